@@ -1,0 +1,1 @@
+"""Says where a photo or video was taken."""
