@@ -1,0 +1,1 @@
+"""Atomic writes, versioned folders of arrays, and the user's cache."""

@@ -1,0 +1,160 @@
+"""Outputs that appear whole or not at all."""
+
+import glob
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from wherefrom.errors import ModelError, OutputError
+from wherefrom.storage.folders import file_names, read_manifest
+
+_FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db"}
+
+
+def check_file(path: Path, *, overwrite: bool) -> None:
+    """Raise `OutputError` now if `replacing` would refuse."""
+    with _as_output_error(path):
+        if path.is_dir():
+            raise OutputError(f"{path} is a folder. Give the name of a file.")
+        if _is_stream(path):
+            return
+        if path.exists() and not overwrite:
+            raise _exists(path)
+        _check_parent(path)
+
+
+def check_folder(path: Path, *, overwrite: bool) -> None:
+    """Raise `OutputError` now if `replacing_folder` would refuse."""
+    with _as_output_error(path):
+        _check_parent(path)
+        if path.resolve() == Path.cwd():
+            raise OutputError(f"{path} is the current folder. Give the name of a new folder.")
+        if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+            return
+        try:
+            ours = read_manifest(path).files
+        except ModelError:
+            raise OutputError(
+                f"{path} exists and is not a folder that this release of wherefrom can vouch for, so it "
+                "will not be replaced. Choose another name, or delete it yourself."
+            ) from None
+        if not overwrite:
+            raise _exists(path)
+        added = [n for n in file_names(path) if n not in ours and Path(n).name not in _FILE_BROWSER_LITTER]
+        if added:
+            raise OutputError(
+                f"{path} holds files that wherefrom did not write ({', '.join(added[:3])}). "
+                "Move them out, or choose another name."
+            )
+
+
+@contextmanager
+def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Yield a temporary file with the same ending, which becomes `path` if the block succeeds."""
+    check_file(path, overwrite=overwrite)
+    with _as_output_error(path):
+        if _is_stream(path):
+            yield path
+            return
+        target = path.resolve()  # write through a link instead of replacing it
+        draft = _beside(target)
+        try:
+            draft.touch(exist_ok=False)
+            if target.exists():
+                draft.chmod(target.stat().st_mode | 0o600)  # a private file's draft is private too
+            yield draft
+            _flush_file(draft)
+            check_file(path, overwrite=overwrite)  # it may have appeared meanwhile
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+            _flush_folder(target.parent)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Yield a temporary folder, which becomes `path` if the block succeeds.
+
+    Only a sealed folder that holds nothing but its own files is ever replaced.
+    """
+    check_folder(path, overwrite=overwrite)
+    target = path.resolve()
+    draft, previous = _beside(target), _beside(target)
+    with _as_output_error(path):
+        try:
+            draft.mkdir()
+            if target.exists():
+                draft.chmod(target.stat().st_mode | 0o700)
+            yield draft
+            for name in draft.rglob("*"):
+                if name.is_file():
+                    _flush_file(name)
+            _flush_folder(draft)
+            check_folder(path, overwrite=overwrite)
+            if target.exists():
+                target.rename(previous)
+            draft.rename(target)
+            _flush_folder(target.parent)
+        finally:
+            if previous.exists() and not target.exists():
+                previous.rename(target)
+            shutil.rmtree(previous, ignore_errors=True)
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """The temporary files and folders of runs that are writing `path`, or were killed doing so."""
+    return list(path.parent.glob(_draft_name(glob.escape(path.name), "?" * 12)))
+
+
+@contextmanager
+def _as_output_error(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _exists(path: Path) -> OutputError:
+    return OutputError(f"{path} exists. Choose another name, or pass --overwrite (overwrite=True in Python).")
+
+
+def _check_parent(path: Path) -> None:
+    parent = path.resolve().parent
+    if not parent.is_dir():
+        raise OutputError(f"Cannot write {path}: there is no folder {parent}. Make it first.")
+    if not os.access(parent, os.W_OK | os.X_OK):
+        raise OutputError(f"Cannot write {path}: the folder {parent} is read-only. Choose another.")
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a named pipe is written to, never renamed over."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(_draft_name(path.name, os.urandom(6).hex()))
+
+
+def _draft_name(name: str, token: str) -> str:
+    return f".{token}.{name[-60:]}"  # cut, to fit any file system
+
+
+def _flush_file(file: Path) -> None:
+    with file.open("rb+") as stream:
+        os.fsync(stream.fileno())
+
+
+def _flush_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network drives cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

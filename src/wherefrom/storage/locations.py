@@ -1,0 +1,15 @@
+"""Where wherefrom keeps files of its own."""
+
+import os
+from pathlib import Path
+
+CACHE_VARIABLE = "WHEREFROM_CACHE"
+
+
+def cache_root() -> Path:
+    """The folder for what can be rebuilt. It may not exist yet."""
+    if chosen := os.environ.get(CACHE_VARIABLE):
+        return Path(chosen).expanduser()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("wherefrom", appauthor=False)
