@@ -1,0 +1,50 @@
+"""Dividing rows by owner, so that nobody's photos are on both sides of a test."""
+
+from hashlib import blake2b
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wherefrom.errors import InputError
+
+
+def owner_folds(owners: pl.Series, folds: int, seed: int) -> NDArray[np.int64]:
+    """Each row's fold, from 0 to `folds - 1`.
+
+    It depends only on the owner and the seed, so it agrees across data sets and releases.
+    A row with no owner gets a fold of its own drawing, from its row number.
+    """
+    if folds < 1:
+        raise InputError(f"folds must be at least 1, not {folds}.")
+    return (_draws(owners, seed) * folds).astype(np.int64)
+
+
+def held_out(owners: pl.Series, test_share: float, seed: int) -> NDArray[np.bool_]:
+    """Whether each row is a test row. About `test_share` of the owners are."""
+    if not 0 < test_share < 1:
+        raise InputError(f"The test share must be above 0 and below 1, not {test_share}.")
+    return _draws(owners, seed) < test_share
+
+
+def _draws(owners: pl.Series, seed: int) -> NDArray[np.float64]:
+    """A number in [0, 1) for each row. Polars' own hash changes between versions."""
+    names = owners.cast(pl.String).replace("", None)
+    distinct = names.drop_nulls().unique()
+    digests = b"".join(_digest(f"{seed}:{name}") for name in distinct.to_list())
+    bits = _scrambled(np.arange(len(names), dtype=np.uint64) + np.frombuffer(_digest(str(seed)), "<u8"))
+    owner_numbers = names.drop_nulls().cast(pl.Enum(distinct)).to_physical().to_numpy()
+    bits[names.is_not_null().to_numpy()] = np.frombuffer(digests, "<u8")[owner_numbers]
+    return (bits >> np.uint64(11)).astype(np.float64) / 2.0**53
+
+
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=8).digest()
+
+
+def _scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64."""
+    bits = bits * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
