@@ -1,0 +1,86 @@
+"""How common each word is, and what kind of word it is: what tells `wedding` from a place called Wedding."""
+
+from enum import IntFlag, auto
+from importlib import import_module
+
+import polars as pl
+import wordfreq
+
+from wherefrom.gazetteer.packaged.word_lists import NOT_FIRST_NAMES, WORD_LISTS
+
+_LATIN_SCRIPT = ("en", "de", "fr", "es", "it", "pt", "nl", "sv", "pl", "tr", "id")
+_OTHER_SCRIPTS = ("ru", "ja", "zh")
+_NAME_LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT")
+_LOWEST_ZIPF = 1.8
+
+
+class WordClass(IntFlag):
+    """What a word says about the names beside it. A word can be in several classes."""
+
+    FIRST_NAME = auto()
+    SURNAME = auto()
+    HONORIFIC = auto()
+    LOCATIVE = auto()
+    ORIGIN = auto()
+    OF = auto()
+    ARTICLE = auto()
+    STREET = auto()
+    NATURE = auto()
+    BUILDING = auto()
+    ADMIN = auto()
+    COMPASS = auto()
+    BUSINESS = auto()
+    PHOTO = auto()
+    CALENDAR = auto()
+
+
+def lexicon() -> pl.DataFrame:
+    """Return one row a lower-case word, sorted, with its `classes` and three Zipf frequencies (0 if absent).
+
+    `english` is the frequency in English, `highest` the highest in any major language, and `typical` the
+    median over those written in Latin script: names are frequent in all of them, ordinary words in one.
+    """
+    frequencies = pl.concat(_frequencies(language) for language in (*_LATIN_SCRIPT, *_OTHER_SCRIPTS))
+    zipf, language = pl.col("zipf"), pl.col("language")
+    middle = len(_LATIN_SCRIPT) // 2
+    latin = zipf.filter(language.is_in(_LATIN_SCRIPT))
+    return (
+        frequencies.group_by("word")
+        .agg(
+            english=zipf.filter(language == "en").max(),
+            highest=zipf.max(),
+            typical=latin.sort(descending=True).slice(middle, 1).first(),
+        )
+        .join(_classes(), on="word", how="full", coalesce=True)
+        .fill_null(0)
+        .cast({"english": pl.Float32, "highest": pl.Float32, "typical": pl.Float32, "classes": pl.UInt16})
+        .sort("word")
+    )
+
+
+def _frequencies(language: str) -> pl.DataFrame:
+    path = wordfreq.available_languages("large" if language == "en" else "small")[language]
+    # The words come in bands, each a hundredth of a Zipf unit rarer than the last, from Zipf 9 down.
+    bands = wordfreq.read_cBpack(path)[: round((9 - _LOWEST_ZIPF) * 100) + 1]
+    return (
+        pl.DataFrame({"word": bands}, schema={"word": pl.List(pl.String)})
+        .with_columns(zipf=9 - pl.int_range(pl.len()) / 100, language=pl.lit(language))
+        .explode("word")
+        .filter(pl.col("word").str.contains(r"^\p{L}[\p{L}\p{M}']*$"))
+    )
+
+
+def _classes() -> pl.DataFrame:
+    members = {WordClass[name]: set(words.split()) for name, words in WORD_LISTS.items()}
+    # Faker's surnames include particles, and its first names months.
+    grammar = members[WordClass.OF] | members[WordClass.ARTICLE] | members[WordClass.LOCATIVE]
+    ordinary = grammar | members[WordClass.CALENDAR] | set(NOT_FIRST_NAMES.split())
+    members[WordClass.FIRST_NAME] = _personal_names("first_names") - ordinary
+    members[WordClass.SURNAME] = _personal_names("last_names") - grammar
+    rows = [(word, word_class.value) for word_class, words in members.items() for word in words]
+    return pl.DataFrame(rows, schema=["word", "classes"], orient="row").group_by("word").sum()
+
+
+def _personal_names(attribute: str) -> set[str]:
+    providers = (import_module(f"faker.providers.person.{locale}").Provider for locale in _NAME_LOCALES)
+    return {name.lower() for provider in providers for name in getattr(provider, attribute) if name.isalpha()}

@@ -1,0 +1,139 @@
+"""Regions and districts: GeoNames says which towns they hold, ISO 3166-2 what else they are called."""
+
+import polars as pl
+
+from wherefrom.gazetteer.kinds import Kind, Role
+from wherefrom.gazetteer.packaged.geometry import footprints, nearest
+from wherefrom.gazetteer.packaged.short_forms import region_codes
+from wherefrom.gazetteer.packaged.spelling import match_key, name_table, without_generic_words
+
+_NAME = pl.col("name")
+_CORE = match_key(without_generic_words(_NAME)).alias("core")
+_IS_REGION = pl.col("kind") == Kind.REGION.value
+
+
+def administrative_areas(
+    towns: pl.DataFrame, directory: pl.DataFrame, subdivisions: pl.DataFrame, iso_names: pl.DataFrame
+) -> pl.DataFrame:
+    """One row a region or district, with its `iso` code and `type` where it has them."""
+    areas = pl.concat([_areas_of(towns, Kind.REGION), _areas_of(towns, Kind.DISTRICT)], how="diagonal")
+    links = _one_to_one(
+        pl.concat([_links_by_name(areas, subdivisions, iso_names), _links_by_towns(towns, directory)])
+    )
+    areas = (
+        areas.join(links, on="key", how="left", maintain_order="left")
+        .join(subdivisions.select("iso", "english", "type"), on="iso", how="left", maintain_order="left")
+        .with_columns(geonames_name=_NAME, id="iso3166-2:" + pl.col("iso"))
+        .with_columns(
+            name=pl.when(_IS_REGION)
+            .then(pl.coalesce("name", "english"))
+            .otherwise(pl.coalesce("english", "name"))
+        )
+        .drop_nulls("name")
+    )
+    is_official = pl.col("iso").is_not_null() | pl.col("key").str.starts_with("fips:")
+    return areas.filter(is_official | ~pl.col("key").is_in(_municipalities(towns).implode()))
+
+
+def area_names(
+    areas: pl.DataFrame, iso_names: pl.DataFrame, towns: pl.DataFrame, town_names: pl.DataFrame
+) -> pl.DataFrame:
+    """Every name of every area. One that it shares with its main town counts as shortened."""
+    keys = areas.select("key", "iso")
+    full = pl.concat(
+        [
+            name_table(areas, "name", Role.PRIMARY),
+            name_table(areas, "geonames_name", Role.ALTERNATE),
+            name_table(keys.join(iso_names, on="iso", maintain_order="left_right"), "name", Role.ALTERNATE),
+            _names_with_type(areas),
+        ]
+    )
+    names = pl.concat([full, name_table(full, without_generic_words(_NAME), Role.SHORTENED)])
+    names = names.unique(["key", "name"], keep="first", maintain_order=True)
+    is_town = pl.struct("key", spelling=match_key(_NAME)).is_in(_main_town_names(towns, town_names).implode())
+    codes = keys.join(region_codes(), on="iso", maintain_order="left_right")
+    return pl.concat(
+        [
+            name_table(names, "name", pl.when(is_town).then(Role.SHORTENED.value).otherwise("role")),
+            name_table(codes, "name", Role.CODE),
+        ]
+    )
+
+
+def _areas_of(towns: pl.DataFrame, kind: Kind) -> pl.DataFrame:
+    level = kind.name.lower()
+    parents = ["country_code"] if kind is Kind.REGION else ["country_code", "region"]
+    labels = towns.select(*parents, key=level, name=f"{level}_name").unique("key", keep="first")
+    return (
+        footprints(towns, level).join(labels, on="key", maintain_order="left").with_columns(kind=kind.value)
+    )
+
+
+def _links_by_name(areas: pl.DataFrame, subdivisions: pl.DataFrame, iso_names: pl.DataFrame) -> pl.DataFrame:
+    """Areas and subdivisions that share a name, best first: the same level, then the same full name."""
+    spelling = match_key(_NAME).alias("spelling")
+    listed = iso_names.join(subdivisions.select("iso", "country_code", "parent"), on="iso")
+    pairs = areas.select("key", "kind", "country_code", "population", _CORE, spelling).join(
+        listed.with_columns(_CORE, spelling), on=["country_code", "core"]
+    )
+    return pairs.sort(
+        _IS_REGION != pl.col("parent").is_null(),
+        pl.col("spelling") != pl.col("spelling_right"),
+        -pl.col("population"),
+        "key",
+        "iso",
+    ).select("key", "iso")
+
+
+def _links_by_towns(towns: pl.DataFrame, directory: pl.DataFrame) -> pl.DataFrame:
+    """Areas and subdivisions that hold nearly the same towns, whatever they are called."""
+    twins = nearest(directory, towns, same=["country_code"], within_km=2.0)
+    links = []
+    for level in ("region", "district"):
+        overlap = directory.select("iso", key=twins[level]).drop_nulls().group_by("key", "iso").len()
+        shared = pl.col("len")
+        union = shared.sum().over("key") + shared.sum().over("iso") - shared
+        links.append(overlap.filter(shared >= 3, shared > 0.7 * union).select("key", "iso").sort("key"))
+    return pl.concat(links)
+
+
+def _one_to_one(links: pl.DataFrame) -> pl.DataFrame:
+    """Take the links in order, skipping those whose area or subdivision is already taken."""
+    codes: dict[str, str] = {}
+    taken: set[str] = set()
+    for key, iso in links.iter_rows():
+        if key not in codes and iso not in taken:
+            codes[key] = iso
+            taken.add(iso)
+    return pl.DataFrame({"key": list(codes), "iso": list(codes.values())})
+
+
+def _municipalities(towns: pl.DataFrame) -> pl.Series:
+    """Districts that are just a town again: it has their name and most of their people."""
+    largest = towns.drop_nulls("district").filter(
+        2 * pl.col("population") >= pl.col("population").sum().over("district")
+    )
+    return largest.filter(match_key(without_generic_words(pl.col("district_name"))) == _CORE)["district"]
+
+
+def _names_with_type(areas: pl.DataFrame) -> pl.DataFrame:
+    """`Kyoto Prefecture`, `County Cork`, `State of Washington`: ISO lists the name and the type apart."""
+    word = pl.col("type").str.extract(r"(?i)\b(state|province|prefecture|county|region|canton|department)$")
+    bare = without_generic_words(_NAME)
+    forms = [
+        pl.format("{} {}", bare, word.str.to_titlecase()),
+        pl.format("{} of {}", word.str.to_titlecase(), bare),
+        pl.when(pl.col("country_code") == "IE", ~_IS_REGION).then("County " + bare),
+        pl.when(pl.col("country_code") == "IE", ~_IS_REGION).then("Co. " + bare),
+    ]
+    return pl.concat(name_table(areas, form, Role.ALTERNATE) for form in forms)
+
+
+def _main_town_names(towns: pl.DataFrame, town_names: pl.DataFrame) -> pl.Series:
+    """Pairs of an area and a name of a town that holds a tenth of its people or more."""
+    population = pl.col("population")
+    main = pl.concat(
+        towns.filter(10 * population >= population.sum().over(level)).select("key", area=level).drop_nulls()
+        for level in ("region", "district")
+    )
+    return main.join(town_names, on="key").select(key="area", spelling=match_key(_NAME)).to_struct()

@@ -1,0 +1,93 @@
+"""The names of towns, and the towns that GeoNames' list leaves out."""
+
+import polars as pl
+
+from wherefrom.gazetteer.kinds import Kind, Role
+from wherefrom.gazetteer.packaged.geometry import nearest
+from wherefrom.gazetteer.packaged.membership import with_district_key
+from wherefrom.gazetteer.packaged.spelling import (
+    match_key,
+    name_table,
+    without_cjk_suffix,
+    without_generic_words,
+    without_qualifier,
+)
+
+_NAME = pl.col("name")
+_SPELLING = match_key(_NAME).alias("spelling")
+_SAME_TOWN_KM = 30.0
+_CODE_OR_TRANSLITERATION = r"^(?:[A-Z0-9]{1,4}|[\x00-\x7f&&[^A-Z]]*)$"
+# The post office squeezes names into 13 letters: N Hollywood, Mt Pleasant Ml.
+_POSTAL_ABBREVIATION = r"(?i)\b(?:\w{1,2}|[^aeiouy ]+)\b|[^aeiouy ]{4}"
+
+
+def town_names(towns: pl.DataFrame) -> pl.DataFrame:
+    """Each town's own name, the alternates that people write, and their shortened forms."""
+    primary = name_table(towns, "name", Role.PRIMARY)
+    alternates = towns.select("key", "name", "alternates").explode("alternates")
+    alternates = alternates.filter(
+        pl.col("alternates") != _NAME, ~pl.col("alternates").str.contains(_CODE_OR_TRANSLITERATION)
+    )
+    full = pl.concat([primary, name_table(alternates, "alternates", Role.ALTERNATE)])
+    unqualified = name_table(primary, without_qualifier(_NAME), Role.SHORTENED)
+    return pl.concat([full, unqualified, name_table(full, without_cjk_suffix(_NAME), Role.SHORTENED)])
+
+
+def missing_towns(
+    postal: pl.DataFrame,
+    directory: pl.DataFrame,
+    towns: pl.DataFrame,
+    areas: pl.DataFrame,
+    names: pl.DataFrame,
+) -> pl.DataFrame:
+    """The other packages' towns that have no namesake nearby. Their populations are unknown."""
+    candidates = pl.concat(
+        [_postal_candidates(postal, areas), _directory_candidates(directory, towns, areas)], how="diagonal"
+    ).with_columns(_SPELLING)
+    positions = pl.concat(places.select("key", "latitude", "longitude") for places in (towns, areas))
+    known = (
+        names.filter(_NAME.str.contains("^[A-Za-zÀ-ž]"))
+        .select("key", _SPELLING)
+        .join(candidates, on="spelling", how="semi")
+        .join(positions, on="key")
+    )
+    is_new = nearest(candidates, known, same=["spelling"], within_km=_SAME_TOWN_KM)["key"].is_null()
+    return (
+        candidates.filter(is_new)
+        .unique(["country_code", "region", "spelling"], keep="first", maintain_order=True)
+        .select("key", "name", "latitude", "longitude", "country_code", "region", "district")
+        .with_columns(population=0, alternates=pl.lit([], pl.List(pl.String)))
+    )
+
+
+def _postal_candidates(postal: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:
+    in_a_state = pl.col("region").is_in(areas["key"].implode())
+    is_spelt_out = pl.col("is_main_name") | ~_NAME.str.contains(_POSTAL_ABBREVIATION)
+    return (
+        with_district_key(postal.filter(in_a_state, is_spelt_out, pl.col("latitude") != 0))
+        .sort(~pl.col("is_main_name"), maintain_order=True)
+        .with_columns(key=pl.format("zip:{}.{}", "zip", _SPELLING))
+    )
+
+
+def _directory_candidates(directory: pl.DataFrame, towns: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:
+    """The directory mixes towns with districts, and misplaces some: keep those that GeoNames bears out."""
+    area_spellings = areas.select("country_code", spelling=match_key(without_generic_words(_NAME)))
+    candidates = (
+        directory.filter(without_generic_words(_NAME) == _NAME)
+        .with_columns(_SPELLING)
+        .join(area_spellings, on=["country_code", "spelling"], how="anti", maintain_order="left")
+    )
+    # On top of a known town, it is that town under another spelling.
+    candidates = candidates.filter(
+        nearest(candidates, towns, same=["country_code"], within_km=1.0)["key"].is_null()
+    )
+    neighbours = nearest(candidates, towns, same=["country_code"], within_km=100.0)
+    filed_under = areas.drop_nulls("iso").select(
+        "iso", stated=pl.when(pl.col("kind") == Kind.REGION.value).then("key").otherwise("region")
+    )
+    return (
+        candidates.hstack(neighbours.select("region", "district"))
+        .join(filed_under, on="iso", maintain_order="left")
+        .filter(pl.col("stated") == pl.col("region"))
+    )
