@@ -1,0 +1,1 @@
+"""Methods by name: train, save, load and locate."""

@@ -1,0 +1,155 @@
+"""A method ready for use, and its folder on disk."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, overload
+
+import polars as pl
+
+from wherefrom.errors import InputError, ModelError
+from wherefrom.items import ESTIMATE_COLUMNS, MAX_CELL_LENGTH, to_items
+from wherefrom.models import pandas_frames
+from wherefrom.models.estimate import Estimate
+from wherefrom.models.inputs import Reader, Source
+from wherefrom.models.methods import DEFAULT_METHOD, METHODS, Method, method_class
+from wherefrom.models.placing import place_items
+from wherefrom.models.position_tags import might_have_position_tags
+from wherefrom.models.problems import logger
+from wherefrom.storage.atomic import replacing_folder
+from wherefrom.storage.folders import open_folder, seal_folder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_KIND = "model"
+_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".gz")
+
+_Tables: TypeAlias = "pl.DataFrame | os.PathLike[str] | list[Any]"
+
+
+class LocateOptions(TypedDict, total=False):
+    always: bool
+    columns: Mapping[str, str] | None
+    tag_separator: str | None
+    details: bool
+
+
+class Model:
+    """Places texts and tables. `train` and `load` make one; `Model()` knows only the gazetteer."""
+
+    def __init__(self, method: Method | None = None, settings: Mapping[str, Any] | None = None) -> None:
+        self._method = method_class(DEFAULT_METHOD)() if method is None else method
+        self._settings = dict(settings or {})
+
+    def __repr__(self) -> str:
+        return f"<wherefrom.Model: {self.method}>"
+
+    @property
+    def method(self) -> str:
+        """The name of the method."""
+        return self._method.name
+
+    @overload
+    def locate(self, source: str, **options: Unpack[LocateOptions]) -> Estimate: ...
+    @overload
+    def locate(self, source: _Tables, **options: Unpack[LocateOptions]) -> pl.DataFrame: ...
+    @overload
+    def locate(self, source: "pd.DataFrame", **options: Unpack[LocateOptions]) -> "pd.DataFrame": ...
+    def locate(
+        self,
+        source: "Source | Sequence[Source]",
+        *,
+        always: bool = False,
+        columns: Mapping[str, str] | None = None,
+        tag_separator: str | None = None,
+        details: bool = False,
+    ) -> "Estimate | pl.DataFrame | pd.DataFrame":
+        """Place a text, or every row of a table.
+
+        Args:
+            source: A `str` is always a text, and gives an `Estimate`. A Polars or pandas frame gives the
+                same kind, with six columns added or replaced. A `Path`, or a list of paths and frames,
+                gives one Polars frame.
+            always: Give a best guess where there is no evidence.
+            columns: Our column names mapped to yours, such as `{"tags": "subjects"}`.
+            tag_separator: What separates tags in a cell, if not what it seems to be.
+            details: Add `place_id`, `place_town`, `place_region` and `place_country`.
+        """
+        if isinstance(source, str):
+            return self._locate_text(source, always=always)
+        rows = Reader(columns=columns, tag_separator=tag_separator).read(source)
+        estimates = self.place(rows.items, always=always, details=details)
+        if pandas_frames.is_pandas(source):
+            return pandas_frames.with_columns(source, estimates)
+        return rows.frame.with_columns(estimates)
+
+    def place(self, items: pl.DataFrame, *, always: bool = False, details: bool = False) -> pl.DataFrame:
+        """Only the columns that `locate` adds, for a frame that already has the item schema."""
+        estimates = place_items(self._method, items, always=always)
+        return estimates if details else estimates.select(ESTIMATE_COLUMNS)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a folder that `load` reads. It appears whole or not at all."""
+        with replacing_folder(Path(path), overwrite=overwrite) as draft:
+            self._method.write(draft)
+            seal_folder(draft, kind=_KIND, method=self.method, settings=self._settings)
+
+    def _locate_text(self, text: str, *, always: bool) -> Estimate:
+        if text.lower().endswith(_TABLE_ENDINGS):
+            logger.warning("%r is being placed as a text. To read that file, pass a pathlib.Path.", text)
+        item = text_item(text)
+        if might_have_position_tags(text):
+            estimates = self.place(item, always=always)
+        else:
+            estimates = self._method.place(item, always=always)
+        row = estimates.row(0, named=True)
+        return Estimate(*(row[name] for name in ESTIMATE_COLUMNS))
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a saved model. Raises `ModelError` if it is missing, damaged, or from a newer release."""
+    folder = Path(path)
+    manifest = open_folder(folder, kind=_KIND)
+    if manifest.method not in METHODS:
+        raise ModelError(
+            f"The model {folder} uses the method {manifest.method!r}, which this release lacks. "
+            "Upgrade wherefrom."
+        )
+    return Model(method_class(manifest.method).read(folder), manifest.settings)
+
+
+@overload
+def locate(source: str, **options: Unpack[LocateOptions]) -> Estimate: ...
+@overload
+def locate(source: _Tables, **options: Unpack[LocateOptions]) -> pl.DataFrame: ...
+@overload
+def locate(source: "pd.DataFrame", **options: Unpack[LocateOptions]) -> "pd.DataFrame": ...
+def locate(source: Any, **options: Unpack[LocateOptions]) -> Any:
+    """`Model.locate` with no training: from the gazetteer alone.
+
+    >>> placed = locate(pl.DataFrame({"tags": ["kyoto, temple", "IMG_0042"]}))
+    >>> placed["estimated_latitude"].round().to_list()
+    [35.0, None]
+    """
+    return _untrained().locate(source, **options)
+
+
+def text_item(text: str) -> pl.DataFrame:
+    """One item whose title is the text."""
+    if len(text) > MAX_CELL_LENGTH:
+        raise InputError(f"A text can have {MAX_CELL_LENGTH:,} characters at most, not {len(text):,}.")
+    title = text.encode(errors="replace").decode()  # a command line can hold bytes that are not text
+    item = _blank_item().clone()
+    return item.replace_column(item.get_column_index("title"), pl.Series("title", [title], pl.String))
+
+
+@cache
+def _blank_item() -> pl.DataFrame:
+    return to_items(pl.DataFrame({"title": [""]})).frame
+
+
+@cache
+def _untrained() -> Model:
+    return Model()

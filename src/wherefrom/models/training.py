@@ -1,0 +1,51 @@
+"""Learning a model from geotagged rows."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from wherefrom.errors import InputError
+from wherefrom.models.inputs import Reader, Source
+from wherefrom.models.methods import DEFAULT_METHOD, method_class
+from wherefrom.models.model import Model
+from wherefrom.models.position_tags import strip_position_tags
+from wherefrom.models.problems import logger
+from wherefrom.progress import progress
+
+
+def train(
+    source: "Source | Sequence[Source]",
+    *,
+    method: str = DEFAULT_METHOD,
+    columns: Mapping[str, str] | None = None,
+    tag_separator: str | None = None,
+    **settings: Any,
+) -> Model:
+    """Learn from the rows that have a position, in a file or frame or a list of them.
+
+    Files are read in batches. `columns` and `tag_separator` are as for `Model.locate`, and any other
+    keyword is a setting of the method.
+    """
+    fit = method_class(method).fit
+    batches = Reader(columns=columns, tag_separator=tag_separator, need_positions=True).stream(source)
+    with progress("Training", None) as advance:
+        return Model(fit(_geotagged(batches, advance), **settings), settings)
+
+
+def _geotagged(batches: Iterable[pl.DataFrame], advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+    rows = used = 0
+    for items in batches:
+        geotagged = items.drop_nulls("latitude")
+        rows += items.height
+        used += geotagged.height
+        if geotagged.height:
+            yield strip_position_tags(geotagged)
+        advance(items.height)
+    if not used:
+        raise InputError(
+            "No row has a position, so there is nothing to learn from. Training needs rows with a "
+            "latitude and a longitude."
+        )
+    if used < rows:
+        logger.warning("Left out %s of %s rows for having no position.", f"{rows - used:,}", f"{rows:,}")

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+# One gazetteer index for every test and every run, apart from the user's own.
+os.environ.setdefault("WHEREFROM_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "wherefrom"))
+
+MADE_UP_PLACES = {"zorblat": (38.71, -9.14), "quenvik": (35.01, 135.77), "plimtor": (-33.86, 151.21)}
+
+
+@pytest.fixture(scope="session")
+def geotagged():
+    """Twenty owners' photos of three places whose names no gazetteer has."""
+    return pl.DataFrame(
+        {
+            "id": f"{tag}-{owner}",
+            "owner": f"owner{owner}",
+            "tags": f"{tag}, holiday",
+            "latitude": latitude + owner / 100_000,
+            "longitude": longitude,
+        }
+        for owner in range(20)
+        for tag, (latitude, longitude) in MADE_UP_PLACES.items()
+    )
+
+
+@pytest.fixture(scope="session")
+def trained_folder(geotagged, tmp_path_factory):
+    import wherefrom
+
+    folder = tmp_path_factory.mktemp("trained") / "model"
+    wherefrom.train(geotagged).save(folder)
+    return folder
