@@ -1,1 +1,57 @@
-"""Says where a photo or video was taken."""
+"""Says where a photo or video was taken.
+
+>>> import wherefrom
+>>> estimate = wherefrom.locate("lisboa, tram 28")
+>>> round(estimate.latitude), round(estimate.longitude)
+(39, -9)
+"""
+
+import importlib
+import typing
+
+from wherefrom.errors import InputError, ModelError, OutputError, WherefromError
+
+__all__ = [
+    "Estimate",
+    "InputError",
+    "Model",
+    "ModelError",
+    "OutputError",
+    "Scores",
+    "WherefromError",
+    "evaluate",
+    "load",
+    "locate",
+    "score",
+    "split",
+    "train",
+]
+
+if typing.TYPE_CHECKING:
+    from wherefrom.evaluation.evaluating import evaluate
+    from wherefrom.evaluation.scores import Scores, score
+    from wherefrom.evaluation.splitting import split
+    from wherefrom.models.estimate import Estimate
+    from wherefrom.models.model import Model, load, locate
+    from wherefrom.models.training import train
+else:
+    # Imported on first use, so that `import wherefrom` and `--help` do not wait for Polars and Numba.
+    _HOMES = {
+        "Estimate": "models.estimate",
+        "Model": "models.model",
+        "Scores": "evaluation.scores",
+        "evaluate": "evaluation.evaluating",
+        "load": "models.model",
+        "locate": "models.model",
+        "score": "evaluation.scores",
+        "split": "evaluation.splitting",
+        "train": "models.training",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'wherefrom' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"wherefrom.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
