@@ -1,0 +1,46 @@
+"""The `wherefrom` command. Each command imports what it needs when it runs, to start quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from wherefrom.cli import evaluate, locate, messages, split, train
+from wherefrom.errors import WherefromError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (locate.locate, train.train, evaluate.evaluate, split.split):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"wherefrom {version('wherefrom')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Says where a photo was taken from its tags and captions, with a radius that can be trusted."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit: 0 on success, 1 on an error, 2 on wrong usage."""
+    with messages.showing_warnings():
+        try:
+            app(arguments, prog_name="wherefrom")
+        except (WherefromError, OSError) as error:
+            messages.tell(f"Error: {error}")
+            sys.exit(1)

@@ -1,0 +1,83 @@
+"""Estimates for a person at a terminal."""
+
+from typing import Any
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from wherefrom.cli.messages import printable, tell
+from wherefrom.models.methods import DETAIL_COLUMNS
+
+SHOWN_ROWS = 50
+SHOWN_CHARACTERS = 120
+
+
+def show_estimate(estimates: pl.DataFrame) -> None:
+    """The only row, a field a line."""
+    row = estimates.row(0, named=True)
+    fields = {
+        "Place": _place(row),
+        "Position": _position(row),
+        "Radius": _radius(row),
+        "Source": row["estimated_by"],
+        "Evidence": row["evidence"],
+        "Details": _details(row),
+    }
+    table = Table.grid(Column(style="bold"), Column(overflow="fold"), padding=(0, 2))
+    for label, value in fields.items():
+        if value:
+            table.add_row(label, _plain(value))
+    Console().print(table)
+
+
+def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame) -> None:
+    """The first rows, each under the most telling thing that the user gave."""
+    table = Table(
+        Column("Item", overflow="fold"),
+        Column("Place", overflow="fold"),
+        Column("Position", overflow="fold"),
+        Column("Radius", justify="right", no_wrap=True),
+        Column("Evidence", overflow="fold"),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+    )
+    tags = pl.col("tags").list.join(", ").replace("", None)
+    label = pl.coalesce("title", tags, "description", "path", "id").str.head(SHOWN_CHARACTERS)
+    shown = estimates.head(SHOWN_ROWS).with_columns(items.head(SHOWN_ROWS).select(label=label))
+    for row in shown.iter_rows(named=True):
+        place = " ".join(filter(None, [_place(row), _details(row)]))
+        table.add_row(*map(_plain, [row["label"], place, _position(row), _radius(row), row["evidence"]]))
+    Console().print(table)
+    if len(estimates) > SHOWN_ROWS:
+        tell(f"These are the first {SHOWN_ROWS} of {len(estimates):,} rows. Write them all with -o FILE.")
+
+
+def _plain(text: str | None) -> Text:
+    return Text(printable(text or ""))  # Text is never read as markup
+
+
+def _place(row: dict[str, Any]) -> str | None:
+    return "no answer" if row["estimated_latitude"] is None else row["estimated_place"]
+
+
+def _position(row: dict[str, Any]) -> str | None:
+    if row["estimated_latitude"] is None:
+        return None
+    return f"{row['estimated_latitude']:.4f}, {row['estimated_longitude']:.4f}"
+
+
+def _radius(row: dict[str, Any]) -> str | None:
+    km = row["radius_km"]
+    if km is None:
+        return None
+    return f"{km:,.0f} km" if km >= 10 else f"{round(km, 2):g} km"
+
+
+def _details(row: dict[str, Any]) -> str:
+    return "; ".join(
+        f"{name.removeprefix('place_')}: {row[name]}" for name in DETAIL_COLUMNS if row.get(name)
+    )

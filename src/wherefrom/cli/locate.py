@@ -1,0 +1,62 @@
+"""`wherefrom locate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wherefrom.cli import options
+from wherefrom.cli.messages import tell
+
+EXAMPLE = Path(__file__).with_name("example.csv")
+
+
+def locate(
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="INPUT", help="Tables, or - for standard input.")
+    ] = None,
+    text: Annotated[str | None, typer.Option("--text", metavar="TEXT", help="Place one text.")] = None,
+    example: Annotated[bool, typer.Option("--example", help="Place a small bundled table.")] = False,
+    model: options.ModelFolder = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="OUT", help="A file to write. Its ending picks the format."),
+    ] = None,
+    always: options.Always = False,
+    details: options.Details = False,
+    column: options.Columns = None,
+    tag_separator: options.TagSeparator = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Add a position, a radius and the evidence to every row."""
+    if sum([bool(inputs), text is not None, example]) != 1:
+        raise typer.BadParameter("give exactly one of INPUT, --text and --example")
+    columns = options.column_mapping(column)
+
+    from wherefrom.formats import check_target, write_table
+    from wherefrom.models.inputs import Input, Reader
+    from wherefrom.models.model import Model, load, text_item
+
+    if output:
+        check_target(output, overwrite=overwrite)
+    locator = load(model) if model else Model()
+    if text is None:
+        rows = Reader(columns=columns, tag_separator=tag_separator).read(inputs or EXAMPLE)
+    else:
+        item = text_item(text)
+        rows = Input(item.select("title"), item, None)
+    estimates = locator.place(rows.items, always=always, details=details)
+    if output or not sys.stdout.isatty():
+        write_table(rows.frame.with_columns(estimates), output, overwrite=overwrite, like=rows.table)
+    else:
+        from wherefrom.cli.estimate_display import show_estimate, show_estimates
+
+        if text is None:
+            show_estimates(rows.items, estimates)
+        else:
+            show_estimate(estimates)
+    if output:
+        tell(
+            f"Placed {estimates['estimated_latitude'].count():,} of {len(estimates):,} rows. Wrote {output}."
+        )

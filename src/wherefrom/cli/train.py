@@ -1,0 +1,34 @@
+"""`wherefrom train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wherefrom.cli import options
+from wherefrom.cli.messages import tell
+from wherefrom.models.methods import DEFAULT_METHOD, METHODS
+
+
+def train(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT", help="Tables with positions, or - for standard input.")
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The folder to write.")],
+    method: Annotated[
+        str, typer.Option("--method", metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
+    ] = DEFAULT_METHOD,
+    column: options.Columns = None,
+    tag_separator: options.TagSeparator = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Learn a model from rows that have a position."""
+    columns = options.column_mapping(column)
+
+    from wherefrom.models import training
+    from wherefrom.storage.atomic import check_folder
+
+    check_folder(output, overwrite=overwrite)
+    model = training.train(inputs, method=method, columns=columns, tag_separator=tag_separator)
+    model.save(output, overwrite=overwrite)
+    tell(f"Wrote the {model.method} model {output}.")
