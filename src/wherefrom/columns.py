@@ -1,0 +1,133 @@
+"""Which of a table's columns holds what."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from wherefrom.errors import InputError
+
+ESTIMATE_COLUMNS = (
+    "estimated_latitude",
+    "estimated_longitude",
+    "radius_km",
+    "estimated_place",
+    "estimated_by",
+    "evidence",
+)
+
+# Folded headers, the most trusted first. Our own name comes before them all.
+_SYNONYMS = {
+    "id": "photoid imageid mediaid itemid identifier occurrenceid catalognumber objectid uuid",
+    "owner": "ownerid user userid usernsid username ownername photographer photographername creator author "
+    "artist byline recordedby fotograf autor urheber benutzer auteur photographe utilisateur fotografo "
+    "usuario autore utente",
+    "title": "phototitle imagetitle headline objectname titel titre titulo titolo",
+    "description": "photodescription imagedescription captionabstract desc text alttext notes comment "
+    "comments usercomment remarks occurrenceremarks beschreibung bildbeschreibung descripcion descricao "
+    "descrizione",
+    "tags": "keywords phototags usertags tag keyword hierarchicalsubject tagslist subject subjects hashtags "
+    "xpkeywords labels stichworter stichwoerter stichworte schlagworter schlagwoerter schlagworte motscles "
+    "motsclefs motcle etiquettes etiquetas palabrasclave palavraschave parolechiave etichette",
+    "machine_tags": "machinetag",
+    "taken": "datetaken takenat takendate takenon datetimeoriginal phototakentime capturedate capturetime "
+    "capturedat datecreated createdate creationdate eventdate datetime timestamp date time aufnahmedatum "
+    "datum datedeprisedevue fecha data",
+    "uploaded": "dateuploaded dateupload uploaddate uploadedat uploadtime dateposted posted hochgeladen",
+    "camera": "cameramodel cameramodelname capturedevice device model kamera appareil appareilphoto camara "
+    "fotocamera",
+    "location": "sublocation locality verbatimlocality place placename locationname address ort aufnahmeort "
+    "standort lieu lugar ubicacion luogo localita",
+    "city": "town municipality village stadt gemeinde ville commune ciudad municipio cidade citta comune",
+    "county": "district landkreis kreis departement condado",
+    "state": "stateprovince provincestate province region bundesland kanton etat estado provincia regione",
+    "country": "countryname countryprimarylocationname countrycode land pays pais paese nazione",
+    "hometown": "userlocation ownerlocation homelocation userhometown wohnort heimatort",
+    "accuracy": "geoaccuracy photoaccuracy",
+    "path": "filepath sourcefile imagepath photopath file filename datei dateiname pfad fichier chemin "
+    "archivo ruta percorso",
+    "latitude": "lat gpslatitude decimallatitude gpslat geolat latitudedeg latdd breitengrad breite latitud "
+    "latitudine",
+    "longitude": "lon lng long gpslongitude decimallongitude gpslon gpslng gpslong geolon longitudedeg londd "
+    "langengrad laengengrad lange laenge longitud longitudine",
+}
+_CAPTIONS = ("caption", "captions", "bildunterschrift", "legende", "leyenda", "piedefoto", "didascalia")
+_SAY_NOTHING_OF_PLACE = {"id", "camera", "accuracy"}
+
+
+@lru_cache(maxsize=4096)
+def fold(header: str) -> str:
+    """A header without its case, accents, spaces and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header.casefold())))
+
+
+def _bare(header: str) -> str:
+    """The folded header without a namespace (`dc:title`) or a unit (`Latitude (WGS84)`)."""
+    return fold(re.sub(r"^[\w-]+:(?=\w)|[(\[].*[)\]]\s*$", "", header))
+
+
+_SPELLINGS = {name: (fold(name), *synonyms.split()) for name, synonyms in _SYNONYMS.items()}
+_KNOWN = frozenset(_CAPTIONS).union(*_SPELLINGS.values())
+
+
+def is_known(header: str) -> bool:
+    """Whether a cell reads as the name of a column that we use."""
+    return len(header) < 80 and (fold(header) in _KNOWN or _bare(header) in _KNOWN)
+
+
+def match_columns(headers: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """Our name -> the table's header, for each column found. `chosen` overrides the usual names."""
+    inputs = [header for header in headers if header not in ESTIMATE_COLUMNS]
+    found = {name: _chosen_header(name, header, inputs) for name, header in chosen.items()}
+    free = [header for header in inputs if header not in found.values()]
+    # Later entries win: a plain header over a decorated one, the leftmost of equals, our own name over all.
+    by_spelling = {spell(header): header for spell in (_bare, fold) for header in reversed(free)}
+    by_spelling |= {fold(header): header for header in free if header in _SPELLINGS}
+
+    def claim(name: str, spellings: Sequence[str]) -> None:
+        for spelling in spellings:
+            if name not in found and spelling in by_spelling and by_spelling[spelling] not in found.values():
+                found[name] = by_spelling[spelling]
+
+    for name, spellings in _SPELLINGS.items():
+        claim(name, spellings[:1] if name == "description" else spellings)
+    claim("title", _CAPTIONS)
+    claim("description", (*_CAPTIONS, *_SPELLINGS["description"]))
+    return found
+
+
+def require_usable(found: Mapping[str, str], headers: Sequence[str], *, need_positions: bool) -> None:
+    """Refuse a table that has nothing to work from."""
+    if need_positions and not {"latitude", "longitude"} <= found.keys():
+        lacking = [name for name in ("latitude", "longitude") if name not in found]
+        raise InputError(
+            f"Positions are needed, but there is no {' or '.join(lacking)} column. {_listing(headers)} "
+            f"Name yours with {' '.join(f'--column {name}=YOURS' for name in lacking)}."
+        )
+    if found.keys() <= _SAY_NOTHING_OF_PLACE:
+        raise InputError(
+            f"No usable column, such as tags, title, description or location. {_listing(headers)} "
+            "Say which to read with --column NAME=YOURS, for example --column tags=YOURS."
+        )
+
+
+def _chosen_header(name: str, wanted: str, headers: Sequence[str]) -> str:
+    if name not in _SPELLINGS:
+        raise InputError(
+            f"--column {name}={wanted}: the name before = must be one of {', '.join(_SPELLINGS)}."
+        )
+    if wanted in ESTIMATE_COLUMNS:
+        raise InputError(
+            f"--column {name}={wanted}: estimates are never read as input. Rename the column to use it."
+        )
+    if wanted in headers:
+        return wanted
+    for header in headers:
+        if fold(header) == fold(wanted):
+            return header
+    raise InputError(f"--column {name}={wanted}: there is no column {wanted!r}. {_listing(headers)}")
+
+
+def _listing(headers: Sequence[str]) -> str:
+    shown = ", ".join(repr(header[:60]) for header in headers[:50]) or "none"
+    return f"Columns found: {shown}{', ...' if len(headers) > 50 else ''}."

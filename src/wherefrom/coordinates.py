@@ -1,0 +1,97 @@
+"""Latitudes and longitudes, however they are written."""
+
+import shlex
+from functools import partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wherefrom.cells import Problem, as_text, fill_unread, quoted
+from wherefrom.errors import InputError
+
+_NUMBER = r"[0-9]+(?:\.[0-9]*)?"
+_ANGLE = (
+    rf"^(?<before>[NSEW])?\s*(?<sign>[-+])?\s*(?<degrees>{_NUMBER})"
+    rf"(?:[\s:]+(?<minutes>{_NUMBER})(?:[\s:]+(?<seconds>{_NUMBER}))?)?\s*(?<after>[NSEW])?$"
+)
+_UNREADABLE = float("inf")
+_SWAPPED_SHARE = 0.05
+
+
+def read_positions(latitudes: pl.Series, longitudes: pl.Series) -> tuple[pl.Series, pl.Series, list[Problem]]:
+    """Degrees north and east, both null or both valid, and the rows whose position is unusable."""
+    north, east = _degrees(latitudes, "NS"), _degrees(longitudes, "EW")
+    from_equator, from_greenwich = np.abs(north), np.abs(east)
+    missing = (np.isnan(north) & np.isnan(east)) | ((north == 0) & (east == 0))
+    valid = (from_equator <= 90) & (from_greenwich <= 360) & ~missing
+    bad = np.flatnonzero(~(valid | missing))
+    problems = []
+    if bad.size:
+        cells = latitudes.gather(bad), longitudes.gather(bad)
+        fits_swapped = (np.abs(_degrees(cells[1], "NS")) <= 90) & (np.abs(_degrees(cells[0], "EW")) <= 180)
+        proofs = int((valid & (from_greenwich > 90)).sum())
+        if _axes_are_swapped(int(fits_swapped.sum()), proofs, given=int((~missing).sum())):
+            raise _swap_error(latitudes, longitudes, int(bad[fits_swapped][0]))
+        problems = [
+            Problem(row, f"latitude {quoted(lat)}, longitude {quoted(lon)} is not a position and is ignored")
+            for row, lat, lon in zip(bad.tolist(), *cells, strict=True)
+        ]
+    north, east = np.where(valid, north, np.nan), np.where(valid, east, np.nan)
+    beyond = np.flatnonzero(valid & (from_greenwich > 180))
+    east[beyond] -= np.copysign(360, east[beyond])
+    return pl.Series(north, nan_to_null=True), pl.Series(east, nan_to_null=True), problems
+
+
+def with_hemisphere(cells: pl.Series, references: pl.Series, letters: str) -> pl.Series:
+    """EXIF keeps the sign apart, in GPSLatitudeRef and GPSLongitudeRef."""
+    degrees = _degrees(cells, letters)
+    negative = as_text(references).str.contains(rf"(?i)^\s*{letters[1]}").fill_null(False).to_numpy()
+    return pl.Series(cells.name, np.where(negative, -np.abs(degrees), degrees), nan_to_null=True)
+
+
+def _axes_are_swapped(swapped: int, proofs: int, *, given: int) -> bool:
+    """Only positions beyond 90° east or west show the order; one stray row among many is a typo."""
+    if swapped <= proofs:
+        return False
+    return 2 * swapped >= given or (proofs == 0 and swapped >= max(2, _SWAPPED_SHARE * given))
+
+
+def _swap_error(latitudes: pl.Series, longitudes: pl.Series, row: int) -> InputError:
+    return InputError(
+        f"Latitude and longitude look swapped: row {row + 1} has latitude {quoted(latitudes[row])} and "
+        f"longitude {quoted(longitudes[row])}. If so, add --column latitude={shlex.quote(longitudes.name)} "
+        f"--column longitude={shlex.quote(latitudes.name)}."
+    )
+
+
+def _degrees(cells: pl.Series, letters: str) -> NDArray[np.float64]:
+    """NaN where missing, infinite where unreadable. `letters` are the axis's hemispheres, positive first."""
+    if cells.dtype == pl.Float64:
+        return cells.to_numpy()
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).to_numpy()
+    text = as_text(cells)
+    return fill_unread(text.cast(pl.Float64, strict=False), text, partial(_spelled_out, letters)).to_numpy()
+
+
+def _spelled_out(letters: str, text: pl.Series) -> pl.Series:
+    parts = (
+        text.str.to_uppercase()
+        .str.replace_all("[−–]", "-")
+        .str.replace(r"^'", "")  # a spreadsheet's mark for text
+        .str.replace(r"(N)ORTH|(S)OUTH|(E)AST|(W)EST", "${1}${2}${3}${4}")
+        .str.replace(r"^(\d+),(\d+)(?:,([\d.]+)|(\.\d+))([NSEW])$", "${1} ${2}${4} ${3}${5}")  # XMP
+        .str.replace_all(r"""DEG(?:REES)?|[°º˚'′’"″”]|, """, " ")
+        .str.replace_all(",", ".", literal=True)
+        .str.strip_chars()
+        .str.extract_groups(_ANGLE)
+        .struct.unnest()
+    )
+    degrees, minutes, seconds = (pl.col(part).cast(pl.Float64) for part in ("degrees", "minutes", "seconds"))
+    minutes, seconds = minutes.fill_null(0), seconds.fill_null(0)
+    letter = pl.coalesce("before", "after").fill_null(letters[0])
+    size = degrees + minutes / 60 + seconds / 3600
+    sound = degrees.is_not_null() & (minutes < 60) & (seconds <= 60) & letter.is_in(list(letters))
+    signed = pl.when(pl.col("sign").eq_missing("-") | (letter == letters[1])).then(-size).otherwise(size)
+    return parts.select(pl.when(sound).then(signed).when(text.is_not_null()).then(_UNREADABLE)).to_series()

@@ -1,0 +1,154 @@
+"""Dates and times, however they are written."""
+
+import polars as pl
+
+from wherefrom.cells import Problem, as_text, quoted, trimmed
+
+MOMENT = pl.Datetime("us")
+
+_ISO = "%Y-%m-%d %H:%M:%S%.f"
+_MONTHS = (
+    "jan|ene|gen",
+    "feb|f[eé]v",
+    "mar|mär|mrz",
+    "apr|avr|abr",
+    "may|mai|mag",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|ao[uû]|ago",
+    "sep|set",
+    "oct|okt|ott",
+    "nov",
+    "d[eé]c|dez|dic",
+)
+_CLOCK = (
+    r"(?:t|,?\s+(?:at\s+)?)(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d)(?<fraction>[.,]\d+)?)?"
+    r"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?:z|utc|gmt)?\s*(?:(?<east>[-+]\d\d):?(?<east_minutes>\d\d)?)?"
+)
+_DATE = (
+    r"^(?:[^\d\s]+,?\s+)??"  # a weekday
+    r"(?<first>\d{1,4}|\p{L}{3,})(?:st|nd|rd|th)?(?<mark>[-:/.\s年])\s*(?:de\s)?"
+    r"(?<middle>\d{1,2}|\p{L}{3,})(?:st|nd|rd|th)?[-:/.,\s月]+(?:de\s)?"
+    rf"(?<last>\d{{1,4}})日?(?:{_CLOCK})?$"
+)
+# Zeros mean unset; a year or a month alone is too coarse to put photos in order.
+_NO_MOMENT = r"^(?:[0\s:/.T-]+|\d{4}(?:-\d\d)?)$"
+_SPREADSHEET_DAYS_TO_1970 = 25_569
+
+
+def read_dates(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
+    """Naive moments (UTC where a zone was given), and at most one problem for the whole column."""
+    if cells.dtype == MOMENT:
+        return cells, []
+    if isinstance(cells.dtype, pl.Datetime | pl.Date):
+        return cells.cast(MOMENT), []
+    text = as_text(cells)
+    moments = _parse(text, _ISO)
+    if moments.null_count() == text.null_count():
+        return moments, []
+    rows = (moments.is_null() & text.is_not_null()).arg_true()
+    rest = trimmed(text.gather(rows))
+    read = _spelled_out(rest)
+    failed = read["moment"].is_null() & ~rest.str.contains(_NO_MOMENT).fill_null(True)
+    moments = moments.scatter(rows, read["moment"])
+    if not failed.any():
+        return moments, []
+    first = failed.arg_true()[0]
+    fault = "could be day/month or month/day" if read["ambiguous"][first] else "is not a readable date"
+    message = (
+        f"{cells.name} {quoted(rest[first])} {fault}; {failed.sum():,} of this column's dates left out. "
+        "Write dates as 2019-05-31 14:30:00"
+    )
+    return moments, [Problem(rows[first], message)]
+
+
+def _parse(text: pl.Series, layout: str) -> pl.Series:
+    moments = text.str.to_datetime(layout, time_unit="us", strict=False)
+    # %Y also takes the 19 of 19-05-01, which is no year.
+    return moments.set(~text.str.contains(r"^[12][0-9]{3}").fill_null(False), None)
+
+
+def _spelled_out(text: pl.Series) -> pl.DataFrame:
+    """Columns `moment` and `ambiguous`."""
+    parts = (
+        text.str.to_lowercase()
+        .str.replace(r"^((?:18|19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
+        .str.replace("−", "-", literal=True)
+        .str.extract_groups(_DATE)
+        .struct.unnest()
+    )
+    parts = parts.with_columns(number=text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
+    first, middle, last = (_whole(part) for part in ("first", "middle", "last"))
+    year_first = pl.col("first").str.contains(r"^\d{4}$")
+    year_last = pl.col("last").str.len_bytes() == 4
+    # One date such as 31/05/2019 settles the order for its column. Nobody puts the month first with dots.
+    numeric = year_last & first.is_not_null() & middle.is_not_null()
+    some_day_first = (numeric & first.is_between(13, 31) & (middle <= 12)).any()
+    some_month_first = (numeric & middle.is_between(13, 31) & (first <= 12)).any()
+    day_first = (
+        pl.when(middle.is_null() | (first > 12) | (first == middle))
+        .then(True)
+        .when(first.is_null() | (middle > 12))
+        .then(False)
+        .when(some_day_first != some_month_first)
+        .then(some_day_first)
+        .when((pl.col("mark") == ".") & ~some_month_first)
+        .then(True)
+    )
+    parts = parts.with_columns(day_first=day_first, one=_month("first"), two=_month("middle"))
+    day = (
+        pl.when(year_first)
+        .then(pl.concat_str(first, "two", last, separator="-"))
+        .when(year_last & pl.col("day_first"))
+        .then(pl.concat_str(last, "two", first, separator="-"))
+        .when(year_last & ~pl.col("day_first"))
+        .then(pl.concat_str(last, "one", middle, separator="-"))
+    )
+    written = pl.concat_str(day, _clock(), separator=" ").str.to_datetime(_ISO, time_unit="us", strict=False)
+    return parts.select(
+        moment=pl.coalesce(written - _zone_offset(), _counted(pl.col("number"))),
+        ambiguous=numeric & pl.col("day_first").is_null(),
+    )
+
+
+def _whole(part: str) -> pl.Expr:
+    return pl.col(part).cast(pl.Int32, strict=False)
+
+
+def _month(part: str) -> pl.Expr:
+    named = (
+        pl.when(pl.col(part).str.contains(f"^(?:{names})")).then(number)
+        for number, names in enumerate(_MONTHS, 1)
+    )
+    return pl.coalesce(_whole(part), *named)
+
+
+def _clock() -> pl.Expr:
+    hour, half = _whole("hour").fill_null(0), pl.col("half")
+    return pl.format(
+        "{}:{}:{}{}",
+        pl.when(half.is_null()).then(hour).otherwise(hour % 12 + (half == "p") * 12),
+        pl.col("minute").fill_null("00"),
+        pl.col("second").fill_null("00"),
+        pl.col("fraction").str.replace(",", ".", literal=True).fill_null(""),
+    )
+
+
+def _zone_offset() -> pl.Expr:
+    minutes = _whole("east").abs() * 60 + _whole("east_minutes").fill_null(0)
+    signed = pl.when(pl.col("east").str.starts_with("-")).then(-minutes).otherwise(minutes)
+    return pl.duration(minutes=signed.fill_null(0), time_unit="us")
+
+
+def _counted(number: pl.Expr) -> pl.Expr:
+    """Spreadsheet days, or seconds or milliseconds since 1970: their plausible ranges do not overlap."""
+    milliseconds = (
+        pl.when(number.is_between(10_000, 80_000))
+        .then(((number - _SPREADSHEET_DAYS_TO_1970) * 86_400).round() * 1000)
+        .when(number.is_between(1e8, 5e9))
+        .then(number * 1000)
+        .when(number.is_between(1e11, 5e12))
+        .then(number)
+    )
+    return (milliseconds.round().cast(pl.Int64) * 1000).cast(MOMENT)

@@ -1,0 +1,150 @@
+"""CSV and TSV."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import IO
+
+import polars as pl
+
+from wherefrom.errors import InputError
+from wherefrom.formats.decoding import decode
+from wherefrom.formats.flat import flatten
+from wherefrom.formats.header import ROWS_SEARCHED, find_header, known_names, unique_names
+from wherefrom.formats.records import LINE_BREAK, Grammar
+from wherefrom.formats.table import Dialect, Table, at_line
+from wherefrom.items import ESTIMATE_COLUMNS, Problem
+
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
+_SAMPLE_LENGTH = 256_000
+_SEPARATOR_LINE = re.compile(rf'"?sep=([\t -~])"?[,;\t]*(?:{LINE_BREAK})', re.IGNORECASE)
+_DECIMAL_COMMA = r"^\s*[-+−]?\d+,\d+\s*$"
+_ROWS_WRITTEN_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    header: list[str]
+    body_start: int
+    fit: tuple[bool, int, float]
+    """How well the separator suits the file; the greatest wins."""
+
+
+def read(data: bytes, name: str) -> Table:
+    decoded = decode(data, name)
+    text = decoded.text.lstrip("\ufeff").rstrip("\x1a")
+    if not text.endswith(("\n", "\r")):
+        text += "\n"
+    layout = _find_layout(text, name)
+    names, originals = unique_names(layout.header)
+    # With one column, `Paris, Texas` is a cell whether or not it is quoted.
+    grammar = Grammar(layout.separator if len(names) > 1 else _NO_SEPARATOR)
+    preamble, body = text[: layout.body_start], text[layout.body_start :]
+    frame, faults = _read_body(body, grammar, names)
+    lines = _line_numbers(frame, len(re.findall(LINE_BREAK, preamble)) + 1, body)
+    problems = [at_line(name, lines[fault.row], fault.message) for fault in faults]
+    kept = _has_content(frame)
+    dialect = Dialect(
+        layout.separator,
+        decimal_comma=layout.separator != "," and _uses_decimal_commas(frame),
+        byte_order_mark=not decoded.plain_utf8,
+        line_ending="\r\n" if preamble.endswith("\r\n") else "\n",
+    )
+    return Table(frame.filter(kept), name, lines.filter(kept), decoded.notes + problems, dialect, originals)
+
+
+def _find_layout(text: str, name: str) -> _Layout:
+    declared = _SEPARATOR_LINE.match(text)
+    start = declared.end() if declared else 0
+    layouts = [_layout(text, start, separator) for separator in (declared[1] if declared else _SEPARATORS)]
+    if not all(layouts):
+        raise InputError(f"{name} is empty. It needs a header row, such as: id,tags")
+    return max(filter(None, layouts), key=lambda layout: layout.fit)
+
+
+def _layout(text: str, start: int, separator: str) -> _Layout | None:
+    grammar = Grammar(separator)
+    records = grammar.records(text[start : start + _SAMPLE_LENGTH]).head(ROWS_SEARCHED).to_list()
+    rows = [grammar.cells(record) for record in records]
+    index = find_header(rows)
+    if index is None:
+        return None
+    header, below = rows[index], rows[index:]
+    known = known_names(header)
+    regular = sum(len(row) == len(header) for row in below) / len(rows) if len(header) > 1 else 0
+    fit = (known > 0 and regular > 0, known, regular)
+    return _Layout(separator, header, start + sum(map(len, records[: index + 1])), fit)
+
+
+def _read_body(body: str, grammar: Grammar, names: list[str]) -> tuple[pl.DataFrame, list[Problem]]:
+    def parse(text: str) -> pl.DataFrame:
+        # A header of our own fixes the width, whatever the first row holds.
+        header = grammar.separator.join(map(str, range(len(names))))
+        frame = pl.read_csv(f"{header}\n{text}".encode(), separator=grammar.separator, infer_schema=False)
+        frame.columns = names
+        return frame
+
+    if grammar.is_strict(body):
+        try:
+            return parse(body), []
+        except pl.exceptions.PolarsError:
+            pass  # a row has too many cells
+    mended, faults = grammar.mend(body, len(names))
+    return parse(mended), faults
+
+
+def _line_numbers(frame: pl.DataFrame, first: int, body: str) -> pl.Series:
+    lines = pl.int_range(first, first + pl.len())
+    if body.count("\n") != frame.height:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches(LINE_BREAK))
+        lines += breaks.cum_sum() - breaks
+    return frame.select(line=lines).to_series()
+
+
+def _has_content(frame: pl.DataFrame) -> pl.Series:
+    # In a file of one column, "" is the only way to write a row whose cell is empty.
+    pattern = r"\S" if frame.width > 1 else r"\S|^$"
+    return frame.select(pl.any_horizontal(pl.all().str.contains(pattern).fill_null(False))).to_series()
+
+
+def _uses_decimal_commas(frame: pl.DataFrame) -> bool:
+    return bool(frame.select(pl.any_horizontal(pl.all().str.contains(_DECIMAL_COMMA).any())).item())
+
+
+def write_csv(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
+    keeps_separator = like.dialect.separator == ";"
+    dialect = like.dialect if keeps_separator else replace(like.dialect, separator=",", decimal_comma=False)
+    _write(frame, stream, like, dialect)
+
+
+def write_tsv(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
+    _write(frame, stream, like, replace(like.dialect, separator="\t"))
+
+
+def _write(frame: pl.DataFrame, stream: IO[bytes], like: Table, dialect: Dialect) -> None:
+    def emit(rows: pl.DataFrame) -> None:
+        text = rows.write_csv(
+            include_header=False,
+            separator=dialect.separator,
+            line_terminator=dialect.line_ending,
+            decimal_comma=dialect.decimal_comma,
+            float_scientific=False,
+        )
+        stream.write(text.encode())
+
+    if dialect.byte_order_mark:
+        stream.write("\ufeff".encode())
+    emit(pl.DataFrame([[header or None for header in like.header_row(frame)]], orient="row"))
+    for rows in _defuse_added_text(flatten(frame), like).iter_slices(_ROWS_WRITTEN_AT_ONCE):
+        emit(rows)
+
+
+def _defuse_added_text(frame: pl.DataFrame, like: Table) -> pl.DataFrame:
+    """A spreadsheet would run a cell that starts with = + - or @; an apostrophe stops it."""
+    inputs = set(like.frame.columns).difference(ESTIMATE_COLUMNS)
+    return frame.with_columns(
+        column.cast(pl.String).str.replace(r"^(\s*[-=+@]|[\t\r])", "'$1")
+        for column in frame
+        if column.name not in inputs and column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    )

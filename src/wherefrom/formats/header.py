@@ -1,0 +1,52 @@
+"""Finding the header among the first rows of a spreadsheet or delimited file."""
+
+from collections.abc import Sequence
+from statistics import median_high
+
+from wherefrom.columns import is_known
+
+ROWS_SEARCHED = 50
+
+
+def known_names(row: Sequence[str]) -> int:
+    return sum(map(is_known, row))
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The header's index, past any title and notes; None when every row is empty."""
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [index for index, width in enumerate(widths) if width]
+    if not filled:
+        return None
+
+    def could_be_header(index: int) -> bool:
+        # A row of data may hold words such as "city" too, but what is above it then looks like a table.
+        above = max(widths[:index], default=0)
+        set_apart = above <= 2 and widths[index - 1] == 0
+        mostly_names = known_names(rows[index]) >= max(2, widths[index] / 2) and above <= 2
+        return 2 * above <= widths[index] or set_apart or mostly_names
+
+    best = max(filter(could_be_header, filled), key=lambda index: known_names(rows[index]))
+    if known_names(rows[best]):
+        return best
+    usual_width = median_high(widths[index] for index in filled)
+    return next(index for index in filled if 2 * widths[index] > usual_width or len(rows[index]) == 2)
+
+
+def unique_names(header: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Names that a frame can hold, and the original of each that was changed."""
+    names: list[str] = []
+    originals: dict[str, str] = {}
+    taken, seen = set(header), {""}
+    for number, original in enumerate(header, 1):
+        name = original
+        # Polars would read the last two kinds as patterns.
+        if name in seen or name == "*" or (name.startswith("^") and name.endswith("$")):
+            name = f"{original or 'column'}_{number}"
+            while name in taken:
+                name += "_"
+            originals[name] = original
+        taken.add(name)
+        seen.add(name)
+        names.append(name)
+    return names, originals

@@ -1,0 +1,50 @@
+"""A table as it was read, with what is needed to name its rows and write it back alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from wherefrom.items import Problem
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a delimited file was written."""
+
+    separator: str = ","
+    decimal_comma: bool = False
+    byte_order_mark: bool = False
+    line_ending: str = "\n"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row and column of an input, unchanged."""
+
+    frame: pl.DataFrame
+    name: str
+    lines: pl.Series | None = None
+    """Each row's line in the file, from 1."""
+    problems: list[str] = field(default_factory=list)
+    dialect: Dialect = Dialect()
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The file's own header for each column that had to be renamed, being empty or repeated."""
+    mixed_cells: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    """The typed cells of each spreadsheet column that mixes types, and so is text in `frame`."""
+    rows_before: int = 0
+    """How many of the file's rows came in earlier batches."""
+
+    def describe(self, problem: Problem) -> str:
+        """The problem with its place in the file: `photos.csv, line 12: ...`."""
+        if self.lines is None:
+            return f"{self.name}, row {self.rows_before + problem.row + 1}: {problem.message}"
+        return at_line(self.name, self.lines[problem.row], problem.message)
+
+    def header_row(self, frame: pl.DataFrame) -> list[str]:
+        """The names of `frame`'s columns, as the file had them."""
+        return [self.headers.get(name, name) for name in frame.columns]
+
+
+def at_line(name: str, line: int, message: str) -> str:
+    return f"{name}, line {line}: {message}"

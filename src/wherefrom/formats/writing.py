@@ -1,0 +1,66 @@
+"""From a frame to a file or standard output."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from wherefrom.errors import OutputError
+from wherefrom.formats import delimited
+from wherefrom.formats.compression import open_for_writing
+from wherefrom.formats.registry import FORMATS, STANDARD_STREAM, by_ending, split_ending
+from wherefrom.formats.table import Table
+from wherefrom.storage.atomic import check_file, replacing
+
+
+def write_table(
+    frame: pl.DataFrame, target: str | Path | None, *, overwrite: bool = False, like: Table | None = None
+) -> None:
+    """Write in the format that the ending names, or CSV to standard output for None or `-`.
+
+    `like` is the table that the frame came from: its separator, headers and cell types are kept.
+    """
+    like = like or Table(frame, name="")
+    path = _as_path(target)
+    if path is None:
+        sys.stdout.flush()
+        # A byte-order mark helps Excel, but would confuse the next program in a pipe.
+        piped = replace(like, dialect=replace(like.dialect, byte_order_mark=False, line_ending="\n"))
+        delimited.write_csv(frame, sys.stdout.buffer, piped)
+        sys.stdout.buffer.flush()
+        return
+    write = _writer(path)
+    try:
+        with (
+            replacing(path, overwrite=overwrite) as temporary,
+            open_for_writing(temporary, compression=split_ending(path)[1]) as stream,
+        ):
+            write(frame, stream, like)
+    except pl.exceptions.PolarsError as error:
+        raise OutputError(f"Cannot write {path}: {error}") from error
+
+
+def check_target(target: str | Path | None, *, overwrite: bool) -> None:
+    """Raise now, before any long work, what `write_table` would raise about this path."""
+    path = _as_path(target)
+    if path is not None:
+        _writer(path)
+        check_file(path, overwrite=overwrite)
+
+
+def _as_path(target: str | Path | None) -> Path | None:
+    return None if target is None or str(target) == STANDARD_STREAM else Path(target)
+
+
+def _writer(path: Path) -> Callable[[pl.DataFrame, IO[bytes], Table], None]:
+    ending, compression = split_ending(path)
+    known = by_ending(ending)
+    if known is None or known.write is None:
+        endings = ", ".join(known.endings[0] for known in FORMATS if known.write)
+        raise OutputError(f"{path}: the ending picks the format, and must be one of {endings}.")
+    if compression and not known.compressible:
+        raise OutputError(f"{path}: {ending} files are compressed already. Leave out {compression}.")
+    return known.write

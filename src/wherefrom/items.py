@@ -1,0 +1,120 @@
+"""Any table, as the typed columns that the rest of wherefrom reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import polars as pl
+
+from wherefrom.cells import MAX_CELL_LENGTH, Problem, as_text, present, trimmed, without_overlong
+from wherefrom.columns import ESTIMATE_COLUMNS, fold, match_columns, require_usable
+from wherefrom.coordinates import read_positions, with_hemisphere
+from wherefrom.dates import MOMENT, read_dates
+from wherefrom.tag_lists import NO_TAGS, TAGS, read_tags
+
+__all__ = ["ESTIMATE_COLUMNS", "ITEM_SCHEMA", "MAX_CELL_LENGTH", "Items", "Problem", "to_items"]
+
+ITEM_SCHEMA = pl.Schema(
+    {
+        "id": pl.String(),
+        "owner": pl.String(),
+        "title": pl.String(),
+        "description": pl.String(),
+        "camera": pl.String(),
+        "location": pl.String(),
+        "city": pl.String(),
+        "county": pl.String(),
+        "state": pl.String(),
+        "country": pl.String(),
+        "hometown": pl.String(),
+        "path": pl.String(),
+        "tags": TAGS,
+        "machine_tags": TAGS,
+        "taken": MOMENT,
+        "uploaded": MOMENT,
+        "accuracy": pl.Int8(),
+        "latitude": pl.Float64(),
+        "longitude": pl.Float64(),
+    }
+)
+# Outer spaces do no harm in prose, and trimming would copy it.
+_PROSE = ("title", "description")
+
+
+@dataclass(frozen=True)
+class Items:
+    """A frame of `ITEM_SCHEMA`, row for row with its table, and what could not be used."""
+
+    frame: pl.DataFrame
+    problems: list[Problem]
+
+
+def to_items(
+    table: pl.DataFrame,
+    *,
+    columns: Mapping[str, str] | None = None,
+    tag_separator: str | None = None,
+    need_positions: bool = False,
+) -> Items:
+    """Find a table's columns and read their cells. `columns` maps our names to the table's.
+
+    >>> to_items(pl.DataFrame({"Keywords": ["lisboa; tram 28"]})).frame["tags"].to_list()
+    [['lisboa', 'tram 28']]
+    """
+    headers = table.columns
+    found = match_columns(headers, columns or {})
+    require_usable(found, headers, need_positions=need_positions)
+    read: dict[str, pl.Series] = {}
+    problems: list[Problem] = []
+    for name, header in found.items():
+        cells, overlong = without_overlong(table.get_column(header))
+        read[name], unreadable = _read_column(name, cells, tag_separator)
+        problems += overlong + unreadable
+    axes = [_signed(table, read.pop(axis), axis) for axis in ("latitude", "longitude") if axis in read]
+    if len(axes) == 2:
+        read["latitude"], read["longitude"], unreadable = read_positions(*axes)
+        problems += unreadable
+    frame = pl.DataFrame(read) if read else pl.DataFrame(height=table.height)
+    problems.sort(key=lambda problem: problem.row)
+    return Items(frame.with_columns(_finishing(frozenset(read)))[ITEM_SCHEMA.names()], problems)
+
+
+def _read_column(name: str, cells: pl.Series, tag_separator: str | None) -> tuple[pl.Series, list[Problem]]:
+    match name:
+        case "tags" | "machine_tags":
+            return read_tags(cells, tag_separator), []
+        case "taken" | "uploaded":
+            return read_dates(cells)
+        case "accuracy":
+            return _flickr_accuracy(cells), []
+        case "latitude" | "longitude":
+            return cells, []
+    return as_text(cells), []
+
+
+def _flickr_accuracy(cells: pl.Series) -> pl.Series:
+    """Flickr's levels run from 1 (the world) to 16 (a street)."""
+    levels = (cells if cells.dtype.is_integer() else trimmed(cells).cast(pl.Float64, strict=False)).cast(
+        pl.Int8, strict=False
+    )
+    return levels.set(~levels.is_between(1, 16).fill_null(False), None)
+
+
+def _signed(table: pl.DataFrame, cells: pl.Series, axis: str) -> pl.Series:
+    reference = fold(cells.name) + "ref"
+    for header in table.columns:
+        if fold(header) == reference:
+            return with_hemisphere(cells, table.get_column(header), "NS" if axis == "latitude" else "EW")
+    return cells
+
+
+@lru_cache(maxsize=64)
+def _finishing(names: frozenset[str]) -> list[pl.Expr]:
+    """Expressions that clean the text columns among `names` and add the absent columns as constants."""
+    expressions = []
+    for name, dtype in ITEM_SCHEMA.items():
+        if name not in names:
+            expressions.append((NO_TAGS if dtype == TAGS else pl.lit(None, dtype)).alias(name))
+        elif dtype == pl.String:
+            expressions.append(present(pl.col(name) if name in _PROSE else pl.col(name).str.strip_chars()))
+    return expressions
