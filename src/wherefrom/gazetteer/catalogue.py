@@ -6,11 +6,12 @@ from wherefrom.gazetteer.kinds import Kind
 from wherefrom.gazetteer.packaged.areas import administrative_areas, area_names
 from wherefrom.gazetteer.packaged.countries import continents, countries, country_names
 from wherefrom.gazetteer.packaged.geometry import town_extent_km
+from wherefrom.gazetteer.packaged.informal import informal_areas
 from wherefrom.gazetteer.packaged.iso import iso_subdivisions
 from wherefrom.gazetteer.packaged.membership import with_district, with_geonames_areas
 from wherefrom.gazetteer.packaged.sources import directory_towns, geonames_towns, postal_towns
 from wherefrom.gazetteer.packaged.spelling import with_variants
-from wherefrom.gazetteer.packaged.towns import missing_towns, town_names
+from wherefrom.gazetteer.packaged.towns import missing_towns, town_names, with_english_names
 
 _CONTAINERS = ("district", "region", "country", "continent")
 
@@ -21,21 +22,22 @@ def catalogue() -> tuple[pl.DataFrame, pl.DataFrame]:
     A place's number is its row. `district`, `region`, `country` and `continent` are the numbers of the
     places that contain it, or -1. Names are as written, and a place may have one name in several roles.
     """
+    towns = with_english_names(with_geonames_areas(geonames_towns()))
     postal, directory = postal_towns(), directory_towns()
-    towns = with_geonames_areas(geonames_towns())
     names = town_names(towns)
     towns = with_district(towns.drop("alternates"), postal)
     iso_names, subdivisions = iso_subdivisions()
     areas = administrative_areas(towns, directory, subdivisions, iso_names)
-    names = pl.concat([names, area_names(areas, iso_names, towns, names), country_names()])
+    names = pl.concat([names, area_names(areas, iso_names, towns, names)])
 
     added = missing_towns(postal, directory, towns, areas, names)
-    names = pl.concat([names, town_names(added)])
+    informal, informal_names = informal_areas(towns, areas)
+    names = pl.concat([names, town_names(added), informal_names, country_names()])
     towns = pl.concat([towns, added.drop("alternates")], how="diagonal_relaxed").with_columns(
         kind=Kind.TOWN.value, extent_km=town_extent_km(pl.col("population"))
     )
     nations = countries(towns)
-    local = pl.concat([towns, areas], how="diagonal_relaxed").join(
+    local = pl.concat([towns, areas, informal], how="diagonal_relaxed").join(
         nations.select("country_code", "continent", country="key"), on="country_code", maintain_order="left"
     )
     places = pl.concat([local, nations, continents(local)], how="diagonal_relaxed")

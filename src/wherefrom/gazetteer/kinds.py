@@ -1,6 +1,6 @@
-"""What a place is, and what a name is to its place."""
+"""What a place is, what a name is to its place, and what kind of word stands beside it."""
 
-from enum import IntEnum
+from enum import IntEnum, IntFlag, auto
 
 
 class Kind(IntEnum):
@@ -20,3 +20,23 @@ class Role(IntEnum):
     ALTERNATE = 1
     CODE = 2  # a postal or newspaper abbreviation: TX, Calif.
     SHORTENED = 3  # without its generic word or qualifier: Hale for Hale County
+
+
+class WordClass(IntFlag):
+    """What a word says about the names beside it. A word can be in several classes."""
+
+    FIRST_NAME = auto()
+    SURNAME = auto()
+    HONORIFIC = auto()
+    LOCATIVE = auto()
+    ORIGIN = auto()
+    OF = auto()
+    ARTICLE = auto()
+    STREET = auto()
+    NATURE = auto()
+    BUILDING = auto()
+    ADMIN = auto()
+    COMPASS = auto()
+    BUSINESS = auto()
+    PHOTO = auto()
+    CALENDAR = auto()

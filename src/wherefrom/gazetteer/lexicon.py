@@ -1,37 +1,17 @@
 """How common each word is, and what kind of word it is: what tells `wedding` from a place called Wedding."""
 
-from enum import IntFlag, auto
 from importlib import import_module
 
 import polars as pl
 import wordfreq
 
+from wherefrom.gazetteer.kinds import WordClass
 from wherefrom.gazetteer.packaged.word_lists import NOT_FIRST_NAMES, WORD_LISTS
 
 _LATIN_SCRIPT = ("en", "de", "fr", "es", "it", "pt", "nl", "sv", "pl", "tr", "id")
 _OTHER_SCRIPTS = ("ru", "ja", "zh")
 _NAME_LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT")
 _LOWEST_ZIPF = 1.8
-
-
-class WordClass(IntFlag):
-    """What a word says about the names beside it. A word can be in several classes."""
-
-    FIRST_NAME = auto()
-    SURNAME = auto()
-    HONORIFIC = auto()
-    LOCATIVE = auto()
-    ORIGIN = auto()
-    OF = auto()
-    ARTICLE = auto()
-    STREET = auto()
-    NATURE = auto()
-    BUILDING = auto()
-    ADMIN = auto()
-    COMPASS = auto()
-    BUSINESS = auto()
-    PHOTO = auto()
-    CALENDAR = auto()
 
 
 def lexicon() -> pl.DataFrame:

@@ -17,18 +17,15 @@ def administrative_areas(
 ) -> pl.DataFrame:
     """One row a region or district, with its `iso` code and `type` where it has them."""
     areas = pl.concat([_areas_of(towns, Kind.REGION), _areas_of(towns, Kind.DISTRICT)], how="diagonal")
-    links = _one_to_one(
-        pl.concat([_links_by_name(areas, subdivisions, iso_names), _links_by_towns(towns, directory)])
-    )
+    by_name = _links_by_name(areas, subdivisions, iso_names)
+    by_towns = _links_by_towns(towns, directory, subdivisions)
+    by_both = by_name.join(by_towns, on=["key", "iso"], how="semi", maintain_order="left")
+    links = _one_to_one(pl.concat([by_both, by_name, by_towns]))
     areas = (
         areas.join(links, on="key", how="left", maintain_order="left")
         .join(subdivisions.select("iso", "english", "type"), on="iso", how="left", maintain_order="left")
         .with_columns(geonames_name=_NAME, id="iso3166-2:" + pl.col("iso"))
-        .with_columns(
-            name=pl.when(_IS_REGION)
-            .then(pl.coalesce("name", "english"))
-            .otherwise(pl.coalesce("english", "name"))
-        )
+        .with_columns(name=_display_name())
         .drop_nulls("name")
     )
     is_official = pl.col("iso").is_not_null() | pl.col("key").str.starts_with("fips:")
@@ -38,11 +35,12 @@ def administrative_areas(
 def area_names(
     areas: pl.DataFrame, iso_names: pl.DataFrame, towns: pl.DataFrame, town_names: pl.DataFrame
 ) -> pl.DataFrame:
-    """Every name of every area. One that it shares with its main town counts as shortened."""
+    """Every name of every area. A bare name that it shares with its main town counts as shortened."""
     keys = areas.select("key", "iso")
     full = pl.concat(
         [
             name_table(areas, "name", Role.PRIMARY),
+            name_table(areas, without_generic_words(_NAME), Role.SHORTENED),  # ISO has Moscow for the oblast
             name_table(areas, "geonames_name", Role.ALTERNATE),
             name_table(keys.join(iso_names, on="iso", maintain_order="left_right"), "name", Role.ALTERNATE),
             _names_with_type(areas),
@@ -51,6 +49,7 @@ def area_names(
     names = pl.concat([full, name_table(full, without_generic_words(_NAME), Role.SHORTENED)])
     names = names.unique(["key", "name"], keep="first", maintain_order=True)
     is_town = pl.struct("key", spelling=match_key(_NAME)).is_in(_main_town_names(towns, town_names).implode())
+    is_town &= without_generic_words(_NAME) == _NAME
     codes = keys.join(region_codes(), on="iso", maintain_order="left_right")
     return pl.concat(
         [
@@ -58,6 +57,13 @@ def area_names(
             name_table(codes, "name", Role.CODE),
         ]
     )
+
+
+def _display_name() -> pl.Expr:
+    """GeoNames has the better English for regions, but for `State of Berlin`; the directory for districts."""
+    is_plain = _IS_REGION & _NAME.str.starts_with(without_generic_words(_NAME))
+    english = pl.when(~pl.col("english").str.contains(",")).then("english")
+    return pl.when(is_plain).then(_NAME).otherwise(pl.coalesce(english, _NAME))
 
 
 def _areas_of(towns: pl.DataFrame, kind: Kind) -> pl.DataFrame:
@@ -77,7 +83,7 @@ def _links_by_name(areas: pl.DataFrame, subdivisions: pl.DataFrame, iso_names: p
         listed.with_columns(_CORE, spelling), on=["country_code", "core"]
     )
     return pairs.sort(
-        _IS_REGION != pl.col("parent").is_null(),
+        pl.col("parent").is_null() != _IS_REGION,
         pl.col("spelling") != pl.col("spelling_right"),
         -pl.col("population"),
         "key",
@@ -85,12 +91,15 @@ def _links_by_name(areas: pl.DataFrame, subdivisions: pl.DataFrame, iso_names: p
     ).select("key", "iso")
 
 
-def _links_by_towns(towns: pl.DataFrame, directory: pl.DataFrame) -> pl.DataFrame:
+def _links_by_towns(towns: pl.DataFrame, directory: pl.DataFrame, subdivisions: pl.DataFrame) -> pl.DataFrame:
     """Areas and subdivisions that hold nearly the same towns, whatever they are called."""
     twins = nearest(directory, towns, same=["country_code"], within_km=2.0)
+    top_level = pl.col("iso").replace(
+        subdivisions["iso"], subdivisions["parent"].fill_null(subdivisions["iso"])
+    )
     links = []
-    for level in ("region", "district"):
-        overlap = directory.select("iso", key=twins[level]).drop_nulls().group_by("key", "iso").len()
+    for level, iso in (("region", top_level), ("region", pl.col("iso")), ("district", pl.col("iso"))):
+        overlap = directory.select(iso, key=twins[level]).drop_nulls().group_by("key", "iso").len()
         shared = pl.col("len")
         union = shared.sum().over("key") + shared.sum().over("iso") - shared
         links.append(overlap.filter(shared >= 3, shared > 0.7 * union).select("key", "iso").sort("key"))

@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.spatial import cKDTree
 
-_EARTH_RADIUS_KM = 6371.0088
+from wherefrom.kernels import Array
+from wherefrom.sphere import points_km, positions
+
 _AXES = ("x", "y", "z")
 _SMALLEST_AREA_KM = 10.0
 
@@ -17,12 +19,12 @@ def nearest(
     """For each query, the nearest reference row that agrees with it on `same`, or a row of nulls."""
     group = pl.struct(*same).hash().alias("group")
     groups = pl.concat([queries.select(group), references.select(group)])["group"].rank("dense").to_numpy()
-    points = np.vstack([frame.select(_cartesian_km()).to_numpy() for frame in (queries, references)])
+    points = np.vstack([_points(queries), _points(references)])
     # A fourth axis holds the groups too far apart to meet, so that one tree serves them all.
     points = np.column_stack([points, groups * (2.0 * within_km)])
     tree = cKDTree(points[queries.height :], balanced_tree=False, compact_nodes=False)
-    _, rows = tree.query(points[: queries.height], distance_upper_bound=within_km)
-    return pl.concat([references, references.clear(1)])[rows]
+    _, rows = tree.query(points[: queries.height], distance_upper_bound=within_km, workers=-1)
+    return pl.concat([references, references.clear(1)])[pl.Series(rows)]
 
 
 def town_extent_km(population: pl.Expr) -> pl.Expr:
@@ -38,25 +40,19 @@ def footprints(towns: pl.DataFrame, by: str) -> pl.DataFrame:
     reach_km = (offsets[0] ** 2 + offsets[1] ** 2 + offsets[2] ** 2).sqrt() + town_extent_km(
         pl.col("population")
     )
-    x, y, z = (pl.col(axis) for axis in _AXES)
-    return (
-        towns.drop_nulls(by)
-        .select(*_cartesian_km(), "population", key=by)
+    members = towns.select("latitude", "longitude", "population", key=by).drop_nulls("key")
+    groups = (
+        members.hstack(pl.DataFrame(_points(members), schema=_AXES, orient="row"))
         .group_by("key", maintain_order=True)
         .agg(
             (pl.col(*_AXES) * weight).sum(),
             pl.col("population").sum(),
             extent_km=reach_km.quantile(0.9, "higher").clip(lower_bound=_SMALLEST_AREA_KM).round(1),
         )
-        .with_columns(
-            latitude=pl.arctan2(z, (x**2 + y**2).sqrt()).degrees().round(4),
-            longitude=pl.arctan2(y, x).degrees().round(4),
-        )
-        .drop(_AXES)
     )
+    latitude, longitude = positions(groups.select(_AXES).to_numpy())
+    return groups.drop(_AXES).with_columns(latitude=latitude.round(4), longitude=longitude.round(4))
 
 
-def _cartesian_km() -> list[pl.Expr]:
-    latitude, longitude = pl.col("latitude").radians(), pl.col("longitude").radians()
-    unit = (latitude.cos() * longitude.cos(), latitude.cos() * longitude.sin(), latitude.sin())
-    return [(value * _EARTH_RADIUS_KM).alias(axis) for axis, value in zip(_AXES, unit, strict=True)]
+def _points(places: pl.DataFrame) -> Array:
+    return points_km(places["latitude"].to_numpy(), places["longitude"].to_numpy()).astype(np.float64)

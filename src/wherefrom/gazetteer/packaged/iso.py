@@ -22,10 +22,16 @@ def iso_subdivisions() -> tuple[pl.DataFrame, pl.DataFrame]:
         .join(directory_subdivisions(), on="iso", how="left", maintain_order="left")
     )
     official = subdivisions["name"].to_list()
-    spellings = [subdivisions["english"], subdivisions["name"]]
-    spellings += [pl.Series(_translated(official, language)) for language in _LANGUAGES.split()]
-    names = pl.concat(subdivisions.select("iso", name=spelling) for spelling in spellings)
-    return _separated(names.drop_nulls().unique(maintain_order=True)), subdivisions
+    own = pl.concat(subdivisions.select("iso", name=column) for column in ("english", "name")).drop_nulls()
+    translated = pl.concat(
+        subdivisions.select("iso", name=pl.Series(_translated(official, language)))
+        for language in _LANGUAGES.split()
+    )
+    # A few translations are the name of a sibling, such as Xinjiang for Tibet.
+    families = subdivisions.select("iso", family=pl.coalesce("parent", "country_code"))
+    own, translated = (names.join(families, on="iso", maintain_order="left") for names in (own, translated))
+    translated = translated.join(own, on=["family", "name"], how="anti", maintain_order="left")
+    return _separated(pl.concat([own, translated]).drop("family").unique(maintain_order=True)), subdivisions
 
 
 def _translated(names: list[str], language: str) -> list[str]:

@@ -53,6 +53,19 @@ COUNTRY_NAMES = {
     "VI": ("USVI", "Virgin Islands"),
 }
 
+ENGLISH_TOWN_NAMES = {
+    "BE Antwerpen": "Antwerp",
+    "BE Brugge": "Bruges",
+    "BE Gent": "Ghent",
+    "CH Genève": "Geneva",
+    "CH Luzern": "Lucerne",
+    "DE Köln": "Cologne",
+    "DE Nürnberg": "Nuremberg",
+    "ES Sevilla": "Seville",
+    "IT Padova": "Padua",
+    "SE Göteborg": "Gothenburg",
+}
+
 _POSTAL_CODES = {
     "AU": "ACT NSW NT QLD SA TAS VIC WA",
     "BR": "AC AL AM AP BA CE DF ES GO MA MG MS MT PA PB PE PI PR RJ RN RO RR RS SC SE SP TO",

@@ -15,11 +15,13 @@ _GENERIC_WORDS = (
     "|oblast[’']?|okres|okrug|parish|powiat|prefecture|principality|prov[ií]nc(?:e|ia|ie)|provinsi|provinz"
     "|raion|rayon|regency|regierungsbezirk|regi[oó]ne?|regional unit|republic|royal borough|sheng|shi|state"
     "|voivodeship|wahlkreis|wilaya|województwo|zizhiqu|zizhizhou|край|область|провинция|республика"
+    "|amphoe|comuna|daïra|grad|huyện|municipiul|obshtina|op[cćš]t?ina|oraş|tỉnh"
 )
 _GENERIC_RUN = rf"(?:{_GENERIC_WORDS})(?: (?:and )?(?:{_GENERIC_WORDS}))*"
 _GENERIC_PREFIX = rf"(?i)^{_GENERIC_RUN} (?:(?:of the|of|de la|del|des|de|di|du|da|do) |d['’])?"
 _GENERIC_SUFFIX = rf"(?i)(?:,? {_GENERIC_RUN}(?: of| de)?|-(?:gun|shi|ken|do|si|ku))$"
-_CJK_SUFFIX = r"^([\p{Han}\p{Hangul}\p{Katakana}ー]{2,}?)(?:特别行政区|特別行政區|自治区|특별시|광역시|[市県县縣省區区府都町村州郡시군])$"
+_CJK_GENERIC_WORDS = "特别行政区|特別行政區|自治区|특별시|광역시|[市県县縣省區区府都町村州郡시군]"
+_CJK_SUFFIX = rf"^([\p{{Han}}\p{{Hangul}}\p{{Katakana}}ー]{{2,}}?)(?:{_CJK_GENERIC_WORDS})$"
 _QUALIFIER = (
     r"^(.{4,}?)(?:[ -](?:am|an der|im|in der|ob der|bei|upon|on|under|sur|en|aan den|aan de|nad)[ -]| \().+$"
 )

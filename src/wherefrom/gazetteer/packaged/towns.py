@@ -1,10 +1,13 @@
 """The names of towns, and the towns that GeoNames' list leaves out."""
 
+from string import ascii_lowercase
+
 import polars as pl
 
 from wherefrom.gazetteer.kinds import Kind, Role
 from wherefrom.gazetteer.packaged.geometry import nearest
 from wherefrom.gazetteer.packaged.membership import with_district_key
+from wherefrom.gazetteer.packaged.short_forms import ENGLISH_TOWN_NAMES
 from wherefrom.gazetteer.packaged.spelling import (
     match_key,
     name_table,
@@ -16,9 +19,18 @@ from wherefrom.gazetteer.packaged.spelling import (
 _NAME = pl.col("name")
 _SPELLING = match_key(_NAME).alias("spelling")
 _SAME_TOWN_KM = 30.0
+_SAME_TOWN_IN_REGION_KM = 150.0  # the other packages put a large town at the centre of its outskirts
 _CODE_OR_TRANSLITERATION = r"^(?:[A-Z0-9]{1,4}|[\x00-\x7f&&[^A-Z]]*)$"
 # The post office squeezes names into 13 letters: N Hollywood, Mt Pleasant Ml.
+_POSTAL_LENGTH = 13
 _POSTAL_ABBREVIATION = r"(?i)\b(?:\w{1,2}|[^aeiouy ]+)\b|[^aeiouy ]{4}"
+_MC_CAPITALS = {f"Mc{letter}": f"Mc{letter.upper()}" for letter in ascii_lowercase}
+
+
+def with_english_names(towns: pl.DataFrame) -> pl.DataFrame:
+    """Rename the few cities that GeoNames lists under their local name, which becomes an alternate."""
+    english = pl.format("{} {}", "country_code", "name").replace_strict(ENGLISH_TOWN_NAMES, default=_NAME)
+    return towns.with_columns(name=english, alternates=pl.col("alternates").list.concat(_NAME))
 
 
 def town_names(towns: pl.DataFrame) -> pl.DataFrame:
@@ -44,7 +56,9 @@ def missing_towns(
     candidates = pl.concat(
         [_postal_candidates(postal, areas), _directory_candidates(directory, towns, areas)], how="diagonal"
     ).with_columns(_SPELLING)
-    positions = pl.concat(places.select("key", "latitude", "longitude") for places in (towns, areas))
+    positions = pl.concat(
+        places.select("key", "region", "latitude", "longitude") for places in (towns, areas)
+    )
     known = (
         names.filter(_NAME.str.contains("^[A-Za-zÀ-ž]"))
         .select("key", _SPELLING)
@@ -52,6 +66,9 @@ def missing_towns(
         .join(positions, on="key")
     )
     is_new = nearest(candidates, known, same=["spelling"], within_km=_SAME_TOWN_KM)["key"].is_null()
+    is_new &= nearest(candidates, known, same=["region", "spelling"], within_km=_SAME_TOWN_IN_REGION_KM)[
+        "key"
+    ].is_null()
     return (
         candidates.filter(is_new)
         .unique(["country_code", "region", "spelling"], keep="first", maintain_order=True)
@@ -62,11 +79,13 @@ def missing_towns(
 
 def _postal_candidates(postal: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:
     in_a_state = pl.col("region").is_in(areas["key"].implode())
-    is_spelt_out = pl.col("is_main_name") | ~_NAME.str.contains(_POSTAL_ABBREVIATION)
+    length = _NAME.str.len_chars()
+    is_cut_short = (length <= _POSTAL_LENGTH) & (length.max().over("zip", _NAME.str.head(4)) > _POSTAL_LENGTH)
+    is_spelt_out = pl.col("is_main_name") | ~(is_cut_short | _NAME.str.contains(_POSTAL_ABBREVIATION))
     return (
         with_district_key(postal.filter(in_a_state, is_spelt_out, pl.col("latitude") != 0))
         .sort(~pl.col("is_main_name"), maintain_order=True)
-        .with_columns(key=pl.format("zip:{}.{}", "zip", _SPELLING))
+        .with_columns(_NAME.str.replace_many(_MC_CAPITALS), key=pl.format("zip:{}.{}", "zip", _SPELLING))
     )
 
 

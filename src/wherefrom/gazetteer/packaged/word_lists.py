@@ -3,9 +3,9 @@
 NOT_FIRST_NAMES = """
     alba amber america angel art asia aurora autumn bill blanca buena candy carolina chase clay cliff coral
     cruz crystal dakota dale dawn dean don dusty earl faith fern forest france georgia glen grace grant guy
-    hazel heath holly hope hunter india iris israel ivy jade joy june lance lane luna luz mar marina
-    mark max miles misty montana nevada norma page paris pat paz pearl penny ray reed rich rio river rock
-    rosa rose ruby saint sainte san sandy sankt santa santo savannah sierra sky sol sydney violet virginia will
+    hazel heath holly hope hunter india iris israel ivy jade joy lance lane luna luz mar marina
+    mark max miles misty montana nevada norma page paris pat paz pearl penny ray reed rich rio river rock rosa
+    rose ruby saint sainte san sandy sankt santa santo savannah sierra sky sol sydney violet virginia will
 """
 
 WORD_LISTS = {
@@ -26,7 +26,10 @@ WORD_LISTS = {
         contre desde hacia hasta contra da dal verso contro para naar vanuit tegen från till fra til z из
     """,
     "OF": "of de du des del della delle dello dei degli di do da dos das d von van der af av",
-    "ARTICLE": "the a an der die das dem den ein eine le la les l un une el los las una il lo gli o os as um uma het een",
+    "ARTICLE": """
+        the a an der die das dem den ein eine le la les l un une el los las una il lo gli o os as um uma
+        het een
+    """,
     "STREET": """
         street st avenue ave av road rd boulevard blvd lane ln drive dr way highway hwy freeway parkway
         turnpike route square sq place plaza court terrace alley row crescent circle quay embankment
