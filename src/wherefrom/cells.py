@@ -8,6 +8,7 @@ import polars as pl
 from wherefrom.errors import InputError
 
 MAX_CELL_LENGTH = 1_000_000
+_WORTH_A_LOOK = 5_000
 
 # Case matters: Nan is a province of Thailand, and None a town in Italy.
 _MISSING = r"^\s*(?:NA|N/A|n/a|#N/A|<NA>|null|NULL|NaN|nan|NaT|\\N|-|--|–|—)?\s*$"
@@ -29,6 +30,14 @@ def present(text: pl.Expr) -> pl.Expr:
 def trimmed(cells: pl.Series) -> pl.Series:
     """The cells as text without outer spaces, null where missing."""
     return as_text(cells).to_frame("cell").select(present(pl.first().str.strip_chars())).to_series()
+
+
+def is_plainly_clean(text: pl.Series) -> bool:
+    """A quick look that spares a long column its cleaning: no cell is missing or has outer spaces."""
+    if text.len() < _WORTH_A_LOOK:
+        return False
+    suspects = text.filter((text.str.len_bytes() <= 6) | (text < "!") | text.str.ends_with(" "))
+    return trimmed(suspects).equals(suspects)
 
 
 def as_text(cells: pl.Series) -> pl.Series:

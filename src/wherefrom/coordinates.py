@@ -77,12 +77,15 @@ def _degrees(cells: pl.Series, letters: str) -> NDArray[np.float64]:
 
 def _spelled_out(letters: str, text: pl.Series) -> pl.Series:
     parts = (
-        text.str.to_uppercase()
+        text.str.replace_all("º", "°", literal=True)
+        .str.normalize("NFKC")
+        .str.to_uppercase()
         .str.replace_all("[−–]", "-")
         .str.replace(r"^'", "")  # a spreadsheet's mark for text
+        .str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", "-${1}${2}")  # a spreadsheet's negatives
         .str.replace(r"(N)ORTH|(S)OUTH|(E)AST|(W)EST", "${1}${2}${3}${4}")
         .str.replace(r"^(\d+),(\d+)(?:,([\d.]+)|(\.\d+))([NSEW])$", "${1} ${2}${4} ${3}${5}")  # XMP
-        .str.replace_all(r"""DEG(?:REES)?|[°º˚'′’"″”]|, """, " ")
+        .str.replace_all(r"""DEG(?:REES)?|[°\u030a'′’"”]|, """, " ")
         .str.replace_all(",", ".", literal=True)
         .str.strip_chars()
         .str.extract_groups(_ANGLE)

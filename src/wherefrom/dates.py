@@ -1,12 +1,15 @@
 """Dates and times, however they are written."""
 
+from functools import partial
+
 import polars as pl
 
-from wherefrom.cells import Problem, as_text, quoted, trimmed
+from wherefrom.cells import Problem, as_text, fill_unread, quoted, trimmed
 
 MOMENT = pl.Datetime("us")
 
 _ISO = "%Y-%m-%d %H:%M:%S%.f"
+_OTHER_USUAL_LAYOUTS = ("%Y-%m-%dT%H:%M:%S%.f", "%Y:%m:%d %H:%M:%S")
 _MONTHS = (
     "jan|ene|gen",
     "feb|f[eé]v",
@@ -42,8 +45,13 @@ def read_dates(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
         return cells, []
     if isinstance(cells.dtype, pl.Datetime | pl.Date):
         return cells.cast(MOMENT), []
+    if cells.dtype.is_numeric() and (counted := _counted(cells)).null_count() == cells.null_count():
+        return counted, []
     text = as_text(cells)
     moments = _parse(text, _ISO)
+    for layout in _OTHER_USUAL_LAYOUTS:
+        moments = fill_unread(moments, text, partial(_parse, layout=layout))
+    moments = fill_unread(moments, text, _counted)
     if moments.null_count() == text.null_count():
         return moments, []
     rows = (moments.is_null() & text.is_not_null()).arg_true()
@@ -78,7 +86,6 @@ def _spelled_out(text: pl.Series) -> pl.DataFrame:
         .str.extract_groups(_DATE)
         .struct.unnest()
     )
-    parts = parts.with_columns(number=text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
     first, middle, last = (_whole(part) for part in ("first", "middle", "last"))
     year_first = pl.col("first").str.contains(r"^\d{4}$")
     year_last = pl.col("last").str.len_bytes() == 4
@@ -107,7 +114,7 @@ def _spelled_out(text: pl.Series) -> pl.DataFrame:
     )
     written = pl.concat_str(day, _clock(), separator=" ").str.to_datetime(_ISO, time_unit="us", strict=False)
     return parts.select(
-        moment=pl.coalesce(written - _zone_offset(), _counted(pl.col("number"))),
+        moment=written - _zone_offset(),
         ambiguous=numeric & pl.col("day_first").is_null(),
     )
 
@@ -141,8 +148,11 @@ def _zone_offset() -> pl.Expr:
     return pl.duration(minutes=signed.fill_null(0), time_unit="us")
 
 
-def _counted(number: pl.Expr) -> pl.Expr:
+def _counted(cells: pl.Series) -> pl.Series:
     """Spreadsheet days, or seconds or milliseconds since 1970: their plausible ranges do not overlap."""
+    if cells.dtype == pl.String:
+        cells = cells.str.replace(",", ".", literal=True)
+    number = pl.first().cast(pl.Float64, strict=False)
     milliseconds = (
         pl.when(number.is_between(10_000, 80_000))
         .then(((number - _SPREADSHEET_DAYS_TO_1970) * 86_400).round() * 1000)
@@ -151,4 +161,4 @@ def _counted(number: pl.Expr) -> pl.Expr:
         .when(number.is_between(1e11, 5e12))
         .then(number)
     )
-    return (milliseconds.round().cast(pl.Int64) * 1000).cast(MOMENT)
+    return cells.to_frame().select((milliseconds.round().cast(pl.Int64) * 1000).cast(MOMENT)).to_series()

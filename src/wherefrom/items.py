@@ -6,7 +6,15 @@ from functools import lru_cache
 
 import polars as pl
 
-from wherefrom.cells import MAX_CELL_LENGTH, Problem, as_text, present, trimmed, without_overlong
+from wherefrom.cells import (
+    MAX_CELL_LENGTH,
+    Problem,
+    as_text,
+    is_plainly_clean,
+    present,
+    trimmed,
+    without_overlong,
+)
 from wherefrom.columns import ESTIMATE_COLUMNS, fold, match_columns, require_usable
 from wherefrom.coordinates import read_positions, with_hemisphere
 from wherefrom.dates import MOMENT, read_dates
@@ -76,7 +84,10 @@ def to_items(
         problems += unreadable
     frame = pl.DataFrame(read) if read else pl.DataFrame(height=table.height)
     problems.sort(key=lambda problem: problem.row)
-    return Items(frame.with_columns(_finishing(frozenset(read)))[ITEM_SCHEMA.names()], problems)
+    untidy = (name for name in read if ITEM_SCHEMA[name] == pl.String and not is_plainly_clean(read[name]))
+    return Items(
+        frame.with_columns(_finishing(frozenset(read), frozenset(untidy)))[ITEM_SCHEMA.names()], problems
+    )
 
 
 def _read_column(name: str, cells: pl.Series, tag_separator: str | None) -> tuple[pl.Series, list[Problem]]:
@@ -109,12 +120,12 @@ def _signed(table: pl.DataFrame, cells: pl.Series, axis: str) -> pl.Series:
 
 
 @lru_cache(maxsize=64)
-def _finishing(names: frozenset[str]) -> list[pl.Expr]:
-    """Expressions that clean the text columns among `names` and add the absent columns as constants."""
+def _finishing(found: frozenset[str], untidy: frozenset[str]) -> list[pl.Expr]:
+    """Expressions that clean the `untidy` text columns and add those not `found` as constants."""
     expressions = []
     for name, dtype in ITEM_SCHEMA.items():
-        if name not in names:
+        if name not in found:
             expressions.append((NO_TAGS if dtype == TAGS else pl.lit(None, dtype)).alias(name))
-        elif dtype == pl.String:
-            expressions.append(present(pl.col(name) if name in _PROSE else pl.col(name).str.strip_chars()))
+        elif name in untidy:
+            expressions.append(present(pl.col(name) if name in _PROSE else pl.col(name).str.strip_chars(" ")))
     return expressions

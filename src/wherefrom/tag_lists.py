@@ -44,7 +44,8 @@ def _from_lists(cells: pl.Series) -> pl.Series:
     if cells.dtype != TAGS:
         as_text(cells.head(1))  # refuses lists of records
         cells = cells.cast(TAGS)
-    if cells.explode(empty_as_null=False, keep_nulls=False).has_nulls():
+    # Looking is several times quicker than dropping.
+    if any(chunk.explode(empty_as_null=False, keep_nulls=False).has_nulls() for chunk in cells.get_chunks()):
         cells = cells.list.drop_nulls()
     return cells.fill_null(NO_TAGS) if cells.has_nulls() else cells
 

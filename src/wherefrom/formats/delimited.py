@@ -78,20 +78,20 @@ def _layout(text: str, start: int, separator: str) -> _Layout | None:
 
 
 def _read_body(body: str, grammar: Grammar, names: list[str]) -> tuple[pl.DataFrame, list[Problem]]:
-    def parse(text: str) -> pl.DataFrame:
+    def parse(utf8: bytes) -> pl.DataFrame:
         # A header of our own fixes the width, whatever the first row holds.
         header = grammar.separator.join(map(str, range(len(names))))
-        frame = pl.read_csv(f"{header}\n{text}".encode(), separator=grammar.separator, infer_schema=False)
+        frame = pl.read_csv(f"{header}\n".encode() + utf8, separator=grammar.separator, infer_schema=False)
         frame.columns = names
         return frame
 
-    if grammar.is_strict(body):
+    if grammar.is_strict(utf8 := body.encode()):
         try:
-            return parse(body), []
+            return parse(utf8), []
         except pl.exceptions.PolarsError:
             pass  # a row has too many cells
     mended, faults = grammar.mend(body, len(names))
-    return parse(mended), faults
+    return parse(mended.encode()), faults
 
 
 def _line_numbers(frame: pl.DataFrame, first: int, body: str) -> pl.Series:

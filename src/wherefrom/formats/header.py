@@ -19,14 +19,19 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     if not filled:
         return None
 
+    # Directly under a first line that is just `tags`, the row `city, night` is a cell of tags.
+    under_a_lone_name = len(rows[0]) == 1 and is_known(rows[0][0])
+
     def could_be_header(index: int) -> bool:
         # A row of data may hold words such as "city" too, but what is above it then looks like a table.
         above = max(widths[:index], default=0)
         set_apart = above <= 2 and widths[index - 1] == 0
         mostly_names = known_names(rows[index]) >= max(2, widths[index] / 2) and above <= 2
-        return 2 * above <= widths[index] or set_apart or mostly_names
+        if under_a_lone_name:
+            return set_apart and sum(widths[:index]) == 1
+        return set_apart or mostly_names or 2 * above <= widths[index]
 
-    best = max(filter(could_be_header, filled), key=lambda index: known_names(rows[index]))
+    best = max(filled[:1] + list(filter(could_be_header, filled)), key=lambda index: known_names(rows[index]))
     if known_names(rows[best]):
         return best
     usual_width = median_high(widths[index] for index in filled)

@@ -8,16 +8,14 @@ import polars as pl
 from wherefrom.errors import InputError
 from wherefrom.formats.decoding import decode
 from wherefrom.formats.flat import json_lines
-from wherefrom.formats.records import LINE_BREAK
 from wherefrom.formats.table import Table, at_line
 from wherefrom.formats.values import text_column, uniform_column
 
 
 def read(data: bytes, name: str) -> Table:
     decoded = decode(data, name)
-    split = (
-        pl.Series([decoded.text]).str.split(LINE_BREAK, literal=False).explode().str.strip_chars(" \t\ufeff")
-    )
+    text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
+    split = pl.Series(text.split("\n")).str.strip_chars(" \t\ufeff")
     numbered = split.to_frame("text").with_row_index("line", offset=1).filter(pl.col("text") != "")
     frame, problems = _read_at_once(numbered["text"]), list[str]()
     if frame is None:

@@ -31,9 +31,9 @@ class Grammar:
     def cells(self, record: str) -> list[str]:
         return [cell for cell, _ in self._scan(record)]
 
-    def is_strict(self, text: str) -> bool:
+    def is_strict(self, utf8: bytes) -> bool:
         """Whether Polars' reader can be trusted with the text's quotes and line breaks."""
-        return bool(pl.Series([text]).str.contains(self._strict_text).item())
+        return bool(pl.Series([utf8]).cast(pl.String).str.contains(self._strict_text).item())
 
     def mend(self, text: str, width: int) -> tuple[str, list[Problem]]:
         """The same records as strict text of at most `width` cells each, and the faults found."""

@@ -51,7 +51,7 @@ def _choose_sheet(data: bytes, name: str) -> tuple[Rows, int, list[str]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 top = [_texts(row) for row in sheet.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED)]
                 if (index := find_header(top)) is not None:
                     tables.append((known_names(top[index]), sheet, index))
@@ -121,7 +121,7 @@ def _write_cell(sheet: Any, row: int, column: int, cell: object, styles: dict[An
         return
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, int | float | Decimal) and abs(cell) < _MAX_EXACT_NUMBER:
+    elif isinstance(cell, int | float | Decimal) and abs(float(cell)) < _MAX_EXACT_NUMBER:
         sheet.write_number(row, column, cell)
     elif type(cell) in styles and getattr(cell, "year", 1901) > 1900 and not getattr(cell, "tzinfo", None):
         sheet.write_datetime(row, column, cell, styles[type(cell)])
