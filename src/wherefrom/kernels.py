@@ -3,10 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 import polars as pl
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -25,12 +28,46 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, compile_(function))
 
 
+def inlined(function: _Function) -> _Function:
+    """A helper that kernels can call, and that stays plain Python (or NumPy) for other callers."""
+    return cast(_Function, register_jitable(fastmath=_FAST_MATH, error_model="numpy")(function))
+
+
+def frozen(array: Array) -> Array:
+    """Read-only like a mapped file, so that a kernel is compiled once for both."""
+    array = np.ascontiguousarray(array)
+    array.flags.writeable = False
+    return array
+
+
+def offsets(counts: Array) -> Array:
+    """Where each group starts, and where the last one ends."""
+    first = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=first[1:])
+    return first
+
+
+def groups_of(first: Array) -> Array:
+    """The group of each member, given the groups' `offsets`."""
+    return np.repeat(np.arange(len(first) - 1), first[1:] - first[:-1])
+
+
+def first_of_each(values: Array) -> Array:
+    """Where each distinct value first stands, in their own order."""
+    return np.sort(np.unique(values, return_index=True)[1])
+
+
 def in_threads(work: Callable[[_Job], _Result], jobs: Iterable[_Job]) -> Iterator[_Result]:
     """Like `map`, on as many threads as Polars uses, drawing only a few jobs ahead."""
+    jobs = iter(jobs)
+    opening = list(islice(jobs, 2))
+    if len(opening) < 2:  # starting threads would cost more than one small job
+        yield from map(work, opening)
+        return
     threads = pl.thread_pool_size()
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[_Result]] = deque()
-        for job in jobs:
+        for job in chain(opening, jobs):
             running.append(pool.submit(work, job))
             if len(running) > threads:
                 yield running.popleft().result()

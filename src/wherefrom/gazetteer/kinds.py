@@ -2,6 +2,10 @@
 
 from enum import IntEnum, IntFlag, auto
 
+import numpy as np
+
+from wherefrom.kernels import Array
+
 
 class Kind(IntEnum):
     """The levels of places, smallest first."""
@@ -40,3 +44,8 @@ class WordClass(IntFlag):
     BUSINESS = auto()
     PHOTO = auto()
     CALENDAR = auto()
+
+
+def second_name_penalty(role: Array) -> Array:
+    """In fame: how much less often a place goes by a name that is not its first."""
+    return np.where(role == int(Role.PRIMARY), np.float32(0), np.float32(0.7))

@@ -1,0 +1,1 @@
+"""Refits the weights that ship in the package."""

@@ -1,0 +1,49 @@
+"""The geotagged tables that the weights are fitted on."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from wherefrom.formats import read_table
+from wherefrom.gazetteer.photo_density import BLOCK_LEVEL, PHOTO_DENSITY_FILE
+from wherefrom.grid import cells_of
+from wherefrom.items import to_items
+
+FILES = {
+    "world": "world/sample.parquet",
+    "extra": "world/extra.parquet",
+    "photos": "photos/photos.csv",
+    "archive": "archive/sample.parquet",
+    "parks": "parks/train.parquet",
+    "cities": "cities/train.parquet",
+}
+TEST_FILES = {"parks": "parks/test.parquet", "cities": "cities/test.parquet"}
+
+
+def read_items(file: Path) -> pl.DataFrame:
+    return to_items(read_table(file).frame, need_positions=True).frame.drop_nulls("latitude")
+
+
+def _owners(data: Path, files: list[str]) -> list[str]:
+    owners = pl.concat(read_table(data / file).frame["owner"] for file in files)
+    return owners.drop_nulls().unique().to_list()
+
+
+def read_corpora(data: Path) -> dict[str, pl.DataFrame]:
+    """Without anyone who has a row in a test split."""
+    untested = ~pl.col("owner").is_in(_owners(data, list(TEST_FILES.values()))).fill_null(False)
+    return {name: read_items(data / file).filter(untested) for name, file in FILES.items()}
+
+
+def write_photo_density(data: Path) -> None:
+    """Distinct owners in each block, leaving out everyone on whom accuracy is measured."""
+    measured = _owners(data, [FILES["world"], FILES["photos"], *TEST_FILES.values()])
+    rows = read_items(data / "world/positions.parquet").filter(~pl.col("owner").is_in(measured))
+    blocks = rows.select("owner", block=cells_of(rows["latitude"], rows["longitude"]) >> 2 * BLOCK_LEVEL)
+    counts = blocks.unique().group_by("block").len().sort("block")
+    np.savez(
+        PHOTO_DENSITY_FILE,
+        blocks=counts["block"].to_numpy().astype(np.uint32),
+        owners=counts["len"].to_numpy().astype(np.uint16),
+    )

@@ -1,0 +1,44 @@
+"""Real rows rewritten in forms that the corpora lack."""
+
+import numpy as np
+import polars as pl
+
+from wherefrom import gazetteer
+
+_NO_TAGS = pl.lit([], pl.List(pl.String))
+
+
+def jittered(rows: pl.DataFrame, km: float) -> pl.DataFrame:
+    north, east = np.random.default_rng(0).normal(0, km / 111, (2, rows.height))
+    return rows.with_columns(pl.col("latitude") + north, pl.col("longitude") + east)
+
+
+def as_typed_text(rows: pl.DataFrame) -> pl.DataFrame:
+    """A few tags as one line, the way they are typed after `--text`."""
+    random = np.random.default_rng(0)
+    rows = rows.filter(pl.col("tags").list.len() > 0)
+    most = pl.Series(random.choice([1, 2, 4, 8, 30], rows.height))
+    kept = pl.col("tags").list.sample(pl.min_horizontal(most, pl.col("tags").list.len()), seed=0)
+    line = kept.list.join(", ")
+    title = pl.when(pl.Series(random.random(rows.height) < 0.5)).then(line.str.to_titlecase()).otherwise(line)
+    return rows.with_columns(title=title, tags=_NO_TAGS, description=pl.lit(None, pl.String))
+
+
+def as_place_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    """With some of city, state and country filled in from the position, as catalogues have them."""
+    random = np.random.default_rng(0)
+    labels = gazetteer.load().describe(
+        rows["latitude"].to_numpy(), rows["longitude"].to_numpy(), np.zeros(rows.height)
+    )
+
+    def sometimes(values: pl.Expr | pl.Series, share: float) -> pl.Expr:
+        return pl.when(pl.Series(random.random(rows.height) < share)).then(values)
+
+    return rows.with_columns(
+        city=sometimes(labels["place_town"], 0.7),
+        state=sometimes(labels["place_region"], 0.5),
+        country=sometimes(labels["place_country"], 0.6),
+        title=sometimes(pl.col("title"), 0.6),
+        description=sometimes(pl.col("description"), 0.6),
+        tags=sometimes(pl.col("tags"), 0.4).otherwise(_NO_TAGS),
+    )

@@ -1,0 +1,109 @@
+"""What one set of weights has to serve: no model, and models large, small and beside the point."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from fitting.rewriting import as_place_columns, as_typed_text, jittered
+from fitting.synthetic import bare_names
+from wherefrom.folds import owner_folds
+from wherefrom.fusion.learned.knowledge import Knowledge
+from wherefrom.grid import cells_of
+
+_TABLE_SEED = 1
+
+
+@dataclass(frozen=True)
+class Scenario:
+    corpus: str  # that the queries come from
+    model: str  # what was learned from; "none" for the gazetteer alone
+    queries: pl.DataFrame
+    weight: float  # of each query
+    knowledge: Knowledge | None = None
+    form: str = "as written"
+
+    @property
+    def name(self) -> str:
+        return f"{self.corpus}, {self.form}, model: {self.model}"
+
+
+def _few_each(rows: pl.DataFrame, most: int, total: int | None = None) -> pl.DataFrame:
+    """So that no owner's habits count for much."""
+    turn = pl.int_range(pl.len()).over(pl.coalesce("owner", "id"))
+    rows = rows.sample(fraction=1, shuffle=True, seed=0).filter(turn < most)
+    return rows if total is None else rows.sample(min(total, rows.height), seed=0)
+
+
+def _held_out(
+    corpus: str, model: str, table: pl.DataFrame, queries: pl.DataFrame, weight: float, folds: int, used: int
+) -> Iterator[Scenario]:
+    """Each fold of the queries, with a model of the table's other owners."""
+    table_fold, query_fold = (owner_folds(rows["owner"], folds, _TABLE_SEED) for rows in (table, queries))
+    for fold in range(used):
+        knowledge = Knowledge.of([table.filter(table_fold != fold)])
+        yield Scenario(corpus, model, queries.filter(query_fold == fold), weight, knowledge)
+
+
+def _some_owners(rows: pl.DataFrame, one_in: int, seed: int = 2) -> pl.DataFrame:
+    return rows.filter(owner_folds(rows["owner"], one_in, seed) == 0)
+
+
+def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
+    world, extra, parks, cities = (corpora[name] for name in ("world", "extra", "parks", "cities"))
+    # Its positions are those of towns' centres, which would teach radii too small for real photos.
+    archive = jittered(corpora["archive"], km=2.0)
+    few = {
+        "world": world,
+        "extra": _few_each(extra, 6),
+        "photos": _few_each(corpora["photos"], 15),
+        "archive": _few_each(archive, 100),
+        "parks": _few_each(parks, 5),
+        "cities": _few_each(cities, 5),
+    }
+    worldwide = pl.concat([world, extra, corpora["photos"]])
+    pooled = pl.concat([worldwide, archive, _few_each(parks, 5), _few_each(cities, 5)])
+    elsewhere = pl.concat([world, as_typed_text(world), few["photos"], bare_names(world, 1500)])
+    found = [
+        Scenario("world", "none", world, 4),
+        Scenario("extra", "none", few["extra"], 1.2),
+        Scenario("photos", "none", few["photos"], 0.7),
+        Scenario("archive", "none", few["archive"], 1),
+        Scenario("parks", "none", _few_each(parks, 1, 4000), 0.4),
+        Scenario("cities", "none", _few_each(cities, 1, 2000), 0.4),
+        Scenario("world", "none", as_typed_text(world), 1, form="typed"),
+        Scenario("extra", "none", as_typed_text(few["extra"]), 0.3, form="typed"),
+        Scenario("world", "none", as_place_columns(world), 0.5, form="place columns"),
+        Scenario("gazetteer", "none", bare_names(world, 12_000), 0.3, form="synthetic"),
+        *_held_out("parks", "parks", parks, few["parks"], 0.5, folds=8, used=8),
+        *_held_out("cities", "cities", cities, few["cities"], 0.8, folds=6, used=6),
+        *_held_out("parks", "few parks", _some_owners(parks, 25), few["parks"], 0.3, folds=12, used=1),
+        *_held_out("cities", "few cities", _some_owners(cities, 15), few["cities"], 0.3, folds=6, used=1),
+        *_held_out("world", "pooled", pooled, world, 1.5, folds=4, used=4),
+        *_held_out("extra", "pooled", pooled, few["extra"].drop_nulls("owner"), 0.4, folds=4, used=2),
+        *_held_out("archive", "archive", archive, few["archive"], 0.4, folds=3, used=3),
+        *_held_out("world", "extra", extra, world, 1, folds=2, used=2),
+        *_held_out("archive", "extra", extra, few["archive"], 0.5, folds=2, used=2),
+        *_held_out("world", "parks", parks, elsewhere, 0.5, folds=2, used=1),
+        *_held_out("world", "cities", cities, elsewhere, 0.5, folds=2, used=1),
+        *_held_out("world", "pooled", pooled, as_place_columns(world), 0.3, folds=4, used=1),
+    ]
+    for seed, rows in enumerate((3, 10, 30, 100, 300)):
+        table = _few_each(_some_owners(worldwide, 3, seed), 20).sample(rows, seed=seed)
+        queries = world.filter(~pl.col("owner").is_in(table["owner"].drop_nulls().to_list()))
+        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, Knowledge.of([table])))
+    for name, rows in (("cities", cities), ("parks", parks)):
+        found.extend(_local_models(name, rows, few[name]))
+    return found
+
+
+def _local_models(corpus: str, table: pl.DataFrame, queries: pl.DataFrame) -> Iterator[Scenario]:
+    """Models of one city or park, asked about the same."""
+    table_block, query_block = (
+        cells_of(rows["latitude"], rows["longitude"]) >> 20 for rows in (table, queries)
+    )
+    blocks, counts = np.unique(query_block, return_counts=True)
+    for block in blocks[np.argsort(-counts)[:5]]:
+        near, asked = table.filter(table_block == block), queries.filter(query_block == block)
+        yield from _held_out(corpus, "one place", near, asked, 0.2, folds=5, used=1)

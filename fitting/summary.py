@@ -1,0 +1,35 @@
+"""Accuracy as a Markdown table."""
+
+import polars as pl
+
+from wherefrom.evaluation.scores import score
+
+_HEADER = (
+    "| Test | Rows | 100 m | 1 km | 10 km | 100 km | Median km | Answered | Radius holds "
+    "| Holds, by radius: to 1, 5, 25, 150, 1,000 km, and above | Radius to 25 km |"
+)
+_FEWEST_IN_A_BAND = 30
+
+
+def summary(tried: pl.DataFrame) -> str:
+    """A line for each scenario. Accuracy counts every best guess; the radius is judged on answered rows."""
+    lines = [_HEADER, "| --- " * (_HEADER.count("|") - 1) + "|"]
+    for (name,), rows in tried.group_by("scenario", maintain_order=True):
+        every = score(rows["error_km"], rows["radius_km"])
+        answered = score(rows["error_km"].set(~rows["answered"], None), rows["radius_km"])
+        bands = (
+            f"{100 * (band.holds or 0):.0f}" if band.rows >= _FEWEST_IN_A_BAND else "–"
+            for band in answered.radius_bands
+        )
+        cells = (
+            name,
+            f"{every.rows:,}",
+            *(f"{100 * every.within_km[km]:.1f}" for km in (0.1, 1, 10, 100)),
+            f"{every.median_error_km:.1f}",
+            f"{100 * answered.answered:.0f}",
+            f"{100 * (answered.radius_holds or 0):.1f}",
+            " / ".join(bands),
+            f"{100 * answered.radius_within_25_km:.0f}",
+        )
+        lines.append(f"| {' | '.join(map(str, cells))} |")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The default method: sources propose places, a ranker picks one, and a calibration gives its radius."""

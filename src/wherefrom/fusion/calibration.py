@@ -1,0 +1,46 @@
+"""The radius that holds nine times in ten."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from wherefrom.fusion.evidence import Candidates
+from wherefrom.fusion.network import Features, Network, probability
+from wherefrom.kernels import Array
+from wherefrom.sphere import FARTHEST_KM
+
+# The network says how likely the error is to be below each of these.
+ERROR_STEPS_KM = np.geomspace(0.05, 12_800, 19)
+_RIVALS_BEYOND_KM = (3, 30, 300, 2000)
+_SHOWN = ("names_smallness", "names_belief", "names_proposed", "names_town_elsewhere", "names_area_elsewhere")
+_SHOWN_IF_TRAINED = ("terms_model_owners", "terms_crowded", "terms_share_met", "terms_best_40")
+
+
+def doubts(candidates: Candidates, first: Array, features: Features, logits: Array, best: Array) -> Features:
+    """What the calibration is shown about each row's winner: its own chances, and its rivals'."""
+    away = np.linalg.norm(candidates.point - candidates.point[best][candidates.row], axis=1)
+    chance = probability(logits[5])
+    shown = {f"logit_{step}": logit[best] for step, logit in enumerate(logits)}
+    for km in _RIVALS_BEYOND_KM:
+        shown[f"rival_{km}"] = np.sqrt(np.maximum.reduceat(chance * (away > km), first[:-1]))
+    return shown | {label: features[label][best] for label in _SHOWN + _SHOWN_IF_TRAINED if label in features}
+
+
+def chances_within(logits: Array) -> Array:
+    return np.maximum.accumulate(probability(logits), axis=0)
+
+
+def radius_km(chances: Array, level: float | Array) -> Array:
+    """The distance at which the chances reach `level`, interpolated on a log scale."""
+    rows = np.arange(chances.shape[1])
+    chances = np.vstack([np.zeros(len(rows)), chances, np.ones(len(rows))])
+    steps = np.log([ERROR_STEPS_KM[0] / 2, *ERROR_STEPS_KM, FARTHEST_KM])
+    above = (chances < level).sum(axis=0)
+    low, high = chances[above - 1, rows], chances[above, rows]
+    return np.asarray(
+        np.exp(steps[above - 1] + (level - low) / (high - low) * (steps[above] - steps[above - 1]))
+    )
+
+
+def honest_radius_km(shown: Features, networks: Mapping[str, Network]) -> Array:
+    return radius_km(chances_within(networks["calibration"](shown)), 0.9)

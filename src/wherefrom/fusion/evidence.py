@@ -1,0 +1,125 @@
+"""What a source of evidence is asked, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+import polars as pl
+
+from wherefrom.fusion.network import Features, Network
+from wherefrom.gazetteer import Gazetteer
+from wherefrom.grid import cells_of
+from wherefrom.kernels import Array, inlined, kernel
+from wherefrom.sphere import positions
+from wherefrom.text.compounds import Parts, parts_of
+from wherefrom.text.words import NUMBER, Words, item_words
+
+
+@dataclass(frozen=True)
+class Query:
+    """A batch of items to place."""
+
+    items: pl.DataFrame
+    gazetteer: Gazetteer
+    words: Words
+    known: Array  # each word's place in the lexicon
+    parts: Parts  # of the words that may be several run together
+
+    @classmethod
+    def of(cls, items: pl.DataFrame, gazetteer: Gazetteer) -> Self:
+        words = item_words(items)
+        lexicon = gazetteer.tables.lexicon
+        known = lexicon.keys.lookup(words.keys)
+        unusual = (lexicon.highest[known] < 2.5) & (words.shape < NUMBER)
+        return cls(items, gazetteer, words, known, parts_of(words, np.flatnonzero(unusual)))
+
+
+class Candidates(NamedTuple):
+    """Positions that items might have been taken at, in the order of their rows."""
+
+    row: Array
+    point: Array  # in space, km
+    place: Array  # in the gazetteer, or -1
+    cell: Array
+
+    @classmethod
+    def at(cls, row: Array, point: Array, place: Array | None = None) -> Self:
+        return cls(row, point, np.full(len(row), -1) if place is None else place, cells_of(*positions(point)))
+
+    def take(self, which: Array) -> Self:
+        return type(self)(*(part[which] for part in self))
+
+
+class Reasons(NamedTuple):
+    row: Array
+    strength: Array  # from 0 to 1
+    text: pl.Series
+
+
+class Testimony(Protocol):
+    """What one source has to say about one query."""
+
+    def proposals(self) -> Candidates: ...
+
+    def features(self, candidates: Candidates) -> Features:
+        """Scores for anyone's candidates. Zero means "nothing to say", and more means more support."""
+
+    def reasons(self, winners: Candidates) -> Reasons:
+        """Given one candidate a row."""
+
+    def sharpened(self, winners: Candidates) -> Candidates:
+        """The winners, moved a little where the source knows better."""
+        return winners
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str:
+        """What `estimated_by` says."""
+
+    def consult(self, query: Query, networks: Mapping[str, Network]) -> Testimony: ...
+
+
+@inlined
+def squared_km(points: Array, one: int, others: Array, other: int) -> float:
+    x, y, z = (
+        points[one, 0] - others[other, 0],
+        points[one, 1] - others[other, 1],
+        points[one, 2] - others[other, 2],
+    )
+    return x * x + y * y + z * z  # type: ignore[no-any-return]
+
+
+@inlined
+def closeness(squared_share_of_reach: float) -> float:
+    """The biweight kernel: 1 on the spot, and 0 from its reach onwards."""
+    left = max(np.float32(1) - squared_share_of_reach, np.float32(0))
+    return left * left  # type: ignore[return-value]
+
+
+def best_of_each_row(row: Array, score: Array, most: int, least: float = -np.inf) -> Array:
+    """The indexes of the highest scores in each run of equal rows, best first."""
+    return _best_of_each_row(row, score.astype(np.float32, copy=False), most, float(least))
+
+
+@kernel
+def _best_of_each_row(row: Array, score: Array, most: int, least: float) -> Array:
+    best = np.empty(len(row) + 1, np.int64)
+    start = end = 0
+    for at in range(len(row)):
+        if at > 0 and row[at] != row[at - 1]:
+            start = end
+        if score[at] >= least:
+            slot = end
+            while slot > start and score[best[slot - 1]] < score[at]:
+                best[slot] = best[slot - 1]
+                slot -= 1
+            best[slot] = at
+            end = min(end + 1, start + most)
+    return best[:end]
+
+
+def row_offsets(row: Array, rows: int) -> Array:
+    """Where each row's run starts in sorted row numbers."""
+    return np.searchsorted(row, np.arange(rows + 1))

@@ -1,0 +1,1 @@
+"""What a model learns from geotagged items, and how it is stored."""

@@ -1,0 +1,61 @@
+"""Gathers every source's candidates and scores, and picks one a row."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wherefrom.fusion.evidence import Candidates, Query, Source, Testimony, best_of_each_row, row_offsets
+from wherefrom.fusion.network import Features, Network, probability
+from wherefrom.kernels import Array
+
+# The ranker says how likely the item is to lie within each of these distances of a candidate.
+RANKED_RADII_KM = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 500.0, 2000.0)
+_WORTH = np.array([0.7, 0.7, 0.3, 1.0, 0.5, 1.5, 0.3, 0.1], np.float32)
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """All that the sources say about one query."""
+
+    testimonies: Sequence[Testimony]
+    candidates: Candidates
+    proposer: Array  # of each candidate
+    first: Array  # offsets: the candidates of each row
+    features: Features
+
+    @classmethod
+    def of(cls, query: Query, sources: Sequence[Source], networks: Mapping[str, Network]) -> Self:
+        testimonies = [source.consult(query, networks) for source in sources]
+        proposals = [testimony.proposals() for testimony in testimonies]
+        candidates = Candidates(*(np.concatenate(part) for part in zip(*proposals, strict=True)))
+        order = np.argsort(candidates.row, kind="stable")
+        candidates = candidates.take(order)
+        proposer = np.repeat(np.arange(len(sources)), [len(each.row) for each in proposals])[order]
+        features: Features = {}
+        for testimony in testimonies:
+            for label, values in testimony.features(candidates).items():
+                # Two sources of one kind, such as a model and the rows given beside the query.
+                features[label] = np.maximum(features[label], values) if label in features else values
+        return cls(
+            testimonies, candidates, proposer, row_offsets(candidates.row, query.items.height), features
+        )
+
+    def ranked(self, ranker: Network) -> Array:
+        """Logits: a row for each of RANKED_RADII_KM, a column for each candidate."""
+        return ranker(self.features, rivals=self.first)
+
+    def winners(self, best: Array) -> Candidates:
+        winners = self.candidates.take(best)
+        for testimony in self.testimonies:
+            winners = testimony.sharpened(winners)
+        return winners
+
+
+def merit(logits: Array) -> Array:
+    return np.asarray((_WORTH[:, None] * probability(logits)).sum(axis=0))
+
+
+def best_candidates(row: Array, logits: Array) -> Array:
+    return best_of_each_row(row, merit(logits), 1)

@@ -1,0 +1,1 @@
+"""The sources of evidence. Each is one file behind the protocol in `wherefrom.fusion.evidence`."""

@@ -1,0 +1,104 @@
+"""How well one reading of a name agrees with the other names in the same item."""
+
+import numpy as np
+
+from wherefrom.fusion.evidence import closeness, squared_km
+from wherefrom.gazetteer.mentions import holds
+from wherefrom.kernels import Array, kernel
+from wherefrom.text.words import STOP
+
+CONTEXT = (
+    "in_named_district", "in_named_region", "in_named_country", "in_named_continent", "in_any_area",
+    "holds_named", "holds_any", "near_15", "near_60", "near_400", "near_sum", "same_region", "same_country",
+    "other_name", "repeated", "next_holds_it", "holds_previous", "previous_holds_it", "holds_next",
+    "next_is_elsewhere", "area_elsewhere", "town_elsewhere", "covering_agrees", "covering_elsewhere",
+    "support", "rival_support", "rival_belief",
+)  # fmt: skip
+(
+    _IN_DISTRICT, _, _, _, _IN_ANY,
+    _HOLDS, _HOLDS_ANY, _NEAR_15, _NEAR_60, _NEAR_400, _NEAR_SUM, _SAME_REGION, _SAME_COUNTRY,
+    _OTHER_NAME, _REPEATED, _NEXT_HOLDS, _HOLDS_PREVIOUS, _PREVIOUS_HOLDS, _HOLDS_NEXT,
+    _NEXT_ELSEWHERE, _AREA_ELSEWHERE, _TOWN_ELSEWHERE, _COVERING_AGREES, _COVERING_ELSEWHERE,
+    _SUPPORT, _RIVAL_SUPPORT, _RIVAL_BELIEF,
+) = range(len(CONTEXT))  # fmt: skip
+_WIDTH = len(CONTEXT)
+_FAINT = 0.01
+
+
+@kernel
+def context_of(
+    first: Array, mention: Array, first_word: Array, end_word: Array, name: Array, place: Array,
+    belief: Array, point: Array, parents: Array, gap: Array,
+) -> Array:  # fmt: skip
+    """A row for each reading, a column for each of CONTEXT. All arrays but `gap` are by reading."""
+    context = np.zeros((len(place), _WIDTH), np.float32)
+    for row in range(len(first) - 1):
+        for this in range(first[row], first[row + 1]):
+            seen = context[this]
+            agrees, likeliest = False, first[row]
+            for other in range(first[row], first[row + 1]):
+                if other == first[row] or mention[other] != mention[other - 1]:
+                    agrees, likeliest = False, other
+                if mention[other] == mention[this]:
+                    continue
+                if name[other] == name[this]:
+                    seen[_REPEATED] = 1
+                follows = first_word[other] == end_word[this] and gap[end_word[this]] < STOP
+                precedes = end_word[other] == first_word[this] and gap[end_word[other]] < STOP
+                overlaps = first_word[other] < end_word[this] and first_word[this] < end_word[other]
+                inside, around = holds(parents, place[other], this), holds(parents, place[this], other)
+                same, squared = place[other] == place[this], squared_km(point, this, point, other)
+                agrees |= inside | around | same | (squared < 60**2)
+                trust = belief[other]
+                if trust > belief[likeliest]:
+                    likeliest = other
+                if follows:
+                    seen[_NEXT_HOLDS] = max(seen[_NEXT_HOLDS], inside)
+                    seen[_HOLDS_NEXT] = max(seen[_HOLDS_NEXT], around)
+                if precedes:
+                    seen[_PREVIOUS_HOLDS] = max(seen[_PREVIOUS_HOLDS], inside)
+                    seen[_HOLDS_PREVIOUS] = max(seen[_HOLDS_PREVIOUS], around)
+                if not overlaps and name[other] != name[this]:
+                    if inside:
+                        for tier in range(4):
+                            if parents[this, tier] == place[other]:
+                                seen[_IN_DISTRICT + tier] = max(seen[_IN_DISTRICT + tier], trust)
+                                seen[_IN_ANY] = max(seen[_IN_ANY], tier < 2)
+                    elif around:
+                        seen[_HOLDS], seen[_HOLDS_ANY] = max(seen[_HOLDS], trust), 1
+                    elif same:
+                        seen[_OTHER_NAME] = max(seen[_OTHER_NAME], trust)
+                    elif trust > _FAINT and parents[other, 2] >= 0:
+                        seen[_NEAR_15] = max(seen[_NEAR_15], trust * closeness(squared / 25**2))
+                        seen[_NEAR_60] = max(seen[_NEAR_60], trust * closeness(squared / 100**2))
+                        seen[_NEAR_400] = max(seen[_NEAR_400], trust * closeness(squared / 600**2))
+                        seen[_NEAR_SUM] += trust * closeness(squared / 100**2)
+                        if parents[other, 1] >= 0 and parents[other, 1] == parents[this, 1]:
+                            seen[_SAME_REGION] = max(seen[_SAME_REGION], trust)
+                        if parents[other, 2] == parents[this, 2]:
+                            seen[_SAME_COUNTRY] = max(seen[_SAME_COUNTRY], trust)
+                if other + 1 < first[row + 1] and mention[other + 1] == mention[other]:
+                    continue
+                # That was the mention's last reading: did any of them agree?
+                if overlaps:
+                    slot = _COVERING_AGREES if agrees else _COVERING_ELSEWHERE
+                    seen[slot] = max(seen[slot], belief[likeliest])
+                elif not agrees:
+                    is_area = parents[likeliest, 1] < 0
+                    slot = _AREA_ELSEWHERE if is_area else _TOWN_ELSEWHERE
+                    seen[slot] = max(seen[slot], belief[likeliest])
+                    if follows and is_area:
+                        seen[_NEXT_ELSEWHERE] = max(seen[_NEXT_ELSEWHERE], belief[likeliest])
+            seen[_NEAR_SUM] = min(seen[_NEAR_SUM], 3)
+            seen[_SUPPORT] = (
+                seen[_IN_DISTRICT] + seen[_IN_DISTRICT + 1] + seen[_IN_DISTRICT + 2] / 2
+                + seen[_NEXT_HOLDS] + seen[_HOLDS_PREVIOUS] + seen[_NEAR_60] + seen[_HOLDS] / 2
+            )  # fmt: skip
+        for this in range(first[row], first[row + 1]):
+            for other in range(first[row], first[row + 1]):
+                if name[other] == name[this] and squared_km(point, this, point, other) > 30**2:
+                    context[this, _RIVAL_SUPPORT] = max(
+                        context[this, _RIVAL_SUPPORT], context[other, _SUPPORT]
+                    )
+                    context[this, _RIVAL_BELIEF] = max(context[this, _RIVAL_BELIEF], belief[other])
+    return context

@@ -1,0 +1,209 @@
+"""The gazetteer as a source: names in the text, each read as the places it could mean."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from wherefrom.fusion.evidence import (
+    Candidates,
+    Query,
+    Reasons,
+    Testimony,
+    best_of_each_row,
+    closeness,
+    row_offsets,
+    squared_km,
+)
+from wherefrom.fusion.network import Features, Network, probability
+from wherefrom.fusion.sources.name_context import CONTEXT, context_of
+from wherefrom.fusion.wording import log1p, neighbour_features, spelling_features
+from wherefrom.gazetteer.kinds import Kind, Role, second_name_penalty
+from wherefrom.gazetteer.mentions import holds, read_names
+from wherefrom.grid import cells_of
+from wherefrom.kernels import Array, first_of_each, groups_of, inlined, kernel
+from wherefrom.text.compounds import WHOLE
+
+# The network's outputs for a reading: that it is the place meant, and that the item is this near its point.
+READING_RADII_KM = (1.0, 10.0, 100.0)
+_CLUES = 16
+_FAINTEST_CLUE = 0.004
+_PROPOSALS = 8
+_REASONS = 4
+_WEAKEST_REASON = 0.12
+_REACHES_KM = (2.0, 10.0, 40.0, 200.0, 1200.0)
+_TIERS = ("town", "district", "region", "country")
+_SCORES = (
+    *(f"{how}_{reach:g}" for reach in _REACHES_KM for how in ("sum", "max")),
+    *(f"in_{tier}" for tier in _TIERS),
+    "finer",
+    "town_elsewhere",
+    "area_elsewhere",
+)
+_IN_TIER = 2 * len(_REACHES_KM)
+_FINER, _TOWN_ELSEWHERE, _AREA_ELSEWHERE, _WIDTH = range(len(_SCORES) - 3, len(_SCORES) + 1)
+
+
+class NameReadings:
+    """Every way to read the names in a query, with what the two networks that judge them are shown."""
+
+    def __init__(self, query: Query) -> None:
+        self.query, self.tables = query, query.gazetteer.tables
+        self.mentions, self.readings = read_names(query.words, query.known, query.parts, self.tables)
+        self.row = groups_of(self.readings.first)
+        self.place = self.tables.names.place[self.readings.entry].astype(np.int64)
+        self.first_word = self.mentions.first_word[self.readings.mention]
+        self.end_word = self.mentions.end_word[self.readings.mention]
+
+    @cached_property
+    def alone(self) -> Features:
+        names, places, mentions = self.tables.names, self.tables.places, self.mentions
+        name, start, end = mentions.name, mentions.first_word, mentions.end_word
+        letters, lexicon = self.query.words.letter, self.tables.lexicon
+        by_mention = {
+            **spelling_features(self.query, groups_of(mentions.first), start, end, names.keys.keys[name]),
+            **neighbour_features(self.query, start, end, mentions.rest, mentions.part),
+            "letters": log1p(np.minimum(letters[end] - letters[start], 12)),
+            "several_words": names.words[name] > 1,
+            "rarest_word": names.rarest_word[name],
+            "bearers": log1p(names.first[name + 1] - names.first[name]),
+            "top_fame": places.fame[names.place[names.first[name]]],
+            "all_fame": names.fame[name],
+            "fame_over_use": names.fame[name]
+            - lexicon.highest[lexicon.keys.lookup(names.keys.keys[name])].clip(2),
+            "covered": mentions.covered,
+            "run_together": mentions.part != WHOLE,
+            "rest_is_a_word": mentions.rest >= 0,
+        }
+        features = {label: values[self.readings.mention] for label, values in by_mention.items()}
+        kind, role, fame = places.kind[self.place], names.role[self.readings.entry], places.fame[self.place]
+        photos = self.tables.photos.around(
+            cells_of(places.latitude[self.place], places.longitude[self.place])
+        )
+        return {
+            **features,
+            **{f"kind_{each.name.lower()}": kind == int(each) for each in Kind},
+            **{f"role_{each.name.lower()}": role == int(each) for each in Role},
+            **{f"photos_{step}": log1p(share * 1e4) for step, share in enumerate(photos)},
+            "fame": fame,
+            "fame_behind": np.maximum(features["top_fame"] - fame, 0),
+            "share_of_name": 10 ** np.minimum(fame - second_name_penalty(role) - features["all_fame"], 0),
+            "population": log1p(places.population[self.place]),
+            "extent": log1p(places.extent_km[self.place]),
+        }
+
+    def in_context(self, networks: Mapping[str, Network]) -> Features:
+        logit = networks["name_alone"](self.alone)[0]
+        places, mention = self.tables.places, self.readings.mention
+        context = context_of(
+            self.readings.first, mention, self.first_word, self.end_word, self.mentions.name[mention],
+            self.place, probability(logit), places.point[self.place], places.parents[self.place],
+            self.query.words.gap,
+        )  # fmt: skip
+        return {**self.alone, "belief_alone": logit, **dict(zip(CONTEXT, context.T, strict=True))}
+
+
+class GazetteerSource:
+    name = "gazetteer"
+
+    def consult(self, query: Query, networks: Mapping[str, Network]) -> Testimony:
+        readings = NameReadings(query)
+        return _NamedPlaces(readings, networks["name_in_context"](readings.in_context(networks)))
+
+
+class _NamedPlaces(Testimony):
+    """The likeliest readings of each row, one for each place: its clues."""
+
+    def __init__(self, readings: NameReadings, logits: Array) -> None:
+        self.query, self.places = readings.query, readings.tables.places
+        belief = probability(logits[0])
+        likely = best_of_each_row(readings.row, belief, 2 * _CLUES, _FAINTEST_CLUE)
+        clue = likely[first_of_each(readings.row[likely] << 32 | readings.place[likely])]
+        clue = clue[best_of_each_row(readings.row[clue], belief[clue], _CLUES)]
+        self.row, self.place, self.belief = readings.row[clue], readings.place[clue], belief[clue]
+        self.logits = logits[:, clue]
+        self.first_word, self.end_word = readings.first_word[clue], readings.end_word[clue]
+
+    def proposals(self) -> Candidates:
+        is_area = self.places.members[self.place] > 0
+        promise = self.belief * np.where(is_area, 0.3, 1) + probability(self.logits[1:]).sum(axis=0)
+        best = best_of_each_row(self.row, promise, _PROPOSALS)
+        proposed = Candidates.at(self.row[best], self.places.point[self.place[best]], self.place[best])
+        # An area stands at its main town, which may be named too.
+        return proposed.take(first_of_each(proposed.row << 32 | proposed.cell))
+
+    def _compared(self, candidates: Candidates) -> tuple[Array, Array, Array]:
+        places, first = self.places, row_offsets(self.row, self.query.items.height)
+        return _compare(
+            candidates.row, candidates.point, candidates.place, first, self.place, self.belief,
+            places.point, places.extent_km, places.kind, places.parents, places.members,
+        )  # fmt: skip
+
+    def features(self, candidates: Candidates) -> Features:
+        scores, closest, _ = self._compared(candidates)
+        place, places = self.place, self.places
+        of_clue = {
+            **{f"logit_{step}": np.maximum(logit + 8, 0) for step, logit in enumerate(self.logits)},
+            "belief": self.belief,
+            "smallness": 10 - log1p(places.extent_km[place]),
+            "fame": places.fame[place] + 2,
+            "is_town": places.kind[place] == int(Kind.TOWN),
+        }
+        features = {
+            **dict(zip(_SCORES, scores.T, strict=True)),
+            **{label: np.append(values, 0)[closest] for label, values in of_clue.items()},
+            "proposed": candidates.place >= 0,
+        }
+        return {f"names_{label}": values for label, values in features.items()}
+
+    def reasons(self, winners: Candidates) -> Reasons:
+        strength = self.belief * self._compared(winners)[2]
+        clue = best_of_each_row(self.row, strength, _REASONS, _WEAKEST_REASON)
+        # One run of words is given as the reason for one place only.
+        clue = clue[first_of_each(self.first_word[clue])]
+        words = self.query.words.quote(self.first_word[clue], self.end_word[clue])
+        label = self.query.gazetteer.labels["estimated_place"].gather(self.place[clue])
+        return Reasons(self.row[clue], strength[clue], '"' + words + '" names ' + label)
+
+
+@inlined
+def reach_km(extent_km: Array) -> Array:
+    """How far from a place's point an item may lie and still be called by its name."""
+    return 1.5 * extent_km + 8
+
+
+@kernel
+def _compare(
+    row: Array, candidate_point: Array, candidate_place: Array, first: Array, place: Array, belief: Array,
+    point: Array, extent_km: Array, kind: Array, parents: Array, members: Array,
+) -> tuple[Array, Array, Array]:  # fmt: skip
+    """Each candidate's scores and the clue that fits it best; and whether each clue holds any candidate."""
+    scores = np.zeros((len(row), _WIDTH), np.float32)
+    closest, holds_any = np.empty(len(row), np.int64), np.zeros(len(place), np.bool_)
+    for candidate in range(len(row)):
+        score, own = scores[candidate], candidate_place[candidate]
+        closest[candidate], best_fit = -1, 0.0
+        for clue in range(first[row[candidate]], first[row[candidate] + 1]):
+            named, trust, extent = place[clue], belief[clue], extent_km[place[clue]]
+            squared = squared_km(candidate_point, candidate, point, named)
+            for step, reach in enumerate(_REACHES_KM):
+                near = trust * closeness(squared / reach**2) * min(reach / extent, 1)
+                score[2 * step] += near
+                score[2 * step + 1] = max(score[2 * step + 1], near)
+            if own >= 0 and members[named] > 0:
+                inside = own == named or holds(parents, named, own)
+            else:
+                inside = squared < reach_km(extent) ** 2
+            tier = min(kind[named], 3)
+            if inside:
+                holds_any[clue] = True
+                score[_IN_TIER + tier] = max(score[_IN_TIER + tier], trust)
+                fit = 10 if own == named else trust / (1 + extent) ** 0.25
+                if fit > best_fit:
+                    closest[candidate], best_fit = clue, fit
+            if own >= 0 and holds(parents, own, named):
+                score[_FINER] = max(score[_FINER], trust)
+            elif not inside:
+                slot = _AREA_ELSEWHERE if tier > 0 else _TOWN_ELSEWHERE
+                score[slot] = max(score[slot], trust)
+    return scores, closest, holds_any

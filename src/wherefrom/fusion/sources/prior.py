@@ -1,0 +1,36 @@
+"""Where people take photos at all: it breaks ties, and is the guess when nothing else is known."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from wherefrom.fusion.evidence import Candidates, Query, Reasons, Testimony
+from wherefrom.fusion.network import Features, Network
+from wherefrom.fusion.wording import log1p
+
+
+class PriorSource:
+    name = "prior"
+
+    def consult(self, query: Query, networks: Mapping[str, Network]) -> Testimony:
+        return _Prior(query)
+
+
+class _Prior(Testimony):
+    def __init__(self, query: Query) -> None:
+        self.query, self.tables = query, query.gazetteer.tables
+
+    def proposals(self) -> Candidates:
+        row = np.arange(self.query.items.height)
+        return Candidates.at(row, self.tables.places.point[self.tables.busiest[:1].repeat(len(row))])
+
+    def features(self, candidates: Candidates) -> Features:
+        shares = self.tables.photos.around(candidates.cell)
+        return {
+            **{f"photos_{step}": log1p(share * 1e4) for step, share in enumerate(shares)},
+            "words": log1p(np.diff(self.query.words.first))[candidates.row],
+        }
+
+    def reasons(self, winners: Candidates) -> Reasons:
+        return Reasons(np.empty(0, np.int64), np.empty(0, np.float32), pl.Series(dtype=pl.String))

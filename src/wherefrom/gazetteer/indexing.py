@@ -1,0 +1,106 @@
+"""Turns the catalogue of places into the arrays that `locate` maps."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from wherefrom.gazetteer.catalogue import catalogue
+from wherefrom.gazetteer.fame import weighed_places
+from wherefrom.gazetteer.kinds import Kind, second_name_penalty
+from wherefrom.gazetteer.lexicon import lexicon
+from wherefrom.gazetteer.nearby import town_grid
+from wherefrom.gazetteer.photo_density import photo_density
+from wherefrom.gazetteer.tables import Lexicon, Names, Places, Tables
+from wherefrom.kernels import groups_of, offsets
+from wherefrom.keys import KeyIndex
+from wherefrom.storage.records import write_record
+from wherefrom.text.words import name_words
+
+STEPS = 4
+_BUSIEST = 3
+_NAMES_AT_ONCE = 100_000
+
+
+def build_index(folder: Path, advance: Callable[[int], None]) -> None:
+    place_rows, name_rows = catalogue()
+    advance(1)
+    words = _indexed_lexicon(lexicon())
+    advance(1)
+    photos = photo_density()
+    places = weighed_places(place_rows, photos)
+    advance(1)
+    names = _indexed_names(name_rows, places, words)
+    busiest = np.argsort(np.where(places.kind == Kind.TOWN, -places.fame, np.inf))[:_BUSIEST]
+    write_record(folder / "tables", Tables(places, names, words, town_grid(places), photos, busiest))
+    labels = _labels(place_rows)
+    pl.concat([labels, labels.clear(1)], rechunk=True).write_ipc(folder / "labels.arrow")
+    advance(1)
+
+
+def _indexed_lexicon(rows: pl.DataFrame) -> Lexicon:
+    frequencies = ("english", "highest", "typical")
+    rows = (
+        rows.with_columns(key=name_words(rows["word"]).row_keys)
+        .group_by("key")
+        .agg(pl.col(frequencies).max(), pl.col("classes").bitwise_or())
+        .sort("key")
+    )
+    columns = (np.pad(rows[name].to_numpy(), (0, 1)) for name in (*frequencies, "classes"))
+    return Lexicon(KeyIndex.of(rows["key"].to_numpy()), *columns)
+
+
+def _spellings(rows: pl.DataFrame, known: Lexicon) -> pl.DataFrame:
+    words = name_words(rows["name"])
+    rarest = np.full(rows.height, np.inf, np.float32)
+    np.minimum.at(rarest, groups_of(words.first), known.english[known.keys.lookup(words.keys)])
+    spelled = rows.drop("name").with_columns(
+        key=words.row_keys, words=np.diff(words.first).astype(np.uint8), rarest_word=rarest
+    )
+    return spelled.filter(np.diff(words.letter[words.first]) > 1)
+
+
+def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
+    rows = (
+        pl.concat(_spellings(part, known) for part in rows.iter_slices(_NAMES_AT_ONCE))
+        .group_by("key", "place")
+        .agg(pl.col("role").min(), pl.col("words", "rarest_word").max())
+    )
+    penalty = second_name_penalty(rows["role"].to_numpy())
+    rows = rows.with_columns(order=penalty - places.fame[rows["place"].to_numpy()])
+    rows = rows.sort("key", "order", "place")
+    keys, bearers = np.unique(rows["key"].to_numpy(), return_counts=True)
+    first = offsets(bearers)
+    return Names(
+        keys=KeyIndex.of(keys),
+        first=first,
+        place=rows["place"].to_numpy(),
+        role=rows["role"].to_numpy(),
+        fame=np.log10(np.add.reduceat(10 ** -rows["order"].to_numpy(), first[:-1])),
+        words=np.maximum.reduceat(rows["words"].to_numpy(), first[:-1]),
+        rarest_word=rows["rarest_word"].to_numpy()[first[:-1]],
+    )
+
+
+def _labels(places: pl.DataFrame) -> pl.DataFrame:
+    def name_of(parent: str, kind: Kind) -> pl.Expr:
+        inherited = pl.col("name").gather(pl.when(pl.col(parent) >= 0).then(parent))
+        return pl.when(pl.col("kind") == kind).then("name").otherwise(inherited)
+
+    name, region, country = pl.col("name"), pl.col("place_region"), pl.col("place_country")
+    return places.with_columns(
+        place_region=name_of("region", Kind.REGION), place_country=name_of("country", Kind.COUNTRY)
+    ).select(
+        estimated_place=pl.concat_str(
+            name,
+            pl.when((region != name) & (region != country)).then(region),
+            pl.when(country != name).then(country),
+            separator=", ",
+            ignore_nulls=True,
+        ),
+        place_id="id",
+        place_town=pl.when(pl.col("kind") == Kind.TOWN).then(name),
+        place_region=region,
+        place_country=country,
+    )

@@ -1,0 +1,159 @@
+"""Finds the runs of words that are names, and the places that each could mean."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wherefrom.gazetteer.kinds import Kind, WordClass
+from wherefrom.gazetteer.tables import Tables
+from wherefrom.kernels import Array, inlined, kernel
+from wherefrom.keys import EMPTY, extended, find, mixed
+from wherefrom.text.compounds import WHOLE, Parts
+from wherefrom.text.words import CAPITAL, NUMBER, SPACE, UNSPACED, Words
+
+MAX_MENTIONS = 48  # a row
+MAX_READINGS = 128
+_NAME_WORDS = 9
+_LIKELIEST = 4  # bearers of a name that are always read; the rest need an area in the text to hold them
+_HELD = 4
+_SAFE_PART = 5  # letters: a shorter name inside a word counts only if the rest is a word too
+_WELL_KNOWN = 2.5  # in fame: a name of such a place is never read as its separate words
+_NOTABLE = 1.5
+_PERSON = int(WordClass.FIRST_NAME | WordClass.HONORIFIC)
+_COUNTRY = int(Kind.COUNTRY)
+
+
+class Mentions(NamedTuple):
+    first: Array  # offsets: the mentions of each row
+    first_word: Array
+    end_word: Array
+    name: Array
+    part: Array
+    rest: Array  # in the lexicon: what else is in a word that the name is only part of
+    covered: Array  # whether it lies inside a longer name
+
+
+class Readings(NamedTuple):
+    """A reading is a mention taken to mean one place."""
+
+    first: Array  # offsets: the readings of each row
+    mention: Array
+    entry: Array  # in `Names.place`
+
+
+def read_names(words: Words, known: Array, parts: Parts, tables: Tables) -> tuple[Mentions, Readings]:
+    """`known` is each word's place in the lexicon, and `parts` are those of words run together."""
+    names, places, lexicon = tables.names, tables.places, tables.lexicon
+    whole = _find(words.letters, words.letter, words.gap, words.shape, *names.keys, names.words)
+    is_name = np.zeros(len(known), np.bool_)
+    is_name[whole[whole[:, 1] - whole[:, 0] == 1, 0]] = True
+    parts = parts.longest((names.keys.lookup(parts.key) >= 0) & ~is_name[parts.word])
+    rest = lexicon.keys.lookup(parts.rest_key)
+    inner = np.column_stack([parts.word, parts.word + 1, names.keys.lookup(parts.key), parts.side, rest])
+    found = np.concatenate([whole, inner[(rest >= 0) | (parts.size > _SAFE_PART)]])
+    found = found[np.argsort(found[:, 0], kind="stable")]
+    row = np.searchsorted(words.first, found[:, 0], side="right") - 1
+    found = found[np.arange(len(row)) - np.searchsorted(row, row) < MAX_MENTIONS]
+    first = np.searchsorted(found[:, 0], words.first)
+
+    # A first name is at home in many languages; "bella" and "alto" are words of one.
+    personal = (lexicon.classes[known] & _PERSON > 0) & (
+        lexicon.highest[known] - lexicon.typical[known] < 1.4
+    )
+    follows_name = np.zeros(len(known) + 1, np.bool_)
+    follows_name[1:-1] = personal[:-1] & ((words.shape[:-1] ^ words.shape[1:]) & CAPITAL == 0)
+    follows_name &= words.gap == SPACE
+    covered, *readings = _read(
+        first, found, follows_name, names.first, names.place, places.kind, places.fame, places.parents
+    )
+    return Mentions(first, *found.T, covered), Readings(*readings)  # type: ignore[call-arg]
+
+
+@kernel
+def _find(
+    letters: Array, letter: Array, gap: Array, shape: Array, keys: Array, directory: Array, name_words: Array
+) -> Array:
+    found = np.empty((len(shape) * _NAME_WORDS, 5), np.int64)
+    count = 0
+    for word in range(len(shape)):
+        state, initials = EMPTY, True
+        for last in range(word, word if shape[word] == NUMBER else word + _NAME_WORDS):
+            if last > word and gap[last] != SPACE:
+                break
+            state = extended(state, letters, letter[last], letter[last + 1])
+            initials &= letter[last + 1] - letter[last] == 1 and shape[last] & (CAPITAL | UNSPACED) > 0
+            name = find(keys, directory, mixed(state))
+            # "in a" does not spell Ina, but "D.C." spells DC.
+            if name >= 0 and (initials or last - word < name_words[name]):
+                for column, value in enumerate((word, last + 1, name, WHOLE, -1)):
+                    found[count, column] = value
+                count += 1
+    return found[:count]
+
+
+@inlined
+def holds(parents: Array, area: int, place: int) -> bool:
+    return bool(
+        (parents[place, 0] == area)
+        | (parents[place, 1] == area)
+        | (parents[place, 2] == area)
+        | (parents[place, 3] == area)
+    )
+
+
+@kernel
+def _read(
+    first: Array, found: Array, follows_name: Array,
+    first_entry: Array, place: Array, kind: Array, fame: Array, parents: Array,
+) -> tuple[Array, Array, Array, Array]:  # fmt: skip
+    rows = len(first) - 1
+    covered, dropped = np.zeros(len(found), np.bool_), np.zeros(len(found), np.bool_)
+    first_reading = np.zeros(rows + 1, np.int64)
+    mentions, entries = np.empty(rows * MAX_READINGS, np.int64), np.empty(rows * MAX_READINGS, np.int64)
+    areas = np.empty(MAX_MENTIONS * _LIKELIEST, np.int64)
+    count = 0
+    for row in range(rows):
+        for this in range(first[row], first[row + 1]):
+            start, end, name = found[this, 0], found[this, 1], found[this, 2]
+            given_name, in_it = -1, False
+            for other in range(first[row], first[row + 1]):
+                other_start, other_end, other_name = found[other, 0], found[other, 1], found[other, 2]
+                if other_start <= start and end <= other_end and other_end - other_start > end - start:
+                    covered[this] = True
+                    dropped[this] |= fame[place[first_entry[other_name]]] > _WELL_KNOWN
+                if follows_name[start] and other_end == start:
+                    given_name = other
+                    for entry in range(first_entry[other_name], first_entry[other_name + 1]):
+                        for area in range(
+                            first_entry[name], min(first_entry[name + 1], first_entry[name] + 3)
+                        ):
+                            in_it |= fame[place[entry]] > _NOTABLE and holds(
+                                parents, place[area], place[entry]
+                            )
+            # "Jack London" is a person, but "Florence Italy" is not.
+            if follows_name[start] and end == start + 1 and not in_it:
+                dropped[this] = True
+                if given_name >= 0 and found[given_name, 0] == start - 1:
+                    dropped[given_name] = True
+        named_areas = 0
+        for this in range(first[row], first[row + 1]):
+            start = first_entry[found[this, 2]]
+            for entry in range(start, min(first_entry[found[this, 2] + 1], start + _LIKELIEST)):
+                if not dropped[this] and 0 < kind[place[entry]] <= _COUNTRY:
+                    areas[named_areas] = place[entry]
+                    named_areas += 1
+        for this in range(first[row], first[row + 1]):
+            start, held, in_country = first_entry[found[this, 2]], 0, 0
+            for entry in range(start, start if dropped[this] else first_entry[found[this, 2] + 1]):
+                wanted = entry < start + _LIKELIEST
+                for area in range(0 if wanted else named_areas):
+                    if not wanted and holds(parents, areas[area], place[entry]):
+                        by_country = kind[areas[area]] == _COUNTRY
+                        wanted = in_country < 2 if by_country else held < _HELD
+                        in_country += by_country
+                        held += not by_country
+                if wanted and count - first_reading[row] < MAX_READINGS:
+                    mentions[count], entries[count] = this, entry
+                    count += 1
+        first_reading[row + 1] = count
+    return covered, first_reading, mentions[:count], entries[:count]

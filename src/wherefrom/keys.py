@@ -1,0 +1,85 @@
+"""64-bit keys for text, and finding one among millions. Saved models hold them, so they never change."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wherefrom.kernels import Array, frozen, inlined, kernel, offsets
+
+EMPTY = np.uint64(0xCBF29CE484222325)
+
+
+@inlined
+def extended(state: Any, letters: Array, start: int, end: int) -> Any:
+    """FNV-1a, a letter at a time, so that a longer run of words continues from a shorter one."""
+    for at in range(start, end):
+        state = (state ^ np.uint64(letters[at])) * np.uint64(0x100000001B3)
+    return state
+
+
+@inlined
+def mixed(state: Any) -> Any:
+    """SplitMix64's last step: it spreads keys evenly, which partitions and `KeyIndex` rely on."""
+    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return state ^ state >> np.uint64(31)
+
+
+def code_points(texts: pl.Series) -> tuple[Array, Array]:
+    """All the texts end to end, and the offsets between them. A null is empty."""
+    joined: str = texts.str.join("").item()
+    lengths = texts.str.len_chars().fill_null(0).to_numpy()
+    return np.frombuffer(joined.encode("utf-32-le"), np.uint32), offsets(lengths)
+
+
+@kernel
+def keys_between(letters: Array, first: Array) -> Array:
+    keys = np.empty(len(first) - 1, np.uint64)
+    for at in range(len(keys)):
+        keys[at] = mixed(extended(EMPTY, letters, first[at], first[at + 1]))
+    return keys
+
+
+def text_keys(texts: pl.Series) -> Array:
+    """A key for each text exactly as it is written."""
+    return keys_between(*code_points(texts))
+
+
+class KeyIndex(NamedTuple):
+    """Sorted keys, and where each equal slice of the key space starts among them."""
+
+    keys: Array
+    directory: Array
+
+    @classmethod
+    def of(cls, sorted_keys: Array) -> "KeyIndex":
+        slices = len(sorted_keys) // 4 + 1
+        counts = np.bincount(_slice_of(sorted_keys, slices).astype(np.int64), minlength=slices)
+        return cls(frozen(sorted_keys), frozen(offsets(counts)))
+
+    def lookup(self, keys: Array) -> Array:
+        """Where each key is, or -1."""
+        return _find_all(self.keys, self.directory, keys)
+
+
+@inlined
+def _slice_of(key: Any, slices: int) -> Any:
+    return (key >> np.uint64(32)) * np.uint64(slices) >> np.uint64(32)
+
+
+@inlined
+def find(keys: Array, directory: Array, key: Any) -> int:
+    part = np.int64(_slice_of(key, len(directory) - 1))
+    for at in range(directory[part], directory[part + 1]):
+        if keys[at] == key:
+            return at
+    return -1
+
+
+@kernel
+def _find_all(keys: Array, directory: Array, wanted: Array) -> Array:
+    found = np.empty(len(wanted), np.int64)
+    for at in range(len(wanted)):
+        found[at] = find(keys, directory, wanted[at])
+    return found

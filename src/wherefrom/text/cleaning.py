@@ -1,0 +1,35 @@
+"""Takes out of an item's text what says nothing about where it was taken."""
+
+import html
+
+import polars as pl
+
+TAG_BREAK = "\x1f"
+MAX_CHARACTERS = 10_000  # read from each field
+
+_PEOPLE = (
+    "people|persons?|personen|personnes|personas|persone|pessoas|mensen|who|faces?|names?"
+    "|family|familie|famille|familia|famiglia|friends|pets"
+)
+_NOISE = "|".join(
+    [
+        r"</?[a-zA-Z][^<>]*>",
+        r"(?:https?://|www\.)[^\s\x1f]+",
+        # A branch of people's names in a keyword tree.
+        rf"(?:^|[\x1f,;]) *(?i-u:{_PEOPLE}) *[|/>\\][^\x1f,;]*",
+        # The names that cameras give to files, and their endings.
+        r"(?i-u:\b_?(?:img[ap]?|mg|dsc[fn]?|dcp|pict?|cimg|pxl|gopr|mvi|vid|dji|sam|p)[-_ ]?[0-9]{3,})",
+        r"(?i-u:\.(?:jpe?g|png|tiff?|heic|gif|webp|cr[23]|nef|dng|arw|mp4|mov)\b)",
+    ]
+)
+_ENTITY = r"&#?[0-9A-Za-z]{2,8};"
+
+
+def cleaned(texts: pl.Series) -> pl.Series:
+    texts = texts.str.slice(0, MAX_CHARACTERS)
+    escaped = texts.str.contains("&", literal=True)
+    if escaped.any():
+        entities = texts.filter(escaped).str.extract_all(_ENTITY).explode().drop_nulls().unique().to_list()
+        if entities:
+            texts = texts.str.replace_many(entities, [html.unescape(entity) for entity in entities])
+    return texts.str.replace_all(_NOISE, TAG_BREAK)

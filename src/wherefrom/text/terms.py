@@ -1,0 +1,64 @@
+"""Terms: each whole tag, and each run of a few words, with case, accents and spaces folded away."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wherefrom.kernels import Array, kernel
+from wherefrom.keys import EMPTY, extended, mixed
+from wherefrom.text.words import BREAK, DESCRIPTION, NUMBER, SPACE, TAGS, UNSPACED, Words
+
+MAX_TERMS = 500  # a row; tags come first
+_RUN_WORDS = 3
+_TAG_WORDS = 12
+_DESCRIPTION_WORDS = 60
+_SEEN_SLOTS = 2048
+
+
+class Terms(NamedTuple):
+    first: Array  # offsets: the distinct terms of each row
+    key: Array
+    first_word: Array
+    end_word: Array
+
+
+def terms_of(words: Words) -> Terms:
+    return Terms(*_runs(words.letters, words.first, words.letter, words.field, words.gap, words.shape))
+
+
+@kernel
+def _runs(
+    letters: Array, first: Array, letter: Array, field: Array, gap: Array, shape: Array
+) -> tuple[Array, Array, Array, Array]:
+    room = len(field) * (_RUN_WORDS + 1)
+    keys, first_word, end_word = np.empty(room, np.uint64), np.empty(room, np.int64), np.empty(room, np.int64)
+    first_term = np.zeros(len(first), np.int64)
+    seen = np.zeros(_SEEN_SLOTS, np.int64)  # a term's number plus one; those of earlier rows count as free
+    count = 0
+    for row in range(len(first) - 1):
+        described = 0
+        for word in range(first[row], first[row + 1]):
+            described += field[word] == DESCRIPTION
+            if described > _DESCRIPTION_WORDS:
+                break
+            opens_tag = field[word] == TAGS and gap[word] == BREAK
+            state, has_letters = EMPTY, False
+            for last in range(word, word + (_TAG_WORDS if opens_tag else _RUN_WORDS)):
+                if last > word and gap[last] >= (BREAK if opens_tag else SPACE + 1):
+                    break
+                state = extended(state, letters, letter[last], letter[last + 1])
+                has_letters |= shape[last] != NUMBER
+                whole_tag = opens_tag and gap[last + 1] == BREAK
+                too_short = letter[last + 1] - letter[word] < 2 and shape[word] != UNSPACED
+                if not has_letters or too_short or not (whole_tag or last < word + _RUN_WORDS):
+                    continue
+                key = mixed(state)
+                slot = np.int64(key % np.uint64(_SEEN_SLOTS))
+                while seen[slot] > first_term[row] and keys[seen[slot] - 1] != key:
+                    slot = (slot + 1) % _SEEN_SLOTS
+                if seen[slot] <= first_term[row] and count - first_term[row] < MAX_TERMS:
+                    keys[count], first_word[count], end_word[count] = key, word, last + 1
+                    count += 1
+                    seen[slot] = count
+        first_term[row + 1] = count
+    return first_term, keys[:count], first_word[:count], end_word[:count]

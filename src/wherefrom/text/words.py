@@ -1,0 +1,150 @@
+"""Cuts items' text into folded words, keeping how each was written and what stood before it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wherefrom.kernels import Array, frozen, kernel
+from wherefrom.keys import code_points, keys_between
+from wherefrom.text import letters as kind
+from wherefrom.text.cleaning import TAG_BREAK, cleaned
+
+TAGS, PLACE, TITLE, DESCRIPTION = range(4)
+FIELDS = 4
+MAX_WORDS = 250  # read from each field
+
+# What stands before a word, weakest first. Names and terms run across SPACE alone.
+SPACE, COMMA, STOP, BREAK = range(4)
+# How a word was written.
+CAPITAL, ALL_CAPITALS, NUMBER, UNSPACED = 1, 2, 4, 8
+
+_FIELD_TEXTS = [
+    pl.concat_list("tags", "machine_tags").list.join(TAG_BREAK),
+    pl.concat_str("location", "city", "county", "state", "country", separator=", ", ignore_nulls=True),
+    pl.col("title"),
+    pl.col("description"),
+]
+
+
+class Words(NamedTuple):
+    text: Array  # code points as written
+    letters: Array  # code points folded, with nothing between words
+    first: Array  # offsets: the words of each row
+    letter: Array  # offsets: the letters of each word
+    start: Array  # each word's span in `text`
+    end: Array
+    field: Array
+    gap: Array  # has one more entry, so that every word has a gap after it
+    shape: Array
+
+    @property
+    def keys(self) -> Array:
+        return keys_between(self.letters, self.letter)
+
+    @property
+    def row_keys(self) -> Array:
+        """A key for all the words of each row, run together."""
+        return keys_between(self.letters, self.letter[self.first])
+
+    def quote(self, first_word: Array, end_word: Array) -> pl.Series:
+        """Runs of words as they were written."""
+        joined = _spans(self.text, self.start[first_word], self.end[end_word - 1])
+        return pl.Series(joined.tobytes().decode("utf-32-le").split(TAG_BREAK)[:-1], dtype=pl.String)
+
+
+def item_words(items: pl.DataFrame) -> Words:
+    fields = items.select(*(text.alias(str(field)) for field, text in enumerate(_FIELD_TEXTS)))
+    return _words(cleaned(pl.concat([field.alias("") for field in fields.get_columns()])), FIELDS)
+
+
+def name_words(names: pl.Series) -> Words:
+    """Each name as a row of its own."""
+    return _words(names, 1)
+
+
+def _words(texts: pl.Series, fields: int) -> Words:
+    text, bounds = code_points(texts)
+    letters, *rest = _cut(text, bounds, fields, *kind.tables_for(text))
+    return Words(text, frozen(letters), *rest)
+
+
+@kernel
+def _cut(text: Array, bounds: Array, fields: int, kinds: Array, folded: Array) -> tuple[Array, ...]:
+    rows = (len(bounds) - 1) // fields
+    room = len(text) + 1
+    letters = np.empty(room * kind.MAX_FOLDED, np.uint32)
+    first = np.empty(rows + 1, np.int64)
+    letter, start, end = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
+    field_of, gaps, shapes = np.empty(room, np.uint8), np.empty(room, np.uint8), np.empty(room, np.uint8)
+    word = written = 0
+    for row in range(rows):
+        first[row] = word
+        for field in range(fields):
+            at, stop = bounds[field * rows + row], bounds[field * rows + row + 1]
+            gap, limit = BREAK, word + MAX_WORDS
+            while at < stop and word < limit:
+                opening = kinds[text[at]]
+                if opening > kind.UNSPACED:
+                    if opening == kind.HYPHEN:  # "Saint-Malo" is one name; "Ohio--Toledo" is two
+                        if at + 1 < stop and kinds[text[at + 1]] > kind.MARK:
+                            gap = max(gap, COMMA)
+                    elif opening == kind.DOT:  # "St. Louis" and "D.C." are not cut at their dots
+                        if word > 0 and written - letter[word - 1] > 2:
+                            gap = max(gap, STOP)
+                    elif opening >= kind.COMMA:
+                        gap = max(gap, COMMA + opening - kind.COMMA)
+                    at += 1
+                    continue
+                letter[word], start[word], field_of[word], gaps[word] = written, at, field, gap
+                lower = False
+                while at < stop:
+                    this = kinds[text[at]]
+                    if this != kind.MARK:
+                        same = this == opening or max(this, opening) <= kind.UPPER
+                        if at > start[word] and (not same or this == kind.UNSPACED):
+                            break
+                        lower |= this == kind.LOWER
+                        for part in range(kind.MAX_FOLDED):
+                            if folded[text[at], part] == 0:
+                                break
+                            letters[written] = folded[text[at], part]
+                            written += 1
+                    at += 1
+                end[word] = at
+                shapes[word] = (
+                    (opening == kind.UPPER) * (CAPITAL + ALL_CAPITALS * (not lower))
+                    + (opening == kind.DIGIT) * NUMBER
+                    + (opening == kind.UNSPACED) * UNSPACED
+                )
+                word, gap = word + 1, SPACE
+    first[rows], letter[word], gaps[word] = word, written, BREAK
+    return (
+        letters[:written],
+        first,
+        letter[: word + 1],
+        start[:word],
+        end[:word],
+        field_of[:word],
+        gaps[: word + 1],
+        shapes[:word],
+    )
+
+
+_SEPARATOR = ord(TAG_BREAK)
+
+
+@kernel
+def _spans(text: Array, start: Array, end: Array) -> Array:
+    size = 0
+    for span in range(len(start)):
+        size += end[span] - start[span] + 1
+    joined = np.empty(size, np.uint32)
+    written = 0
+    for span in range(len(start)):
+        for at in range(start[span], end[span]):
+            joined[written] = text[at]
+            written += 1
+        joined[written] = _SEPARATOR
+        written += 1
+    return joined
