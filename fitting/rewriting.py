@@ -42,3 +42,18 @@ def as_place_columns(rows: pl.DataFrame) -> pl.DataFrame:
         description=sometimes(pl.col("description"), 0.6),
         tags=sometimes(pl.col("tags"), 0.4).otherwise(_NO_TAGS),
     )
+
+
+def as_single_tags(rows: pl.DataFrame) -> pl.DataFrame:
+    """One tag a row, half of them typed as a title: what a word means with nothing beside it."""
+    rows = rows.filter(pl.col("tags").list.len() <= 8)  # longer lists name places that they only recall
+    rows = (
+        rows.explode("tags").drop_nulls("tags").unique(["owner", "tags"], keep="first", maintain_order=True)
+    )
+    rows = rows.sample(fraction=1, shuffle=True, seed=0)
+    turn = pl.int_range(pl.len()) % 4
+    return rows.with_columns(
+        title=pl.when(turn == 0).then("tags").when(turn == 1).then(pl.col("tags").str.to_titlecase()),
+        tags=pl.when(turn > 1).then(pl.concat_list("tags")).otherwise(_NO_TAGS),
+        description=pl.lit(None, pl.String),
+    )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fitting.rewriting import as_place_columns, as_typed_text, jittered
-from fitting.synthetic import bare_names
+from fitting.rewriting import as_place_columns, as_single_tags, as_typed_text, jittered
+from fitting.synthetic import Writer, placeless_words
 from wherefrom.folds import owner_folds
 from wherefrom.fusion.learned.knowledge import Knowledge
 from wherefrom.grid import cells_of
@@ -64,7 +64,9 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     }
     worldwide = pl.concat([world, extra, corpora["photos"]])
     pooled = pl.concat([worldwide, archive, _few_each(parks, 5), _few_each(cities, 5)])
-    elsewhere = pl.concat([world, as_typed_text(world), few["photos"], bare_names(world, 1500)])
+    made_up = Writer(placeless_words(worldwide)).rows(30_000)
+    flickr = pl.concat([world, few["extra"], few["photos"]])
+    elsewhere = pl.concat([world, as_typed_text(world), few["photos"], made_up.head(2000)])
     found = [
         Scenario("world", "none", world, 4),
         Scenario("extra", "none", few["extra"], 1.2),
@@ -75,7 +77,8 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
         Scenario("world", "none", as_typed_text(world), 1, form="typed"),
         Scenario("extra", "none", as_typed_text(few["extra"]), 0.3, form="typed"),
         Scenario("world", "none", as_place_columns(world), 0.5, form="place columns"),
-        Scenario("gazetteer", "none", bare_names(world, 12_000), 0.3, form="synthetic"),
+        Scenario("flickr", "none", as_single_tags(flickr), 0.2, form="single tags"),
+        Scenario("gazetteer", "none", made_up, 0.25, form="synthetic"),
         *_held_out("parks", "parks", parks, few["parks"], 0.5, folds=8, used=8),
         *_held_out("cities", "cities", cities, few["cities"], 0.8, folds=6, used=6),
         *_held_out("parks", "few parks", _some_owners(parks, 25), few["parks"], 0.3, folds=12, used=1),

@@ -102,8 +102,8 @@ def _ranker_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
 
 
 STAGES: dict[str, tuple[Callable[[Case, Networks], Iterator[Lesson]], Plan]] = {
-    "name_alone": (_name_lessons, Plan((32,), 3000)),
-    "name_in_context": (_name_lessons, Plan((48, 24), 4000)),
+    "name_alone": (_name_lessons, Plan((48,), 6000)),
+    "name_in_context": (_name_lessons, Plan((64, 32), 10_000)),
     "term": (_term_lessons, Plan((32, 24), 8000)),
     "ranker": (_ranker_lessons, Plan((64, 32), 25_000)),
 }

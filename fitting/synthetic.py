@@ -1,49 +1,124 @@
-"""Made-up rows, for what the corpora hold too little of: quiet places, and places' other names."""
+"""Made-up rows, for what the corpora hold too little of: quiet places, other names, people, and captions."""
+
+import random
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
 
+from fitting import templates
 from wherefrom import gazetteer
 from wherefrom.gazetteer.catalogue import catalogue
-from wherefrom.gazetteer.kinds import Kind, Role
-from wherefrom.gazetteer.tables import PARENTS
+from wherefrom.gazetteer.kinds import Kind, Role, WordClass
+from wherefrom.gazetteer.lexicon import lexicon
+from wherefrom.items import ITEM_SCHEMA
+from wherefrom.sphere import unit_vectors
 from wherefrom.text.words import name_words
 
-_NAMED_BY = {"town": 0.7, "district": 0.03, "region": 0.15, "country": 0.12}
+# Which of the place itself (0), its district, region and country (1 to 3) are named, and how often.
+_ADDRESSES = {
+    (0,): 36, (0, 2): 20, (0, 3): 18, (0, 2, 3): 7, (0, 1, 2): 2, (3, 0): 2, (1, 2): 3, (2,): 5, (2, 3): 2, (3,): 5,
+}  # fmt: skip
+_EVERYDAY = 3.5  # Zipf frequency: whether so common a word alone means a place is left to real rows
 
 
-def bare_names(like: pl.DataFrame, count: int) -> pl.DataFrame:
-    """A photo near a town, with one name of that town or of an area around it."""
-    random, places = np.random.default_rng(0), gazetteer.load().tables.places
-    odds = np.where(places.kind == Kind.TOWN, 10.0 ** places.fame.astype(np.float64), 0)
-    town = random.choice(len(odds), count, p=odds / odds.sum())
-    tier = random.choice(len(_NAMED_BY), count, p=list(_NAMED_BY.values()))
-    named = np.column_stack([town, places.parents[town, : len(PARENTS) - 1]])[np.arange(count), tier]
-    named = np.where(named >= 0, named, town)
+def placeless_words(rows: pl.DataFrame) -> list[str]:
+    """Tags that many owners use, all over the world. Each is listed once for every few owners."""
+    x, y, z = unit_vectors(rows["latitude"], rows["longitude"]).T
+    uses = rows.select("owner", "tags", x=x, y=y, z=z).explode("tags").drop_nulls()
+    spread = (pl.col("x").mean() ** 2 + pl.col("y").mean() ** 2 + pl.col("z").mean() ** 2).sqrt()
+    tags = uses.unique(["owner", "tags"], keep="first", maintain_order=True).group_by("tags")
+    tags = tags.agg(pl.len(), spread=spread).filter(pl.col("len") >= 4, pl.col("spread") < 0.88).sort("tags")
+    return [tag for tag, owners, _ in tags.iter_rows() for _ in range(round(owners**0.5))]
 
-    names = catalogue()[1].filter(pl.col("role") != Role.CODE, pl.col("place").is_in(named.tolist()))
-    lexicon = gazetteer.load().tables.lexicon
-    known = lexicon.keys.lookup(name_words(names["name"]).row_keys)
-    # Of a place's other names, those in use are the ones that word lists have met.
-    names = names.with_columns(
-        odds=np.where(known >= 0, 0.3, 0.01) + (names["role"] == Role.PRIMARY).to_numpy()
-    )
-    draws = (
-        pl.DataFrame({"place": named}, schema={"place": pl.Int32}).with_row_index().join(names, on="place")
-    )
-    draws = draws.sort("index", "name")
-    draws = draws.with_columns(pl.col("odds") / random.exponential(size=draws.height))
-    name = draws.group_by("index").agg(pl.col("name").get(pl.col("odds").arg_max())).sort("index")["name"]
 
-    north, east = random.laplace(0, 0.35 * places.extent_km[town] / 111, (2, count))
-    as_tag = pl.Series(random.random(count) < 0.5)
-    suffix = pl.Series(random.choice(["", "", "", ", 1925", " 2012", " 03", ", night"], count))
-    return like.clear(count).with_columns(
-        id=pl.format("synthetic {}", pl.int_range(count)),
-        owner=pl.Series(named).cast(pl.String),
-        title=pl.when(~as_tag).then(name + suffix),
-        tags=pl.concat_list(pl.when(as_tag).then(name.str.to_lowercase())).list.drop_nulls(),
-        machine_tags=pl.lit([], pl.List(pl.String)),
-        latitude=places.latitude[town] + north,
-        longitude=places.longitude[town] + east,
-    )
+class Writer:
+    def __init__(self, words: list[str]) -> None:
+        self.random, self.words = random.Random(0), words
+        tables = gazetteer.load().tables
+        self.places = tables.places
+        # Flatter than Flickr, as catalogues and newspapers are.
+        self.odds = np.cumsum(
+            (self.places.kind == Kind.TOWN) * 10.0 ** (0.9 * self.places.fame.astype(float))
+        )
+        names = catalogue()[1].sort("place", "role", "name")
+        word = tables.lexicon.keys.lookup(name_words(names["name"]).row_keys)
+        abroad = np.maximum(tables.lexicon.english[word], tables.lexicon.typical[word])
+        use = (tables.lexicon.highest[word] + abroad) / 2
+        self.names = defaultdict(list)
+        for (place, name, role), zipf in zip(
+            names.select("place", "name", "role").iter_rows(), use, strict=True
+        ):
+            self.names[place].append((name, role, zipf))
+        classed = lexicon().filter(pl.col("english") > 2.8)
+        self.first_names, self.surnames = (
+            classed.filter(pl.col("classes") & int(kind) > 0)["word"].str.to_titlecase().to_list()
+            for kind in (WordClass.FIRST_NAME, WordClass.SURNAME)
+        )
+
+    def rows(self, count: int) -> pl.DataFrame:
+        blank = {"tags": [], "machine_tags": []}
+        rows = (blank | {"id": f"synthetic {number}"} | self._row() for number in range(count))
+        return pl.DataFrame(rows, schema=ITEM_SCHEMA)
+
+    def _town(self) -> int:
+        return int(np.searchsorted(self.odds, self.random.random() * self.odds[-1]))
+
+    def _name(self, place: int, *, follows: bool) -> tuple[str, float]:
+        names = self.names[place]
+        # Of a place's other names, those in use are the ones that word lists have met.
+        odds = [
+            {Role.PRIMARY: 1, Role.CODE: 0.3 * follows + 1e-9, Role.SHORTENED: 0.1}.get(
+                role, 0.003 + 0.1 * (zipf > 0)
+            )
+            for _, role, zipf in names
+        ]
+        name, _, zipf = self.random.choices(names, odds)[0]
+        return name, zipf
+
+    def _address(self, town: int) -> list[str]:
+        chain = [town, *self.places.parents[town]]
+        tiers = self.random.choices(list(_ADDRESSES), list(_ADDRESSES.values()))[0]
+        named = [int(chain[tier]) for tier in tiers if chain[tier] >= 0] or [town]
+        names = [self._name(place, follows=at > 0) for at, place in enumerate(named)]
+        if len(names) == 1 and names[0][1] > _EVERYDAY + max(self.places.fame[named[0]] - 1.5, 0):
+            names.append(self._name(int(chain[2] if chain[2] >= 0 else chain[3]), follows=True))
+        return [name for name, _ in names]
+
+    def _row(self) -> dict[str, object]:
+        pick, town = self.random.choice, self._town()
+        address, spread = self._address(town), 0.35 * self.places.extent_km[town] / 111
+        north, east = (spread * (self.random.expovariate(1) - self.random.expovariate(1)) for _ in range(2))
+        row = {
+            "owner": f"town {town}",
+            "latitude": self.places.latitude[town] + north,
+            "longitude": self.places.longitude[town] + east,
+        }
+        kind = self.random.random()
+        if kind < 0.25:
+            tags = [name.lower() for name in address] + self.random.sample(self.words, pick((0, 0, 1, 3, 6)))
+            return row | {"tags": sorted(tags) if kind < 0.1 else tags}
+        place, word = pick((", ", ", ", ", ", ", ", " ")).join(address), pick(self.words)
+        first, other_first, surname = pick(self.first_names), pick(self.first_names), pick(self.surnames)
+        shapes = (
+            templates.TITLES if kind < 0.72 else templates.CAPTIONS if kind < 0.87 else templates.PLACELESS
+        )
+        text = pick(shapes).format(
+            place=place,
+            PLACE=place.upper(),
+            elsewhere=self.names[int(pick([other := self._town(), self.places.parents[other, 2]]))][0][0],
+            word=word,
+            Word=pick(self.words).capitalize(),
+            other_word=pick(self.words),
+            first=first,
+            other_first=other_first,
+            surname=surname,
+            person=f"{first} {surname}",
+            other_person=f"{other_first} {pick(self.surnames)}",
+            building=pick(templates.BUILDINGS),
+            year=self.random.randrange(1900, 2025),
+            number=f"{self.random.randrange(100):02}",
+            day=pick(templates.DAYS),
+            month=pick(templates.MONTHS),
+        )
+        return row | {pick(("title", "description")) if shapes is templates.CAPTIONS else "title": text}

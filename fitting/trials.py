@@ -16,6 +16,7 @@ from wherefrom.kernels import in_threads
 from wherefrom.sphere import geodesic_km, positions
 
 _DOUBT = "doubt:"
+_REWRITTEN = 0.25  # the radius is promised for real rows, so they count for most
 
 
 def trials(cases: Sequence[Case], networks: Networks) -> pl.DataFrame:
@@ -28,7 +29,10 @@ def trials(cases: Sequence[Case], networks: Networks) -> pl.DataFrame:
             case.rows.select(
                 "id",
                 scenario=pl.lit(case.scenario.name),
-                weight=pl.lit(case.scenario.weight, pl.Float64),
+                weight=pl.lit(
+                    case.scenario.weight * (1 if case.scenario.form == "as written" else _REWRITTEN),
+                    pl.Float64,
+                ),
                 error_km=geodesic_km(*positions(verdict.winners.point), *truth),
                 least_radius_km=verdict.least_radius_km,
                 answered=verdict.is_answered,

@@ -12,6 +12,7 @@ from wherefrom.sphere import great_circle_km, points_km
 
 _PHOTOS = 1e6
 _SHRINKAGE = 4e-4  # a block with a smaller share of the world's photos mostly follows the block around it
+_TEMPERING = 0.8  # the photos counted lean towards a few rich countries
 _EXTENT_SHARE = 0.9
 _CROWD_LEVELS = (6, 8)
 
@@ -23,7 +24,7 @@ def weighed_places(places: pl.DataFrame, photos: Density) -> Places:
     population = places["population"].to_numpy().astype(np.float32)
     cells, is_town = cells_of(latitude, longitude), kind == Kind.TOWN
 
-    size = (population + 300.0) ** 0.9
+    size = population + 300.0
     expected = size * _photos_a_head(cells, size * is_town, photos)
     crowd = Density.of(cells[is_town], expected[is_town], _CROWD_LEVELS).around(cells).sum(axis=0)
 
@@ -68,4 +69,5 @@ def _photos_a_head(cells: Array, size: Array, photos: Density) -> Array:
     rate = np.ones(len(cells))
     for taken, living in zip(photos.around(cells)[::-1], people[::-1], strict=True):
         rate = (taken + _SHRINKAGE) / (living + _SHRINKAGE / rate)
-    return np.asarray(rate / size.sum())
+    rate **= _TEMPERING
+    return np.asarray(rate / (rate * size).sum())

@@ -8,7 +8,7 @@ import polars as pl
 
 from wherefrom.gazetteer.catalogue import catalogue
 from wherefrom.gazetteer.fame import weighed_places
-from wherefrom.gazetteer.kinds import Kind, second_name_penalty
+from wherefrom.gazetteer.kinds import Kind, Role, second_name_penalty
 from wherefrom.gazetteer.lexicon import lexicon
 from wherefrom.gazetteer.nearby import town_grid
 from wherefrom.gazetteer.photo_density import photo_density
@@ -20,6 +20,7 @@ from wherefrom.text.words import name_words
 
 STEPS = 4
 _BUSIEST = 3
+_NAMESAKE = 1.0  # in fame: a town much less known than its area did not give it the name
 _NAMES_AT_ONCE = 100_000
 
 
@@ -67,8 +68,17 @@ def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
         .group_by("key", "place")
         .agg(pl.col("role").min(), pl.col("words", "rarest_word").max())
     )
-    penalty = second_name_penalty(rows["role"].to_numpy())
-    rows = rows.with_columns(order=penalty - places.fame[rows["place"].to_numpy()])
+    place = rows["place"].to_numpy()
+    fame = places.fame[place] - second_name_penalty(rows["role"].to_numpy())
+    # An area named after a town in it, like Kyoto, is no rival to the town, and comes just after it.
+    towns = rows.select("key", place=places.parents[place], town_fame=fame).explode("place")
+    towns = towns.group_by("key", "place").agg(pl.col("town_fame").max())
+    rows = rows.with_columns(fame=fame).join(towns, on=["key", "place"], how="left")
+    is_namesake = (pl.col("role") != Role.PRIMARY) & (pl.col("town_fame") > pl.col("fame") - _NAMESAKE)
+    rows = rows.with_columns(
+        order=-pl.when(is_namesake).then(pl.col("town_fame") - 0.01).otherwise("fame"),
+        photos=pl.when(is_namesake).then(1e-9).otherwise(10 ** pl.col("fame")),
+    )
     rows = rows.sort("key", "order", "place")
     keys, bearers = np.unique(rows["key"].to_numpy(), return_counts=True)
     first = offsets(bearers)
@@ -77,7 +87,7 @@ def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
         first=first,
         place=rows["place"].to_numpy(),
         role=rows["role"].to_numpy(),
-        fame=np.log10(np.add.reduceat(10 ** -rows["order"].to_numpy(), first[:-1])),
+        fame=np.log10(np.add.reduceat(rows["photos"].to_numpy(), first[:-1])),
         words=np.maximum.reduceat(rows["words"].to_numpy(), first[:-1]),
         rarest_word=rows["rarest_word"].to_numpy()[first[:-1]],
     )

@@ -12,14 +12,14 @@ CONTEXT = (
     "holds_named", "holds_any", "near_15", "near_60", "near_400", "near_sum", "same_region", "same_country",
     "other_name", "repeated", "next_holds_it", "holds_previous", "previous_holds_it", "holds_next",
     "next_is_elsewhere", "area_elsewhere", "town_elsewhere", "covering_agrees", "covering_elsewhere",
-    "support", "rival_support", "rival_belief",
+    "support", "rival_support", "rival_belief", "share_of_supported",
 )  # fmt: skip
 (
     _IN_DISTRICT, _, _, _, _IN_ANY,
     _HOLDS, _HOLDS_ANY, _NEAR_15, _NEAR_60, _NEAR_400, _NEAR_SUM, _SAME_REGION, _SAME_COUNTRY,
     _OTHER_NAME, _REPEATED, _NEXT_HOLDS, _HOLDS_PREVIOUS, _PREVIOUS_HOLDS, _HOLDS_NEXT,
     _NEXT_ELSEWHERE, _AREA_ELSEWHERE, _TOWN_ELSEWHERE, _COVERING_AGREES, _COVERING_ELSEWHERE,
-    _SUPPORT, _RIVAL_SUPPORT, _RIVAL_BELIEF,
+    _SUPPORT, _RIVAL_SUPPORT, _RIVAL_BELIEF, _SHARE_OF_SUPPORTED,
 ) = range(len(CONTEXT))  # fmt: skip
 _WIDTH = len(CONTEXT)
 _FAINT = 0.01
@@ -95,10 +95,13 @@ def context_of(
                 + seen[_NEXT_HOLDS] + seen[_HOLDS_PREVIOUS] + seen[_NEAR_60] + seen[_HOLDS] / 2
             )  # fmt: skip
         for this in range(first[row], first[row + 1]):
+            seen, as_supported = context[this], belief[this] + 1e-6
             for other in range(first[row], first[row + 1]):
-                if name[other] == name[this] and squared_km(point, this, point, other) > 30**2:
-                    context[this, _RIVAL_SUPPORT] = max(
-                        context[this, _RIVAL_SUPPORT], context[other, _SUPPORT]
-                    )
-                    context[this, _RIVAL_BELIEF] = max(context[this, _RIVAL_BELIEF], belief[other])
+                if mention[other] != mention[this] or other == this:
+                    continue
+                if not (holds(parents, place[other], this) or holds(parents, place[this], other)):
+                    seen[_RIVAL_SUPPORT] = max(seen[_RIVAL_SUPPORT], context[other, _SUPPORT])
+                    seen[_RIVAL_BELIEF] = max(seen[_RIVAL_BELIEF], belief[other])
+                    as_supported += belief[other] * (context[other, _SUPPORT] > seen[_SUPPORT] - 0.3)
+            seen[_SHARE_OF_SUPPORTED] = belief[this] / as_supported
     return context

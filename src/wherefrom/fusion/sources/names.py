@@ -29,6 +29,7 @@ READING_RADII_KM = (1.0, 10.0, 100.0)
 _CLUES = 16
 _FAINTEST_CLUE = 0.004
 _PROPOSALS = 8
+_LIKELY = 0.3
 _REASONS = 4
 _WEAKEST_REASON = 0.12
 _REACHES_KM = (2.0, 10.0, 40.0, 200.0, 1200.0)
@@ -125,12 +126,13 @@ class _NamedPlaces(Testimony):
         self.first_word, self.end_word = readings.first_word[clue], readings.end_word[clue]
 
     def proposals(self) -> Candidates:
-        is_area = self.places.members[self.place] > 0
-        promise = self.belief * np.where(is_area, 0.3, 1) + probability(self.logits[1:]).sum(axis=0)
-        best = best_of_each_row(self.row, promise, _PROPOSALS)
-        proposed = Candidates.at(self.row[best], self.places.point[self.place[best]], self.place[best])
-        # An area stands at its main town, which may be named too.
-        return proposed.take(first_of_each(proposed.row << 32 | proposed.cell))
+        promise = self.belief / 3 + probability(self.logits[1:]).sum(axis=0)
+        proposed = Candidates.at(self.row, self.places.point[self.place], self.place)
+        # An area stands at its main town. That is proposed once, and as the town if the words may mean it.
+        is_area, spot = self.places.members[self.place] > 0, self.row << 32 | proposed.cell
+        shadowed = is_area & np.isin(spot, spot[~is_area & (self.belief > _LIKELY)])
+        best = best_of_each_row(self.row, promise - 10 * shadowed, _PROPOSALS, least=0)
+        return proposed.take(best[first_of_each(spot[best])])
 
     def _compared(self, candidates: Candidates) -> tuple[Array, Array, Array]:
         places, first = self.places, row_offsets(self.row, self.query.items.height)
