@@ -17,7 +17,8 @@ from wherefrom.text.words import name_words
 
 # Which of the place itself (0), its district, region and country (1 to 3) are named, and how often.
 _ADDRESSES = {
-    (0,): 36, (0, 2): 20, (0, 3): 18, (0, 2, 3): 7, (0, 1, 2): 2, (3, 0): 2, (1, 2): 3, (2,): 5, (2, 3): 2, (3,): 5,
+    (0,): 36, (0, 2): 20, (0, 3): 18, (0, 2, 3): 7, (0, 1, 2): 2, (3, 0): 2,
+    (1, 2): 3, (2,): 5, (2, 3): 2, (3,): 5,
 }  # fmt: skip
 _EVERYDAY = 3.5  # Zipf frequency: whether so common a word alone means a place is left to real rows
 
