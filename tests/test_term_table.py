@@ -1,0 +1,159 @@
+import itertools
+from collections import Counter, defaultdict
+
+import numpy as np
+import polars as pl
+import pytest
+
+from wherefrom.fusion.learned.knowledge import Knowledge
+from wherefrom.fusion.learned.term_table import FOCUS_LEVELS, MAX_SPOTS
+from wherefrom.grid import cells_of
+from wherefrom.items import to_items
+from wherefrom.keys import text_keys
+from wherefrom.sphere import great_circle_km, positions
+
+TAGS = ["alpha", "bravo", "charlie", "delta", "echo"]
+HAUNTS = [(38.71, -9.14), (38.75, -9.2), (-16.8, 179.999), (-16.8, -179.999), (89.999, 10), (35, 135.7)]
+
+
+def photo(owner, tags, latitude, longitude):
+    return {"owner": owner, "tags": tags, "latitude": float(latitude), "longitude": float(longitude)}
+
+
+def learn(*batches):
+    return Knowledge.of(to_items(pl.DataFrame(batch, infer_schema_length=None)).frame for batch in batches)
+
+
+def keys(*texts):
+    return text_keys(pl.Series(texts))
+
+
+def summary(knowledge, tag):
+    """A term's owners, its focus, and the share of each of its spots."""
+    table = knowledge.terms
+    (term,) = table.keys.lookup(keys(tag))
+    assert term >= 0
+    spots = slice(table.first[term], table.first[term + 1])
+    shares = dict(zip(table.cell[spots].tolist(), table.share[spots].tolist(), strict=True))
+    return table.owners[term], table.focus[term] / 255, shares
+
+
+def arrays(record):
+    if isinstance(record, np.ndarray):
+        return [record]
+    return [
+        array
+        for part in (record if isinstance(record, tuple) else vars(record).values())
+        for array in arrays(part)
+    ]
+
+
+@pytest.fixture(scope="module")
+def photos():
+    random = np.random.default_rng(0)
+    return [
+        photo(
+            f"owner{random.integers(25)}",
+            random.choice(TAGS, 2, replace=False).tolist(),
+            *HAUNTS[random.integers(len(HAUNTS))] - np.array([random.uniform(0, 0.01), 0]),
+        )
+        for _ in range(400)
+    ]
+
+
+def test_triples_are_the_distinct_terms_owners_and_cells(photos):
+    expected = {
+        (int(keys(tag)[0]), int(keys(each["owner"])[0]) >> 32 << 32 | cell_of(each))
+        for each in photos
+        for tag in each["tags"]
+    }
+    assert list(zip(*(part.tolist() for part in learn(photos).triples), strict=True)) == sorted(expected)
+
+
+def cell_of(each):
+    return int(cells_of(each["latitude"], each["longitude"]))
+
+
+def test_knowledge_is_the_same_however_the_input_is_cut_ordered_or_repeated(photos):
+    photos = photos + [each | {"owner": None} for each in photos[:50]]
+    whole = arrays(learn(photos))
+    assert all(array.size for array in whole)
+    for batches in [photos[:1], photos[1:333], photos[333:]], [photos[::-1]], [photos[100:], photos[:300]]:
+        for found, expected in zip(arrays(learn(*batches)), whole, strict=True):
+            np.testing.assert_array_equal(found, expected)
+
+
+def test_shares_and_focus_follow_their_definitions(photos):
+    knowledge = learn(photos)
+    for tag in TAGS:
+        visited = defaultdict(set)
+        for each in photos:
+            if tag in each["tags"]:
+                visited[each["owner"]].add(cell_of(each))
+        expected = Counter()
+        for cells in visited.values():
+            expected.update(dict.fromkeys(cells, 1 / len(cells) / len(visited)))
+        owners, focus, shares = summary(knowledge, tag)
+        assert owners == len(visited)
+        assert shares == pytest.approx(dict(expected), abs=1e-5)
+        assert list(shares.values()) == sorted(shares.values(), reverse=True)
+        two_owners = list(itertools.combinations(visited.values(), 2))
+        any_owners = list(itertools.product(visited.values(), repeat=2))
+        chances = [meeting(pairs, level) for pairs in (two_owners, any_owners) for level in FOCUS_LEVELS]
+        assert focus == pytest.approx(np.sqrt(chances), abs=0.51 / 255)
+
+
+def meeting(pairs, level):
+    """The chance that a pair of owners, each at one of their cells, are in one block."""
+    return np.mean(
+        [np.mean([a >> 2 * level == b >> 2 * level for a in one for b in two]) for one, two in pairs]
+    )
+
+
+@pytest.mark.parametrize("owner", ["prolific", None])
+def test_owners_count_and_photos_do_not(owner):
+    photos = [photo(owner, ["alpha"], *HAUNTS[0])] * 500 + [
+        photo(name, ["alpha"], *HAUNTS[5]) for name in "abc"
+    ]
+    owners, _, shares = summary(learn(photos), "alpha")
+    assert (owners, shares) == (4, {cell_of(photos[0]): 0.25, cell_of(photos[-1]): 0.75})
+
+
+def test_a_widespread_term_keeps_its_peak_and_its_weight_in_few_spots():
+    spread = np.random.default_rng(1).uniform((40, -5), (50, 20), (900, 2))
+    photos = [
+        photo(str(owner), ["alpha"], *place) for owner, place in enumerate([*spread, *[HAUNTS[5]] * 100])
+    ]
+    owners, _, shares = summary(learn(photos), "alpha")
+    assert owners == 1000
+    assert len(shares) <= MAX_SPOTS
+    assert next(iter(shares.items())) == (cell_of(photos[-1]), pytest.approx(0.1))
+    assert sum(shares.values()) == pytest.approx(1)
+
+
+def most_alike(knowledge, place, tag):
+    exemplars = knowledge.exemplars
+    (item,) = exemplars.most_alike(
+        cells_of([place[0]], [place[1]]), np.array([0, 1]), keys(tag), np.ones(1, np.float32)
+    )
+    return positions(exemplars.point[item]) if item >= 0 else None
+
+
+@pytest.mark.parametrize(
+    ("here", "beside"),
+    [((38.71, -9.14), (38.7125, -9.14)), ((-16.8, 179.998), (-16.8, -179.998)), ((90, 5), (89.996, 5))],
+)
+def test_exemplars_lead_to_similar_items_in_the_next_cell(here, beside):
+    knowledge = learn(
+        [photo("a", ["alpha"], *here), photo("b", ["bravo"], *beside), photo("c", ["echo"], 1, 1)]
+    )
+    assert great_circle_km(*most_alike(knowledge, here, "alpha"), *here) < 0.005
+    assert great_circle_km(*most_alike(knowledge, here, "bravo"), *beside) < 0.005
+    assert most_alike(knowledge, here, "echo") is None
+
+
+@pytest.mark.parametrize("owners", [2, 60])
+def test_among_exemplars_an_owner_has_one_say(owners):
+    photos = [photo("prolific", ["alpha"], 38.7125, -9.14 + shot / 1e6) for shot in range(500)]
+    photos += [photo(str(owner), ["alpha"], 38.71, -9.14) for owner in range(owners)]
+    assert great_circle_km(*most_alike(learn(photos), (38.71, -9.14), "alpha"), 38.71, -9.14) < 0.005
