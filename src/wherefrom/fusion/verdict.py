@@ -29,7 +29,7 @@ class Verdict:
     doubts: Features
     least_radius_km: Array
     is_answered: Array
-    reasons: pl.DataFrame  # row, source and text; a row's strongest first
+    reasons: pl.DataFrame  # row, source and text; the deciding source's first
 
     @classmethod
     def of(cls, query: Query, sources: Sequence[Source], networks: Mapping[str, Network]) -> Self:
@@ -41,8 +41,12 @@ class Verdict:
         rows, strengths, texts = zip(*(each.reasons(winners) for each in hearing.testimonies), strict=True)
         row, strength = np.concatenate(rows), np.concatenate(strengths)
         source = np.repeat(np.arange(len(sources)), [len(part) for part in rows])
-        # Whoever proposed the winner decided, if it can say why.
-        standing = strength + (source == hearing.proposer[best][row]) * (strength >= _FAIR_REASON)
+        # Whoever proposed the winner decided, if it can say why. Each source's reasons keep their order.
+        testimony = row * len(sources) + source
+        strongest = np.zeros(len(best) * len(sources), np.float32)
+        np.maximum.at(strongest, testimony, strength)
+        standing = strongest[testimony]
+        standing += (source == hearing.proposer[best][row]) * (standing >= _FAIR_REASON)
         order = np.argsort(row, kind="stable")
         order = order[best_of_each_row(row[order], standing[order], _REASONS_SHOWN)]
         reasons = pl.DataFrame(

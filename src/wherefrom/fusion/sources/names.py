@@ -160,7 +160,9 @@ class _NamedPlaces(Testimony):
 
     def reasons(self, winners: Candidates) -> Reasons:
         strength = self.belief * self._compared(winners)[2]
-        clue = best_of_each_row(self.row, strength, _REASONS, _WEAKEST_REASON)
+        # The winner's own name first, then the others from the smallest place to the largest.
+        order = 20 * (self.place == winners.place[self.row]) + 12 - log1p(self.places.extent_km[self.place])
+        clue = best_of_each_row(self.row, np.where(strength >= _WEAKEST_REASON, order, -1), _REASONS, least=0)
         # One run of words is given as the reason for one place only.
         clue = clue[first_of_each(self.first_word[clue])]
         words = self.query.words.quote(self.first_word[clue], self.end_word[clue])
