@@ -70,7 +70,7 @@ class Writer:
         # Of a place's other names, those in use are the ones that word lists have met.
         odds = [
             {Role.PRIMARY: 1, Role.CODE: 0.3 * follows + 1e-9, Role.SHORTENED: 0.1}.get(
-                role, 0.003 + 0.1 * (zipf > 0)
+                role, 0.01 + 0.2 * (0 < zipf < _EVERYDAY + 1)
             )
             for _, role, zipf in names
         ]

@@ -11,6 +11,8 @@ from wherefrom.sphere import FARTHEST_KM
 
 # The network says how likely the error is to be below each of these.
 ERROR_STEPS_KM = np.geomspace(0.05, 12_800, 19)
+_LEVELS = np.linspace(0.83, 0.91, 9)[:, None]
+_PRICE_OF_WIDTH = 0.02  # in chance, for each factor of e
 _RIVALS_BEYOND_KM = (3, 30, 300, 2000)
 _SHOWN = ("names_smallness", "names_belief", "names_proposed", "names_town_elsewhere", "names_area_elsewhere")
 _SHOWN_IF_TRAINED = ("terms_model_owners", "terms_crowded", "terms_share_met", "terms_best_40")
@@ -30,12 +32,12 @@ def chances_within(logits: Array) -> Array:
     return np.maximum.accumulate(probability(logits), axis=0)
 
 
-def radius_km(chances: Array, level: float | Array) -> Array:
-    """The distance at which the chances reach `level`, interpolated on a log scale."""
+def radius_km(chances: Array, level: Array) -> Array:
+    """The distances at which the chances reach each of a column of levels, interpolated on a log scale."""
     rows = np.arange(chances.shape[1])
     chances = np.vstack([np.zeros(len(rows)), chances, np.ones(len(rows))])
     steps = np.log([ERROR_STEPS_KM[0] / 2, *ERROR_STEPS_KM, FARTHEST_KM])
-    above = (chances < level).sum(axis=0)
+    above = (chances < level[..., None]).sum(axis=1)
     low, high = chances[above - 1, rows], chances[above, rows]
     return np.asarray(
         np.exp(steps[above - 1] + (level - low) / (high - low) * (steps[above] - steps[above - 1]))
@@ -43,4 +45,11 @@ def radius_km(chances: Array, level: float | Array) -> Array:
 
 
 def honest_radius_km(shown: Features, networks: Mapping[str, Network]) -> Array:
-    return radius_km(chances_within(networks["calibration"](shown)), 0.9)
+    """About the 90th percentile of the error.
+
+    Errors are either small or continental, so a point of chance either way can swing that percentile a
+    hundredfold. A slightly lower one is taken where it is far smaller, and a slightly higher one elsewhere.
+    """
+    radii = radius_km(chances_within(networks["calibration"](shown)), _LEVELS)
+    best = (_LEVELS - _PRICE_OF_WIDTH * np.log(radii)).argmax(axis=0)
+    return radii[best, np.arange(len(best))]

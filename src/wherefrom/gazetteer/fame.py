@@ -5,6 +5,7 @@ import polars as pl
 
 from wherefrom.density import Density
 from wherefrom.gazetteer.kinds import Kind
+from wherefrom.gazetteer.lexicon import languages_of
 from wherefrom.gazetteer.tables import PARENTS, Places
 from wherefrom.grid import cells_of
 from wherefrom.kernels import Array
@@ -50,6 +51,7 @@ def weighed_places(places: pl.DataFrame, photos: Density) -> Places:
     latitude[area], longitude[area] = latitude[hubs], longitude[hubs]
     extent[area] = np.maximum(area_km, extent[area])
     expected[area] = area_photos
+    languages = {code: languages_of(code) for code in places["country_code"].unique()}
     return Places(
         kind=kind,
         latitude=latitude,
@@ -60,6 +62,7 @@ def weighed_places(places: pl.DataFrame, photos: Density) -> Places:
         fame=np.log10(expected * _PHOTOS).astype(np.float32),
         parents=parents,
         members=np.bincount(members["area"].to_numpy(), minlength=len(kind)).astype(np.int32),
+        languages=places["country_code"].replace_strict(languages, return_dtype=pl.UInt32).to_numpy(),
     )
 
 

@@ -41,14 +41,14 @@ def build_index(folder: Path, advance: Callable[[int], None]) -> None:
 
 
 def _indexed_lexicon(rows: pl.DataFrame) -> Lexicon:
-    frequencies = ("english", "highest", "typical")
+    frequencies = ("english", "highest", "second", "typical")
     rows = (
         rows.with_columns(key=name_words(rows["word"]).row_keys)
         .group_by("key")
-        .agg(pl.col(frequencies).max(), pl.col("classes").bitwise_or())
+        .agg(pl.col(frequencies).max(), pl.col("language").get(pl.col("highest").arg_max()), pl.col("classes").bitwise_or())
         .sort("key")
     )
-    columns = (np.pad(rows[name].to_numpy(), (0, 1)) for name in (*frequencies, "classes"))
+    columns = (np.pad(rows[name].to_numpy(), (0, 1)) for name in (*frequencies, "language", "classes"))
     return Lexicon(KeyIndex.of(rows["key"].to_numpy()), *columns)
 
 
@@ -56,8 +56,9 @@ def _spellings(rows: pl.DataFrame, known: Lexicon) -> pl.DataFrame:
     words = name_words(rows["name"])
     rarest = np.full(rows.height, np.inf, np.float32)
     np.minimum.at(rarest, groups_of(words.first), known.english[known.keys.lookup(words.keys)])
+    opening = words.letters[np.minimum(words.letter[words.first[:-1], None] + np.arange(3), len(words.letters) - 1)]
     spelled = rows.drop("name").with_columns(
-        key=words.row_keys, words=np.diff(words.first).astype(np.uint8), rarest_word=rarest
+        key=words.row_keys, words=np.diff(words.first).astype(np.uint8), rarest_word=rarest, opening=opening @ np.array([1, 1 << 21, 1 << 42])
     )
     return spelled.filter(np.diff(words.letter[words.first]) > 1)
 
@@ -66,7 +67,7 @@ def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
     rows = (
         pl.concat(_spellings(part, known) for part in rows.iter_slices(_NAMES_AT_ONCE))
         .group_by("key", "place")
-        .agg(pl.col("role").min(), pl.col("words", "rarest_word").max())
+        .agg(pl.col("role").min(), pl.col("words", "rarest_word", "opening").max())
     )
     place = rows["place"].to_numpy()
     fame = places.fame[place] - second_name_penalty(rows["role"].to_numpy())
@@ -79,7 +80,8 @@ def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
         order=-pl.when(is_namesake).then(pl.col("town_fame") - 0.01).otherwise("fame"),
         photos=pl.when(is_namesake).then(1e-9).otherwise(10 ** pl.col("fame")),
     )
-    rows = rows.sort("key", "order", "place")
+    first_opening = pl.col("opening").sort_by("role", "key").first().over("place")
+    rows = rows.with_columns(starts_alike=pl.col("opening") == first_opening).sort("key", "order", "place")
     keys, bearers = np.unique(rows["key"].to_numpy(), return_counts=True)
     first = offsets(bearers)
     return Names(
@@ -87,6 +89,7 @@ def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
         first=first,
         place=rows["place"].to_numpy(),
         role=rows["role"].to_numpy(),
+        starts_alike=rows["starts_alike"].to_numpy(),
         fame=np.log10(np.add.reduceat(rows["photos"].to_numpy(), first[:-1])),
         words=np.maximum.reduceat(rows["words"].to_numpy(), first[:-1]),
         rarest_word=rows["rarest_word"].to_numpy()[first[:-1]],

@@ -4,23 +4,27 @@ from importlib import import_module
 
 import polars as pl
 import wordfreq
+from babel.languages import get_official_languages
 
 from wherefrom.gazetteer.kinds import WordClass
 from wherefrom.gazetteer.packaged.word_lists import NOT_FIRST_NAMES, WORD_LISTS
 
 _LATIN_SCRIPT = ("en", "de", "fr", "es", "it", "pt", "nl", "sv", "pl", "tr", "id")
-_OTHER_SCRIPTS = ("ru", "ja", "zh")
+_OTHERS = ("ru", "ja", "zh", "ko", "ar", "el", "uk", "ca", "cs", "da", "fi", "hu", "nb", "ro", "sh", "vi")
+LANGUAGES = (*_LATIN_SCRIPT, *_OTHERS)
+_WRITTEN_AS = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "ms": "id"}
 _NAME_LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT")
 _LOWEST_ZIPF = 1.8
 
 
 def lexicon() -> pl.DataFrame:
-    """Return one row a lower-case word, sorted, with its `classes` and three Zipf frequencies (0 if absent).
+    """Return one row a lower-case word, sorted, with its `classes` and four Zipf frequencies (0 if absent).
 
-    `english` is the frequency in English, `highest` the highest in any major language, and `typical` the
-    median over those written in Latin script: names are frequent in all of them, ordinary words in one.
+    `english` is the frequency in English, `highest` and `second` the two highest in any major language, and
+    `typical` the median over the largest written in Latin script: names are frequent in all of them,
+    ordinary words in one. `language` has the bit, in LANGUAGES, of the language where it is highest.
     """
-    frequencies = pl.concat(_frequencies(language) for language in (*_LATIN_SCRIPT, *_OTHER_SCRIPTS))
+    frequencies = pl.concat(_frequencies(language) for language in LANGUAGES)
     zipf, language = pl.col("zipf"), pl.col("language")
     middle = len(_LATIN_SCRIPT) // 2
     latin = zipf.filter(language.is_in(_LATIN_SCRIPT))
@@ -29,13 +33,23 @@ def lexicon() -> pl.DataFrame:
         .agg(
             english=zipf.filter(language == "en").max(),
             highest=zipf.max(),
+            second=zipf.sort(descending=True).slice(1, 1).first(),
+            language=pl.col("bit").get(zipf.arg_max()),
             typical=latin.sort(descending=True).slice(middle, 1).first(),
         )
         .join(_classes(), on="word", how="full", coalesce=True)
         .fill_null(0)
-        .cast({"english": pl.Float32, "highest": pl.Float32, "typical": pl.Float32, "classes": pl.UInt16})
+        .cast({pl.Float64: pl.Float32})
+        .cast({"language": pl.UInt32, "classes": pl.UInt16})
         .sort("word")
     )
+
+
+def languages_of(country_code: str) -> int:
+    """The bits of the languages that are official there, in law or in fact."""
+    official = get_official_languages(country_code, regional=True, de_facto=True)
+    spoken = {_WRITTEN_AS.get(code, code) for code in (each.partition("_")[0] for each in official)}
+    return sum(1 << bit for bit, language in enumerate(LANGUAGES) if language in spoken)
 
 
 def _frequencies(language: str) -> pl.DataFrame:
@@ -44,7 +58,7 @@ def _frequencies(language: str) -> pl.DataFrame:
     bands = wordfreq.read_cBpack(path)[: round((9 - _LOWEST_ZIPF) * 100) + 1]
     return (
         pl.DataFrame({"word": bands}, schema={"word": pl.List(pl.String)})
-        .with_columns(zipf=9 - pl.int_range(pl.len()) / 100, language=pl.lit(language))
+        .with_columns(zipf=9 - pl.int_range(pl.len()) / 100, language=pl.lit(language), bit=1 << LANGUAGES.index(language))
         .explode("word")
         .filter(pl.col("word").str.contains(r"^\p{L}[\p{L}\p{M}']*$"))
     )

@@ -19,6 +19,7 @@ class Places(NamedTuple):
     fame: Array  # log10 of the photos expected there, in a million taken worldwide
     parents: Array  # a column for each of PARENTS; -1 for none
     members: Array  # how many towns it holds
+    languages: Array  # of its country, as bits
 
 
 class Names(NamedTuple):
@@ -26,6 +27,7 @@ class Names(NamedTuple):
     first: Array  # offsets: the places that bear each name, likeliest first
     place: Array
     role: Array
+    starts_alike: Array  # as the place's first name, like Lisboa and Lisbon
     fame: Array  # of all its bearers together
     words: Array  # the most words that the name is written in
     rarest_word: Array  # Zipf frequency in English
@@ -37,7 +39,9 @@ class Lexicon(NamedTuple):
     keys: KeyIndex
     english: Array
     highest: Array
+    second: Array
     typical: Array
+    language: Array
     classes: Array
 
 

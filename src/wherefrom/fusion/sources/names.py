@@ -70,14 +70,16 @@ class NameReadings:
             "bearers": log1p(names.first[name + 1] - names.first[name]),
             "top_fame": places.fame[names.place[names.first[name]]],
             "all_fame": names.fame[name],
-            "fame_over_use": names.fame[name]
-            - lexicon.highest[lexicon.keys.lookup(names.keys.keys[name])].clip(2),
             "covered": mentions.covered,
             "run_together": mentions.part != WHOLE,
             "rest_is_a_word": mentions.rest >= 0,
         }
         features = {label: values[self.readings.mention] for label, values in by_mention.items()}
         kind, role, fame = places.kind[self.place], names.role[self.readings.entry], places.fame[self.place]
+        # A name is common in its own country's language because of the place. Elsewhere it is another word.
+        word = lexicon.keys.lookup(names.keys.keys[name])[self.readings.mention]
+        at_home = lexicon.language[word] & places.languages[self.place] > 0
+        abroad = np.where(at_home, lexicon.second[word], lexicon.highest[word])
         photos = self.tables.photos.around(
             cells_of(places.latitude[self.place], places.longitude[self.place])
         )
@@ -86,6 +88,11 @@ class NameReadings:
             **{f"kind_{each.name.lower()}": kind == int(each) for each in Kind},
             **{f"role_{each.name.lower()}": role == int(each) for each in Role},
             **{f"photos_{step}": log1p(share * 1e4) for step, share in enumerate(photos)},
+            "at_home": at_home,
+            "use_abroad": abroad,
+            "use_over_fame": np.maximum(abroad - features["all_fame"].clip(0) - 1.5, 0),
+            "unlisted": word < 0,
+            "starts_alike": names.starts_alike[self.readings.entry],
             "fame": fame,
             "fame_behind": np.maximum(features["top_fame"] - fame, 0),
             "share_of_name": 10 ** np.minimum(fame - second_name_penalty(role) - features["all_fame"], 0),
