@@ -102,10 +102,10 @@ def _ranker_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
 
 
 STAGES: dict[str, tuple[Callable[[Case, Networks], Iterator[Lesson]], Plan]] = {
-    "name_alone": (_name_lessons, Plan((48,), 6000)),
-    "name_in_context": (_name_lessons, Plan((64, 32), 10_000)),
+    "name_alone": (_name_lessons, Plan((48,), 6000, decay=0.2)),
+    "name_in_context": (_name_lessons, Plan((64, 32), 10_000, decay=0.5)),
     "term": (_term_lessons, Plan((32, 24), 8000)),
-    "ranker": (_ranker_lessons, Plan((64, 32), 25_000)),
+    "ranker": (_ranker_lessons, Plan((64, 32), 25_000, decay=0.03)),
 }
 
 
