@@ -18,6 +18,10 @@ ModelFolder = Annotated[
     typer.Option("-m", "--model", metavar="MODEL", help="A trained model. Default: the gazetteer alone."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting of the method. Repeatable."),
+]
 TagSeparator = Annotated[
     str | None,
     typer.Option("--tag-separator", metavar="TEXT", help="What separates tags in a cell. Default: detected."),
@@ -25,13 +29,20 @@ TagSeparator = Annotated[
 
 
 def column_mapping(pairs: list[str] | None) -> dict[str, str]:
+    return _mapping(pairs, "--column", "OURS=YOURS, as in tags=subjects", "mapped")
+
+
+def setting_texts(pairs: list[str] | None) -> dict[str, str]:
+    """For `parse_settings`."""
+    return _mapping(pairs, "--set", "NAME=VALUE, as in top_photos=100", "set")
+
+
+def _mapping(pairs: list[str] | None, flag: str, form: str, verb: str) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for pair in pairs or []:
-        ours, _, yours = pair.partition("=")
-        if not ours or not yours:
-            raise typer.BadParameter(
-                f"use OURS=YOURS, as in tags=subjects, not {pair!r}", param_hint="--column"
-            )
-        if mapping.setdefault(ours, yours) != yours:
-            raise typer.BadParameter(f"{ours} is mapped twice", param_hint="--column")
+        name, _, value = pair.partition("=")
+        if not name or not value:
+            raise typer.BadParameter(f"use {form}, not {pair!r}", param_hint=flag)
+        if mapping.setdefault(name, value) != value:
+            raise typer.BadParameter(f"{name} is {verb} twice", param_hint=flag)
     return mapping

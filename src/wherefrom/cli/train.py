@@ -18,17 +18,21 @@ def train(
     method: Annotated[
         str, typer.Option("--method", metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
     ] = DEFAULT_METHOD,
+    setting: options.Settings = None,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn a model from rows that have a position."""
     columns = options.column_mapping(column)
+    texts = options.setting_texts(setting)
 
     from wherefrom.models import training
+    from wherefrom.models.settings import parse_settings
     from wherefrom.storage.atomic import check_folder
 
+    settings = parse_settings(method, texts)
     check_folder(output, overwrite=overwrite)
-    model = training.train(inputs, method=method, columns=columns, tag_separator=tag_separator)
+    model = training.train(inputs, method=method, columns=columns, tag_separator=tag_separator, **settings)
     model.save(output, overwrite=overwrite)
     tell(f"Wrote the {model.method} model {output}.")

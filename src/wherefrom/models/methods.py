@@ -13,13 +13,21 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "fusion"
 
 # Module and class, so that only the method in use is imported.
-METHODS = {"fusion": ("wherefrom.fusion.method", "Fusion")}
+METHODS = {
+    "fusion": ("wherefrom.fusion.method", "Fusion"),
+    "irisa-basic": ("wherefrom.papers.irisa.basic", "IrisaBasic"),
+    "irisa-weighted": ("wherefrom.papers.irisa.weighted", "IrisaWeighted"),
+}
 
 DETAIL_COLUMNS = ("place_id", "place_town", "place_region", "place_country")
 
 
 class Method(Protocol):
-    """A way to place items. Only the default method has to work untrained."""
+    """A way to place items. Only the default method has to work untrained.
+
+    One with settings declares them as `Settings`, a subclass of `MethodSettings`. One that ignores titles
+    sets `reads_only_tags`, and is given a lone text as tags.
+    """
 
     name: ClassVar[str]
 

@@ -100,6 +100,8 @@ class Model:
         if text.lower().endswith(_TABLE_ENDINGS):
             logger.warning("%r is being placed as a text. To read that file, pass a pathlib.Path.", text)
         item = text_item(text)
+        if getattr(self._method, "reads_only_tags", False):
+            item = to_items(item.select(tags="title")).frame
         if might_have_position_tags(text):
             estimates = self.place(item, always=always)
         else:

@@ -11,6 +11,7 @@ from wherefrom.models.methods import DEFAULT_METHOD, method_class
 from wherefrom.models.model import Model
 from wherefrom.models.position_tags import strip_position_tags
 from wherefrom.models.problems import logger
+from wherefrom.models.settings import checked_settings
 from wherefrom.progress import progress
 
 
@@ -28,6 +29,7 @@ def train(
     keyword is a setting of the method.
     """
     fit = method_class(method).fit
+    settings = checked_settings(method, settings)
     batches = Reader(columns=columns, tag_separator=tag_separator, need_positions=True).stream(source)
     with progress("Training", None) as advance:
         return Model(fit(_geotagged(batches, advance), **settings), settings)

@@ -1,0 +1,1 @@
+"""Published methods, with the same contract as `fusion`."""
