@@ -9,7 +9,7 @@ from wherefrom.cli import options
 
 
 def evaluate(
-    truth: Annotated[str, typer.Argument(metavar="TRUTH", help="A table with positions.")],
+    truth: Annotated[list[str], typer.Argument(metavar="TRUTH", help="Tables with positions.")],
     model: options.ModelFolder = None,
     predictions: Annotated[
         str | None, typer.Option("--predictions", metavar="FILE", help="Score this table of estimates.")
@@ -18,6 +18,9 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
+    positions: options.Positions = None,
+    only: options.Only = None,
+    without: options.Without = None,
 ) -> None:
     """Hide a table's positions, place its rows, and score them."""
     columns = options.column_mapping(column)
@@ -32,5 +35,8 @@ def evaluate(
         always=always,
         columns=columns,
         tag_separator=tag_separator,
+        positions=positions,
+        only=only,
+        without=without,
     )
     typer.echo(json.dumps(scores.to_dict(), indent=2, allow_nan=False) if as_json else summary(scores))

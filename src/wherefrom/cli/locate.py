@@ -27,6 +27,9 @@ def locate(
     details: options.Details = False,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
+    positions: options.Positions = None,
+    only: options.Only = None,
+    without: options.Without = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Add a position, a radius and the evidence to every row."""
@@ -42,7 +45,10 @@ def locate(
         check_target(output, overwrite=overwrite)
     locator = load(model) if model else Model()
     if text is None:
-        rows = Reader(columns=columns, tag_separator=tag_separator).read(inputs or EXAMPLE)
+        reader = Reader(
+            columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
+        )
+        rows = reader.read(inputs or EXAMPLE)
     else:
         item = text_item(text)
         rows = Input(item.select("title"), item, None)

@@ -17,6 +17,16 @@ ModelFolder = Annotated[
     Path | None,
     typer.Option("-m", "--model", metavar="MODEL", help="A trained model. Default: the gazetteer alone."),
 ]
+Only = Annotated[
+    Path | None, typer.Option("--only", metavar="IDS", help="Keep just the rows whose id is in this file.")
+]
+Positions = Annotated[
+    list[Path] | None,
+    typer.Option("--positions", metavar="FILE", help="Join positions to the rows by id. Repeatable."),
+]
+Without = Annotated[
+    Path | None, typer.Option("--without", metavar="IDS", help="Drop the rows whose id is in this file.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
 Settings = Annotated[
     list[str] | None,

@@ -21,6 +21,9 @@ def train(
     setting: options.Settings = None,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
+    positions: options.Positions = None,
+    only: options.Only = None,
+    without: options.Without = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn a model from rows that have a position."""
@@ -33,6 +36,15 @@ def train(
 
     settings = parse_settings(method, texts)
     check_folder(output, overwrite=overwrite)
-    model = training.train(inputs, method=method, columns=columns, tag_separator=tag_separator, **settings)
+    model = training.train(
+        inputs,
+        method=method,
+        columns=columns,
+        tag_separator=tag_separator,
+        positions=positions,
+        only=only,
+        without=without,
+        **settings,
+    )
     model.save(output, overwrite=overwrite)
     tell(f"Wrote the {model.method} model {output}.")

@@ -1,7 +1,8 @@
 """A table as it was read, with what is needed to name its rows and write it back alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import polars as pl
 
@@ -40,6 +41,15 @@ class Table:
         if self.lines is None:
             return f"{self.name}, row {self.rows_before + problem.row + 1}: {problem.message}"
         return at_line(self.name, self.lines[problem.row], problem.message)
+
+    def filter(self, kept: pl.Series) -> "Table":
+        """Some of the rows, still with their lines and cell types."""
+        return replace(
+            self,
+            frame=self.frame.filter(kept),
+            lines=None if self.lines is None else self.lines.filter(kept),
+            mixed_cells={name: list(compress(cells, kept)) for name, cells in self.mixed_cells.items()},
+        )
 
     def header_row(self, frame: pl.DataFrame) -> list[str]:
         """The names of `frame`'s columns, as the file had them."""

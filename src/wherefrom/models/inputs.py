@@ -3,20 +3,17 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
 
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.formats import Table, read_batches, read_table
+from wherefrom.formats import Table, read_batches
 from wherefrom.items import to_items
-from wherefrom.models.pandas_frames import is_pandas, to_polars
+from wherefrom.models.by_id import IdRules, Ids, read_ids
 from wherefrom.models.problems import ProblemLog
+from wherefrom.models.sources import Source, as_polars, read_whole
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Source: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pd.DataFrame"
+__all__ = ["BATCH_ROWS", "Ids", "Input", "Reader", "Source", "read_whole"]
 
 BATCH_ROWS = 200_000
 
@@ -28,6 +25,8 @@ class Input:
     frame: pl.DataFrame
     items: pl.DataFrame
     table: Table | None
+    kept: pl.Series | None = None
+    """Which of the source's rows these are, when ids chose among them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,26 +36,34 @@ class Reader:
     columns: Mapping[str, str] | None = None
     tag_separator: str | None = None
     need_positions: bool = False
+    positions: "Source | Sequence[Source] | None" = None
+    """Tables of id, latitude and longitude, joined to the rows."""
+    only: "Ids | None" = None
+    """Keep just the rows with these ids."""
+    without: "Ids | None" = None
+    """Drop the rows with these ids."""
 
     def read(self, sources: "Source | Sequence[Source]") -> Input:
         """All the sources as one, so that an owner's rows are context for each other across files."""
         with ProblemLog() as log:
+            rules = self._id_rules(log)
             parts = [self.to_input(*read_whole(source, log), log) for source in _as_list(sources)]
-        if len(parts) == 1:
-            return parts[0]
-        items = pl.concat(part.items for part in parts)
-        return Input(_stacked([part.frame for part in parts]), items, parts[0].table)
+        frame = parts[0].frame if len(parts) == 1 else _stacked([part.frame for part in parts])
+        items, kept = rules.apply(pl.concat(part.items for part in parts))
+        rules.report()
+        table = parts[0].table
+        if kept is None:
+            return Input(frame, items, table)
+        return Input(frame.filter(kept), items, table and table.filter(kept[: table.frame.height]), kept)
 
     def stream(self, sources: "Source | Sequence[Source]") -> Iterator[pl.DataFrame]:
         """The items, a batch at a time."""
         with ProblemLog() as log:
+            rules = self._id_rules(log)
             for source in _as_list(sources):
-                if isinstance(source, str | os.PathLike):
-                    for table in read_batches(os.fspath(source), BATCH_ROWS):
-                        log.add(table.problems)
-                        yield self.to_input(table.frame, table, log).items
-                else:
-                    yield from self.to_input(_as_polars(source), None, log).items.iter_slices(BATCH_ROWS)
+                for items in self._batches(source, log):
+                    yield rules.apply(items)[0]
+        rules.report()
 
     def to_input(self, frame: pl.DataFrame, table: Table | None, log: ProblemLog) -> Input:
         try:
@@ -64,7 +71,7 @@ class Reader:
                 frame,
                 columns=self.columns,
                 tag_separator=self.tag_separator,
-                need_positions=self.need_positions,
+                need_positions=self.need_positions and self.positions is None,
             )
         except InputError as error:
             if table is None:
@@ -73,24 +80,24 @@ class Reader:
         log.add(items.problems, table.describe if table else lambda bad: f"Row {bad.row}: {bad.message}")
         return Input(frame, items.frame, table)
 
+    def _batches(self, source: Source, log: ProblemLog) -> Iterator[pl.DataFrame]:
+        if not isinstance(source, str | os.PathLike):
+            yield from self.to_input(as_polars(source), None, log).items.iter_slices(BATCH_ROWS)
+            return
+        for table in read_batches(os.fspath(source), BATCH_ROWS):
+            log.add(table.problems)
+            yield self.to_input(table.frame, table, log).items
 
-def read_whole(source: Source, log: ProblemLog) -> tuple[pl.DataFrame, Table | None]:
-    """The rows, and the file that they came from, if any."""
-    if not isinstance(source, str | os.PathLike):
-        return _as_polars(source), None
-    table = read_table(os.fspath(source))
-    log.add(table.problems)
-    return table.frame, table
-
-
-def _as_polars(source: object) -> pl.DataFrame:
-    if isinstance(source, pl.DataFrame):
-        return source
-    if is_pandas(source):
-        return to_polars(source)
-    raise InputError(
-        f"The input must be a path or a Polars or pandas DataFrame, not {type(source).__name__}."
-    )
+    def _id_rules(self, log: ProblemLog) -> IdRules:
+        id_column = (self.columns or {}).get("id")
+        only, without = (
+            None if ids is None else read_ids(ids, id_column, log) for ids in (self.only, self.without)
+        )
+        if self.positions is None:
+            return IdRules(None, only, without)
+        reader = Reader(need_positions=True)
+        batches = (items for source in _as_list(self.positions) for items in reader._batches(source, log))
+        return IdRules(pl.concat(items["id", "latitude", "longitude"] for items in batches), only, without)
 
 
 def _as_list(sources: "Source | Sequence[Source]") -> "Sequence[Source]":

@@ -12,7 +12,7 @@ from wherefrom.errors import InputError, ModelError
 from wherefrom.items import ESTIMATE_COLUMNS, MAX_CELL_LENGTH, to_items
 from wherefrom.models import pandas_frames
 from wherefrom.models.estimate import Estimate
-from wherefrom.models.inputs import Reader, Source
+from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.methods import DEFAULT_METHOD, METHODS, Method, method_class
 from wherefrom.models.placing import place_items
 from wherefrom.models.position_tags import might_have_position_tags
@@ -33,6 +33,9 @@ class LocateOptions(TypedDict, total=False):
     always: bool
     columns: Mapping[str, str] | None
     tag_separator: str | None
+    positions: "Source | Sequence[Source] | None"
+    only: "Ids | None"
+    without: "Ids | None"
     details: bool
 
 
@@ -64,6 +67,9 @@ class Model:
         always: bool = False,
         columns: Mapping[str, str] | None = None,
         tag_separator: str | None = None,
+        positions: "Source | Sequence[Source] | None" = None,
+        only: "Ids | None" = None,
+        without: "Ids | None" = None,
         details: bool = False,
     ) -> "Estimate | pl.DataFrame | pd.DataFrame":
         """Place a text, or every row of a table.
@@ -75,14 +81,21 @@ class Model:
             always: Give a best guess where there is no evidence.
             columns: Our column names mapped to yours, such as `{"tags": "subjects"}`.
             tag_separator: What separates tags in a cell, if not what it seems to be.
+            positions: Tables of id, latitude and longitude, joined to the rows by id.
+            only: Keep just the rows with these ids: a file, a frame or a collection of them.
+            without: Drop the rows with these ids.
             details: Add `place_id`, `place_town`, `place_region` and `place_country`.
         """
         if isinstance(source, str):
             return self._locate_text(source, always=always)
-        rows = Reader(columns=columns, tag_separator=tag_separator).read(source)
+        reader = Reader(
+            columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
+        )
+        rows = reader.read(source)
         estimates = self.place(rows.items, always=always, details=details)
         if pandas_frames.is_pandas(source):
-            return pandas_frames.with_columns(source, estimates)
+            chosen = source if rows.kept is None else source[rows.kept.to_numpy()]
+            return pandas_frames.with_columns(chosen, estimates)
         return rows.frame.with_columns(estimates)
 
     def place(self, items: pl.DataFrame, *, always: bool = False, details: bool = False) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.models.inputs import Reader, Source
+from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.methods import DEFAULT_METHOD, method_class
 from wherefrom.models.model import Model
 from wherefrom.models.position_tags import strip_position_tags
@@ -21,16 +21,26 @@ def train(
     method: str = DEFAULT_METHOD,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
+    positions: "Source | Sequence[Source] | None" = None,
+    only: "Ids | None" = None,
+    without: "Ids | None" = None,
     **settings: Any,
 ) -> Model:
     """Learn from the rows that have a position, in a file or frame or a list of them.
 
-    Files are read in batches. `columns` and `tag_separator` are as for `Model.locate`, and any other
-    keyword is a setting of the method.
+    Files are read in batches. `columns`, `tag_separator`, `positions`, `only` and `without` are as for
+    `Model.locate`, and any other keyword is a setting of the method.
     """
     fit = method_class(method).fit
     settings = checked_settings(method, settings)
-    batches = Reader(columns=columns, tag_separator=tag_separator, need_positions=True).stream(source)
+    batches = Reader(
+        columns=columns,
+        tag_separator=tag_separator,
+        positions=positions,
+        only=only,
+        without=without,
+        need_positions=True,
+    ).stream(source)
     with progress("Training", None) as advance:
         return Model(fit(_geotagged(batches, advance), **settings), settings)
 
