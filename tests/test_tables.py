@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from wherefrom.errors import InputError, OutputError
 from wherefrom.formats import check_target, delimited, read_batches, read_table, write_table
+from wherefrom.formats.blocks import Block
 from wherefrom.items import Problem, to_items
 
 CLEAN = 'id,title,tags\n00123,Köln,"dom, rhein"\n2,São Paulo,NA\n'
@@ -111,7 +112,7 @@ def test_reads_what_the_csv_module_writes(cells, separator):
     rows = [(str(number), cell) for number, cell in enumerate(cells)]
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator).writerows([("id", "tags"), *rows])
-    table = delimited.read(stream.getvalue().encode(), "t")
+    table = next(delimited.parse([Block(stream.getvalue().encode(), "t")]))
     assert table.frame.fill_null("").rows() == rows
     assert table.problems == []
 
@@ -119,7 +120,7 @@ def test_reads_what_the_csv_module_writes(cells, separator):
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.text('ab ,"\n\r', max_size=30))
 def test_no_text_is_lost_however_broken(body):
-    frame = delimited.read(f"id,tags\n{body}".encode(), "t").frame
+    frame = next(delimited.parse([Block(f"id,tags\n{body}".encode(), "t")])).frame
     letters = "".join(cell or "" for row in frame.rows() for cell in row)
     assert list(filter(str.isalpha, letters)) == list(filter(str.isalpha, body))
 

@@ -1,6 +1,7 @@
 """Latitudes and longitudes, however they are written."""
 
 import shlex
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -19,19 +20,39 @@ _UNREADABLE = float("inf")
 _SWAPPED_SHARE = 0.05
 
 
-def read_positions(latitudes: pl.Series, longitudes: pl.Series) -> tuple[pl.Series, pl.Series, list[Problem]]:
+@dataclass
+class AxisOrder:
+    """What a table's positions have shown so far. Only those beyond 90° east or west show the order."""
+
+    given: int = 0
+    proofs: int = 0
+    swapped: int = 0
+
+    def looks_swapped(self) -> bool:
+        """One stray row among many is a typo."""
+        if self.swapped <= self.proofs:
+            return False
+        many = self.swapped >= max(2, _SWAPPED_SHARE * self.given)
+        return 2 * self.swapped >= self.given or (self.proofs == 0 and many)
+
+
+def read_positions(
+    latitudes: pl.Series, longitudes: pl.Series, order: AxisOrder
+) -> tuple[pl.Series, pl.Series, list[Problem]]:
     """Degrees north and east, both null or both valid, and the rows whose position is unusable."""
     north, east = _degrees(latitudes, "NS"), _degrees(longitudes, "EW")
     from_equator, from_greenwich = np.abs(north), np.abs(east)
     missing = (np.isnan(north) & np.isnan(east)) | ((north == 0) & (east == 0))
     valid = (from_equator <= 90) & (from_greenwich <= 360) & ~missing
     bad = np.flatnonzero(~(valid | missing))
+    order.given += len(missing) - int(np.count_nonzero(missing))
+    order.proofs += int(np.count_nonzero(valid & (from_greenwich > 90)))
     problems = []
     if bad.size:
         cells = latitudes.gather(bad), longitudes.gather(bad)
         fits_swapped = (np.abs(_degrees(cells[1], "NS")) <= 90) & (np.abs(_degrees(cells[0], "EW")) <= 180)
-        proofs = int((valid & (from_greenwich > 90)).sum())
-        if _axes_are_swapped(int(fits_swapped.sum()), proofs, given=int((~missing).sum())):
+        order.swapped += int(fits_swapped.sum())
+        if fits_swapped.any() and order.looks_swapped():
             raise _swap_error(latitudes, longitudes, int(bad[fits_swapped][0]))
         problems = [
             Problem(row, f"latitude {quoted(lat)}, longitude {quoted(lon)} is not a position and is ignored")
@@ -48,13 +69,6 @@ def with_hemisphere(cells: pl.Series, references: pl.Series, letters: str) -> pl
     degrees = _degrees(cells, letters)
     negative = as_text(references).str.contains(rf"(?i)^\s*{letters[1]}").fill_null(False).to_numpy()
     return pl.Series(cells.name, np.where(negative, -np.abs(degrees), degrees), nan_to_null=True)
-
-
-def _axes_are_swapped(swapped: int, proofs: int, *, given: int) -> bool:
-    """Only positions beyond 90° east or west show the order; one stray row among many is a typo."""
-    if swapped <= proofs:
-        return False
-    return 2 * swapped >= given or (proofs == 0 and swapped >= max(2, _SWAPPED_SHARE * given))
 
 
 def _swap_error(latitudes: pl.Series, longitudes: pl.Series, row: int) -> InputError:

@@ -1,5 +1,6 @@
 """Dates and times, however they are written."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
@@ -39,7 +40,15 @@ _NO_MOMENT = r"^(?:[0\s:/.T-]+|\d{4}(?:-\d\d)?)$"
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 
-def read_dates(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
+@dataclass
+class DateOrder:
+    """What a column's dates have shown so far."""
+
+    some_day_first: bool = False
+    some_month_first: bool = False
+
+
+def read_dates(cells: pl.Series, order: DateOrder) -> tuple[pl.Series, list[Problem]]:
     """Naive moments (UTC where a zone was given), and at most one problem for the whole column."""
     if cells.dtype == MOMENT:
         return cells, []
@@ -56,7 +65,7 @@ def read_dates(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
         return moments, []
     rows = (moments.is_null() & text.is_not_null()).arg_true()
     rest = trimmed(text.gather(rows))
-    read = _spelled_out(rest)
+    read = _spelled_out(rest, order)
     failed = read["moment"].is_null() & ~rest.str.contains(_NO_MOMENT).fill_null(True)
     moments = moments.scatter(rows, read["moment"])
     if not failed.any():
@@ -76,7 +85,7 @@ def _parse(text: pl.Series, layout: str) -> pl.Series:
     return moments.set(~text.str.contains(r"^[12][0-9]{3}").fill_null(False), None)
 
 
-def _spelled_out(text: pl.Series) -> pl.DataFrame:
+def _spelled_out(text: pl.Series, order: DateOrder) -> pl.DataFrame:
     """Columns `moment` and `ambiguous`."""
     parts = (
         text.str.to_lowercase()
@@ -91,8 +100,9 @@ def _spelled_out(text: pl.Series) -> pl.DataFrame:
     year_last = pl.col("last").str.len_bytes() == 4
     # One date such as 31/05/2019 settles the order for its column. Nobody puts the month first with dots.
     numeric = year_last & first.is_not_null() & middle.is_not_null()
-    some_day_first = (numeric & first.is_between(13, 31) & (middle <= 12)).any()
-    some_month_first = (numeric & middle.is_between(13, 31) & (first <= 12)).any()
+    order.some_day_first |= parts.select((numeric & first.is_between(13, 31) & (middle <= 12)).any()).item()
+    order.some_month_first |= parts.select((numeric & middle.is_between(13, 31) & (first <= 12)).any()).item()
+    some_day_first, some_month_first = pl.lit(order.some_day_first), pl.lit(order.some_month_first)
     day_first = (
         pl.when(middle.is_null() | (first > 12) | (first == middle))
         .then(True)

@@ -1,7 +1,8 @@
 """Any table, as the typed columns that the rest of wherefrom reads."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import polars as pl
@@ -16,11 +17,11 @@ from wherefrom.cells import (
     without_overlong,
 )
 from wherefrom.columns import ESTIMATE_COLUMNS, fold, match_columns, require_usable
-from wherefrom.coordinates import read_positions, with_hemisphere
-from wherefrom.dates import MOMENT, read_dates
-from wherefrom.tag_lists import NO_TAGS, TAGS, read_tags
+from wherefrom.coordinates import AxisOrder, read_positions, with_hemisphere
+from wherefrom.dates import MOMENT, DateOrder, read_dates
+from wherefrom.tag_lists import NO_TAGS, TAGS, TagStyle, read_tags
 
-__all__ = ["ESTIMATE_COLUMNS", "ITEM_SCHEMA", "MAX_CELL_LENGTH", "Items", "Problem", "to_items"]
+__all__ = ["ESTIMATE_COLUMNS", "ITEM_SCHEMA", "MAX_CELL_LENGTH", "Habits", "Items", "Problem", "to_items"]
 
 ITEM_SCHEMA = pl.Schema(
     {
@@ -57,18 +58,29 @@ class Items:
     problems: list[Problem]
 
 
+@dataclass(frozen=True)
+class Habits:
+    """How one file writes its columns, as far as it has been read, so that its batches are read alike."""
+
+    tags: defaultdict[str, TagStyle] = field(default_factory=lambda: defaultdict(TagStyle))
+    dates: defaultdict[str, DateOrder] = field(default_factory=lambda: defaultdict(DateOrder))
+    axes: AxisOrder = field(default_factory=AxisOrder)
+
+
 def to_items(
     table: pl.DataFrame,
     *,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
     need_positions: bool = False,
+    habits: Habits | None = None,
 ) -> Items:
     """Find a table's columns and read their cells. `columns` maps our names to the table's.
 
     >>> to_items(pl.DataFrame({"Keywords": ["lisboa; tram 28"]})).frame["tags"].to_list()
     [['lisboa', 'tram 28']]
     """
+    habits = habits or Habits()
     headers = table.columns
     found = match_columns(headers, columns or {})
     require_usable(found, headers, need_positions=need_positions)
@@ -76,11 +88,11 @@ def to_items(
     problems: list[Problem] = []
     for name, header in found.items():
         cells, overlong = without_overlong(table.get_column(header))
-        read[name], unreadable = _read_column(name, cells, tag_separator)
+        read[name], unreadable = _read_column(name, cells, tag_separator, habits)
         problems += overlong + unreadable
     axes = [_signed(table, read.pop(axis), axis) for axis in ("latitude", "longitude") if axis in read]
     if len(axes) == 2:
-        read["latitude"], read["longitude"], unreadable = read_positions(*axes)
+        read["latitude"], read["longitude"], unreadable = read_positions(axes[0], axes[1], habits.axes)
         problems += unreadable
     frame = pl.DataFrame(read) if read else pl.DataFrame(height=table.height)
     problems.sort(key=lambda problem: problem.row)
@@ -90,12 +102,14 @@ def to_items(
     )
 
 
-def _read_column(name: str, cells: pl.Series, tag_separator: str | None) -> tuple[pl.Series, list[Problem]]:
+def _read_column(
+    name: str, cells: pl.Series, tag_separator: str | None, habits: Habits
+) -> tuple[pl.Series, list[Problem]]:
     match name:
         case "tags" | "machine_tags":
-            return read_tags(cells, tag_separator), []
+            return read_tags(cells, tag_separator, habits.tags[name]), []
         case "taken" | "uploaded":
-            return read_dates(cells)
+            return read_dates(cells, habits.dates[name])
         case "accuracy":
             return _flickr_accuracy(cells), []
         case "latitude" | "longitude":

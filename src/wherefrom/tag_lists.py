@@ -1,5 +1,7 @@
 """Cells of tags, split into lists."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
 from wherefrom.cells import as_text, present
@@ -12,6 +14,8 @@ _CELL = pl.col("cell")
 _TAG = pl.element()
 _ENTITY = r"&#?\w+;"
 _GEO_WITH_COMMA = r"geo:(?:lat|lon|long)=-?\d+,\d+"
+_BARE = _CELL.str.replace_all(rf'"[^"]*"|{_ENTITY}|{_GEO_WITH_COMMA}', "")
+_BARS_ALONE = r"^[^,;]*\|[^,;]*$"
 _LISTED = r"""^\s*\[\s*(?:["'\d].*)?\]\s*$|^\s*\[[^\[\]]*\]\s*$"""
 _LIST_ITEM = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,\[\]][^,\[\]]*"""
 _TREE = (
@@ -24,7 +28,16 @@ _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "bar": "|", "space": " ", "t
 _FEWEST_CELLS_TO_JUDGE = 5
 
 
-def read_tags(cells: pl.Series, separator: str | None) -> pl.Series:
+@dataclass
+class TagStyle:
+    """How a column separates its tags. The first cells that show it settle it for all later ones."""
+
+    separator: str | None = None
+    bars: bool = False
+    """Whether bars separate in a cell that has neither commas nor semicolons."""
+
+
+def read_tags(cells: pl.Series, separator: str | None, style: TagStyle) -> pl.Series:
     """A list of tags for each cell, never null. Without a `separator`, the column's own is found."""
     if separator == "":
         raise InputError("The tag separator is empty. Give a character such as ',' or ';'.")
@@ -32,12 +45,13 @@ def read_tags(cells: pl.Series, separator: str | None) -> pl.Series:
         return _from_lists(cells)
     frame = as_text(cells).to_frame("cell")
     if separator is not None:
-        tags = _unless_listed(_split(_SEPARATOR_NAMES.get(separator, separator)))
-    elif frame.to_series().str.contains(_NEEDS_CARE).any():
-        tags = _unless_listed(_split_as_found(frame))
-    else:
-        tags = _SPLIT_AT_SPACES if _is_flickr_style(frame) else _SPLIT_AT_COMMAS
-    return frame.select(tags).to_series()
+        return frame.select(_unless_listed(_split(_SEPARATOR_NAMES.get(separator, separator)))).to_series()
+    needs_care = bool(frame.to_series().str.contains(_NEEDS_CARE).any())
+    if style.separator is None:
+        style.separator, style.bars = _find_style(frame, needs_care=needs_care)
+    if needs_care or style.separator == ";":
+        return frame.select(_unless_listed(_split_in_style(style))).to_series()
+    return frame.select(_SPLIT_AT_SPACES if style.separator == " " else _SPLIT_AT_COMMAS).to_series()
 
 
 def _from_lists(cells: pl.Series) -> pl.Series:
@@ -72,21 +86,24 @@ def _unless_listed(tags: pl.Expr) -> pl.Expr:
     return _tidy(pl.coalesce(listed.str.extract_all(_LIST_ITEM).list.eval(item), tags))
 
 
-def _split_as_found(frame: pl.DataFrame) -> pl.Expr:
+def _split_in_style(style: TagStyle) -> pl.Expr:
+    tags = _split(style.separator or ",")
+    if not style.bars:
+        return tags
+    barred = _BARE.str.contains(_BARS_ALONE)
+    return pl.when(barred & ~_CELL.str.contains(_TREE)).then(_split("|")).otherwise(tags)
+
+
+def _find_style(frame: pl.DataFrame, *, needs_care: bool) -> tuple[str | None, bool]:
+    """No separator when no cell shows one."""
     if _is_flickr_style(frame):
-        return _split(" ")
-    text = _CELL.str.replace_all(rf'"[^"]*"|{_ENTITY}|{_GEO_WITH_COMMA}', "")
-    marks = frame.select(text).select(_CELL.str.contains(mark, literal=True).alias(mark) for mark in ",;|")
-    has_other = pl.col(",") | pl.col(";")
-    commas, semicolons, bars_alone = marks.select(
-        pl.col(",", ";").sum(), (pl.col("|") & ~has_other).sum().alias("|")
-    ).row(0)
+        return " ", False
+    bare = frame.select(_BARE if needs_care else _CELL).to_series()
+    commas, semicolons, bars_alone = (bare.str.contains(mark).sum() for mark in (",", ";", _BARS_ALONE))
+    if not (commas or semicolons or bars_alone):
+        return None, False
     # Commas also occur inside tags (`Paris, Texas; bridge`), so semicolons need not outnumber them.
-    tags = _split(";" if semicolons and 2 * semicolons >= commas else ",")
-    if bars_alone > max(commas, semicolons):
-        barred = marks.select(pl.col("|") & ~has_other).to_series()
-        return pl.when(pl.lit(barred) & ~_CELL.str.contains(_TREE)).then(_split("|")).otherwise(tags)
-    return tags
+    return ";" if semicolons and 2 * semicolons >= commas else ",", bars_alone > max(commas, semicolons)
 
 
 def _is_flickr_style(frame: pl.DataFrame) -> bool:

@@ -1,24 +1,28 @@
 """CSV and TSV."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import IO
 
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.formats.decoding import decode
+from wherefrom.formats.blocks import Block, with_plain_breaks
 from wherefrom.formats.flat import flatten
 from wherefrom.formats.header import ROWS_SEARCHED, find_header, known_names, unique_names
 from wherefrom.formats.records import LINE_BREAK, Grammar
 from wherefrom.formats.table import Dialect, Table, at_line
-from wherefrom.items import ESTIMATE_COLUMNS, Problem
+from wherefrom.items import ESTIMATE_COLUMNS, MAX_CELL_LENGTH, Problem
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_LENGTH = 256_000
 _SEPARATOR_LINE = re.compile(rf'"?sep=([\t -~])"?[,;\t]*(?:{LINE_BREAK})', re.IGNORECASE)
 _DECIMAL_COMMA = r"^\s*[-+−]?\d+,\d+\s*$"
+# Beyond this an open quote is a stray one, and is not worth holding the rest of the file for.
+_LONGEST_RECORD = 16 * MAX_CELL_LENGTH
 _ROWS_WRITTEN_AT_ONCE = 200_000
 
 
@@ -31,27 +35,38 @@ class _Layout:
     """How well the separator suits the file; the greatest wins."""
 
 
-def read(data: bytes, name: str) -> Table:
-    decoded = decode(data, name)
-    text = decoded.text.lstrip("\ufeff").rstrip("\x1a")
-    if not text.endswith(("\n", "\r")):
-        text += "\n"
-    layout = _find_layout(text, name)
+def parse(blocks: Iterable[Block]) -> Iterator[Table]:
+    blocks = iter(blocks)
+    first = next(blocks)
+    layout = _find_layout(first.text, first.name)
     names, originals = unique_names(layout.header)
     # With one column, `Paris, Texas` is a cell whether or not it is quoted.
     grammar = Grammar(layout.separator if len(names) > 1 else _NO_SEPARATOR)
-    preamble, body = text[: layout.body_start], text[layout.body_start :]
-    frame, faults = _read_body(body, grammar, names)
-    lines = _line_numbers(frame, len(re.findall(LINE_BREAK, preamble)) + 1, body)
-    problems = [at_line(name, lines[fault.row], fault.message) for fault in faults]
-    kept = _has_content(frame)
-    dialect = Dialect(
-        layout.separator,
-        decimal_comma=layout.separator != "," and _uses_decimal_commas(frame),
-        byte_order_mark=not decoded.plain_utf8,
-        line_ending="\r\n" if preamble.endswith("\r\n") else "\n",
-    )
-    return Table(frame.filter(kept), name, lines.filter(kept), decoded.notes + problems, dialect, originals)
+    preamble = first.text[: layout.body_start]
+    line, unfinished, dialect = _count_lines(preamble) + 1, "", None
+    for block in chain([first], blocks):
+        body = block.text[layout.body_start :] if block is first else unfinished + block.text
+        unfinished = "" if block.is_last else grammar.unfinished_record(body)
+        if len(unfinished) > _LONGEST_RECORD:
+            unfinished = ""
+        body = body.removesuffix(unfinished)
+        frame, faults = _read_body(body, grammar, names)
+        line_count = _count_lines(body)
+        lines = _line_numbers(frame, line, line_count)
+        problems = [at_line(block.name, lines[fault.row], fault.message) for fault in faults]
+        kept = _has_content(frame)
+        dialect = dialect or Dialect(
+            layout.separator,
+            decimal_comma=layout.separator != "," and _uses_decimal_commas(frame),
+            byte_order_mark=not block.decoded.plain_utf8,
+            line_ending="\r\n" if preamble.endswith("\r\n") else "\n",
+        )
+        yield Table(frame, block.name, lines, block.decoded.notes + problems, dialect, originals).filter(kept)
+        line += line_count
+
+
+def _count_lines(text: str) -> int:
+    return with_plain_breaks(text).count("\n")
 
 
 def _find_layout(text: str, name: str) -> _Layout:
@@ -94,9 +109,9 @@ def _read_body(body: str, grammar: Grammar, names: list[str]) -> tuple[pl.DataFr
     return parse(mended.encode()), faults
 
 
-def _line_numbers(frame: pl.DataFrame, first: int, body: str) -> pl.Series:
+def _line_numbers(frame: pl.DataFrame, first: int, line_count: int) -> pl.Series:
     lines = pl.int_range(first, first + pl.len())
-    if body.count("\n") != frame.height:
+    if line_count != frame.height:
         breaks = pl.sum_horizontal(pl.all().str.count_matches(LINE_BREAK))
         lines += breaks.cum_sum() - breaks
     return frame.select(line=lines).to_series()

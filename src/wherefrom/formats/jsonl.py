@@ -1,30 +1,35 @@
 """JSON Lines: one object a line."""
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.formats.decoding import decode
+from wherefrom.formats.blocks import Block
 from wherefrom.formats.flat import json_lines
+from wherefrom.formats.lines import numbered_lines
 from wherefrom.formats.table import Table, at_line
 from wherefrom.formats.values import text_column, uniform_column
 
 
-def read(data: bytes, name: str) -> Table:
-    decoded = decode(data, name)
-    text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
-    split = pl.Series(text.split("\n")).str.strip_chars(" \t\ufeff")
-    numbered = split.to_frame("text").with_row_index("line", offset=1).filter(pl.col("text") != "")
-    frame, problems = _read_at_once(numbered["text"]), list[str]()
-    if frame is None:
-        frame, problems = _read_line_by_line(numbered, name)
-    if not frame.width:
-        raise InputError(
-            f'{name} has no JSON objects. Each line must be one, such as {{"tags": ["lisboa"]}}.'
-        )
-    return Table(frame, name, numbered["line"], decoded.notes + problems)
+def parse(blocks: Iterable[Block]) -> Iterator[Table]:
+    earlier = pl.Schema()
+    for block, lines, numbers in numbered_lines(blocks):
+        frame, problems = _read_at_once(lines), list[str]()
+        if frame is None:
+            frame, problems = _read_line_by_line(zip(numbers, lines, strict=True), block.name)
+        # A key that no line of this block has is still a column of the file.
+        absent = (pl.Series(key, dtype=dtype).clear(len(lines)) for key, dtype in earlier.items())
+        frame = pl.DataFrame({column.name: column for column in (*absent, *frame)})
+        earlier = frame.schema
+        if block.is_last and not frame.width:
+            raise InputError(
+                f'{block.name} has no JSON objects. Each line must be one, such as {{"tags": ["lisboa"]}}.'
+            )
+        notes = block.decoded.notes
+        yield Table(frame, block.name, numbers, notes + problems, may_gain_columns=not block.is_last)
 
 
 def _read_at_once(lines: pl.Series) -> pl.DataFrame | None:
@@ -41,10 +46,10 @@ def _read_at_once(lines: pl.Series) -> pl.DataFrame | None:
     return frame if frame.height == lines.len() else None
 
 
-def _read_line_by_line(numbered: pl.DataFrame, name: str) -> tuple[pl.DataFrame, list[str]]:
+def _read_line_by_line(numbered: Iterable[tuple[int, str]], name: str) -> tuple[pl.DataFrame, list[str]]:
     records: list[dict[str, object]] = []
     problems = []
-    for line, text in numbered.iter_rows():
+    for line, text in numbered:
         try:
             records.append(_parse_object(text))
         except (ValueError, RecursionError) as error:

@@ -2,31 +2,32 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 from wherefrom.errors import InputError
-from wherefrom.formats.compression import decompress
-from wherefrom.formats.registry import CSV, FORMATS, STANDARD_STREAM, by_content, by_ending, split_ending
+from wherefrom.formats import video_xml
+from wherefrom.formats.blocks import Block, whole_lines
+from wherefrom.formats.compression import decompressed_chunks
+from wherefrom.formats.registry import POSITIONS, STANDARD_STREAM, by_content, by_ending, choose, split_ending
 from wherefrom.formats.table import Table
+
+BLOCK_BYTES = 32_000_000
+_WHOLE = -1
+_GLIMPSE_BYTES = 4096
 
 
 def read_table(source: str | Path) -> Table:
     """Every row and column of a file, or of standard input for `-`."""
-    if str(source) == STANDARD_STREAM:
-        return _parse(sys.stdin.buffer.read(), "standard input", ending="")
-    path = Path(source)
-    try:
-        data = path.read_bytes()
-    except FileNotFoundError as error:
-        raise InputError(f"There is no file {source}.") from error
-    except OSError as error:
-        raise InputError(f"{source} cannot be read: {error.strerror}.") from error
-    return _parse(data, str(source), ending=split_ending(path)[0])
+    [table] = _tables(source, _WHOLE)
+    return table
 
 
 def read_batches(source: str | Path, rows: int = 200_000) -> Iterator[Table]:
-    """The table in one or more parts of at most `rows` rows. The first carries the file's problems."""
+    """The table in one or more parts of at most `rows` rows. Each problem comes with one of them."""
     if rows < 1:
         raise InputError(f"rows must be at least 1, not {rows}.")
     path = Path(source)
@@ -34,23 +35,50 @@ def read_batches(source: str | Path, rows: int = 200_000) -> Iterator[Table]:
     if known and known.read_batches and path.is_file():
         yield from known.read_batches(path, rows)
         return
-    table = read_table(source)
-    for start in range(0, table.frame.height or 1, rows):
-        yield replace(
-            table,
-            frame=table.frame.slice(start, rows),
-            lines=None if table.lines is None else table.lines.slice(start, rows),
-            problems=[] if start else table.problems,
-            mixed_cells={name: cells[start : start + rows] for name, cells in table.mixed_cells.items()},
-            rows_before=start,
-        )
+    rows_before, notes = 0, set[str]()
+    for table in _tables(source, BLOCK_BYTES):
+        # Every block repeats a note on the encoding, which comes first.
+        problems = [problem for problem in table.problems if problem not in notes]
+        notes.update(problems[:1])
+        for start in range(0, table.frame.height or 1, rows):
+            batch = table.slice(start, rows)
+            yield replace(batch, problems=[] if start else problems, rows_before=rows_before + start)
+        rows_before += table.frame.height
 
 
-def _parse(data: bytes, name: str, *, ending: str) -> Table:
-    data = decompress(data, name)
-    named = by_ending(ending) if ending else CSV
-    known = named and named.read and (by_content(data) or named)
-    if not known or not known.read:
-        endings = ", ".join(known.endings[0] for known in FORMATS if known.read)
-        raise InputError(f"{name}: {ending} files cannot be read as tables. Use one of {endings}.")
-    return known.read(data, name)
+def is_position_file(path: str | Path) -> bool:
+    """Whether it is MediaEval's file of positions. A pipe is not looked at, as that would use it up."""
+    if not Path(path).is_file():
+        return False
+    with _opened(path) as (stream, name):
+        glimpse = next(decompressed_chunks(stream, name, _GLIMPSE_BYTES), b"")
+    return by_content(Block(glimpse, name)) is POSITIONS
+
+
+def _tables(source: str | Path, block_bytes: int) -> Iterator[Table]:
+    if Path(source).is_dir():
+        yield video_xml.read_folder(Path(source))
+        return
+    with _opened(source) as (stream, name):
+        blocks = whole_lines(decompressed_chunks(stream, name, block_bytes), name)
+        first = next(blocks)
+        known = choose(first, split_ending(Path(source))[0])
+        if known.parse:
+            yield from known.parse(chain([first], blocks))
+        elif known.read:
+            yield known.read(b"".join(block.data for block in chain([first], blocks)), name)
+
+
+@contextmanager
+def _opened(source: str | Path) -> Iterator[tuple[IO[bytes], str]]:
+    """The bytes, and what messages call them."""
+    if str(source) == STANDARD_STREAM:
+        yield sys.stdin.buffer, "standard input"
+        return
+    try:
+        with Path(source).open("rb") as file:
+            yield file, str(source)
+    except FileNotFoundError as error:
+        raise InputError(f"There is no file {source}.") from error
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}.") from error

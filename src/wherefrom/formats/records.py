@@ -22,11 +22,20 @@ class Grammar:
         # A record spans lines only when its quotes pair up, so that a stray one spoils a single line.
         cell = rf'(?: *{_QUOTED} *|[^"{mark}\r\n][^{mark}\r\n]*|)'
         self._record = rf"(?:{cell}(?:{mark}{cell})*|[^\r\n]*)(?:{LINE_BREAK})"
+        self._unfinished = rf'(?:{cell}{mark})* *"[^"]*(?:""[^"]*)*$'
         self._cell = re.compile(rf"(?: *({_QUOTED}) *|([^{mark}]*)){mark}")
 
     def records(self, text: str) -> pl.Series:
         """The text's records, each with its line break."""
         return pl.Series([text]).str.extract_all(self._record).explode(empty_as_null=False)
+
+    def unfinished_record(self, text: str) -> str:
+        """The end of the text, from the record whose open quote more text could close."""
+        if '"' not in text or self.is_strict(text.encode()):
+            return ""
+        records = pl.Series([text]).str.extract_all(f"{self._unfinished}|{self._record}")
+        last = records.list.last()
+        return str(last.item()) if last.str.contains(f"^{self._unfinished}").item() else ""
 
     def cells(self, record: str) -> list[str]:
         return [cell for cell, _ in self._scan(record)]

@@ -1,48 +1,86 @@
 """Every format, and how a file's name or first bytes pick one."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import polars as pl
 
-from wherefrom.formats import delimited, geojson, jsonl, parquet, xlsx
+from wherefrom.errors import InputError
+from wherefrom.formats import (
+    delimited,
+    geojson,
+    jsonl,
+    mediaeval2012,
+    mediaeval2013,
+    parquet,
+    run,
+    video_xml,
+    xlsx,
+    yfcc,
+)
+from wherefrom.formats.blocks import Block
 from wherefrom.formats.compression import COMPRESSORS
 from wherefrom.formats.table import Table
 
 STANDARD_STREAM = "-"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Format:
-    endings: tuple[str, ...]
+    endings: tuple[str, ...] = ()
+    parse: Callable[[Iterable[Block]], Iterator[Table]] | None = None
+    """For text that can be read a block at a time: a table for each."""
     read: Callable[[bytes, str], Table] | None = None
-    write: Callable[[pl.DataFrame, IO[bytes], Table], None] | None = None
+    """For a format that needs the whole file."""
     read_batches: Callable[[Path, int], Iterator[Table]] | None = None
-    """For a format that can be read a part at a time."""
+    """For one that needs the whole file, but can seek in it."""
+    write: Callable[[pl.DataFrame, IO[bytes], Table], None] | None = None
     signature: bytes | None = None
-    """A pattern for its first bytes, which outranks the ending."""
+    """A pattern for its first bytes, which outranks another format's ending."""
+    recognise: Callable[[str], bool] | None = None
+    """A test of its first lines, which outranks any ending."""
     compressible: bool = True
 
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.parse or self.read)
 
-CSV = Format((".csv",), delimited.read, delimited.write_csv)
+
+CSV = Format(endings=(".csv",), parse=delimited.parse, write=delimited.write_csv)
+POSITIONS = Format(parse=mediaeval2013.POSITIONS.parse, recognise=mediaeval2013.POSITIONS.recognise)
 FORMATS = (
     CSV,
-    Format((".tsv", ".tab"), delimited.read, delimited.write_tsv),
-    Format((".txt",), delimited.read),
-    Format((".xlsx",), xlsx.read, xlsx.write, signature=rb"PK\x03\x04", compressible=False),
+    Format(endings=(".tsv", ".tab"), parse=delimited.parse, write=delimited.write_tsv),
+    Format(endings=(".txt",), parse=delimited.parse),
     Format(
-        (".parquet", ".pq"),
-        parquet.read,
-        parquet.write,
-        parquet.read_batches,
+        endings=(".xlsx",), read=xlsx.read, write=xlsx.write, signature=rb"PK\x03\x04", compressible=False
+    ),
+    Format(
+        endings=(".parquet", ".pq"),
+        read=parquet.read,
+        read_batches=parquet.read_batches,
+        write=parquet.write,
         signature=rb"PAR1[\x00-\x1f]",
         compressible=False,
     ),
-    Format((".jsonl", ".ndjson"), jsonl.read, jsonl.write, signature=rb'(?:\xef\xbb\xbf)?\s*\{\s*"'),
-    Format((".geojson",), write=geojson.write),
+    Format(
+        endings=(".jsonl", ".ndjson"),
+        parse=jsonl.parse,
+        write=jsonl.write,
+        signature=rb'(?:\xef\xbb\xbf)?\s*\{\s*"',
+    ),
+    Format(endings=(".geojson",), write=geojson.write),
+    Format(endings=(".xml",), read=video_xml.read, recognise=video_xml.recognise),
+    Format(endings=(".run",), parse=run.LAYOUT.parse, write=run.write, recognise=run.recognise),
+    POSITIONS,
+    Format(parse=mediaeval2013.METADATA.parse, recognise=mediaeval2013.METADATA.recognise),
+    Format(parse=mediaeval2013.IDS.parse, recognise=mediaeval2013.IDS.recognise),
+    Format(parse=mediaeval2012.PHOTOS.parse, recognise=mediaeval2012.PHOTOS.recognise),
+    Format(parse=yfcc.NARROW.parse, recognise=yfcc.NARROW.recognise),
+    Format(parse=yfcc.WIDE.parse, recognise=yfcc.WIDE.recognise),
 )
 
 
@@ -56,5 +94,20 @@ def by_ending(ending: str) -> Format | None:
     return next((known for known in FORMATS if ending in known.endings), None)
 
 
-def by_content(data: bytes) -> Format | None:
-    return next((known for known in FORMATS if known.signature and re.match(known.signature, data)), None)
+def by_content(first: Block) -> Format | None:
+    for known in FORMATS:
+        if known.signature and re.match(known.signature, first.data):
+            return known
+    head = first.head()
+    return next((known for known in FORMATS if known.recognise and known.recognise(head)), None)
+
+
+def choose(first: Block, ending: str) -> Format:
+    """The format in which to read a file that opens with this block."""
+    found, named = by_content(first), by_ending(ending) if ending else CSV
+    if found and found.recognise:
+        return found
+    if named and named.is_readable:
+        return found or named
+    endings = ", ".join(known.endings[0] for known in FORMATS if known.endings and known.is_readable)
+    raise InputError(f"{first.name}: {ending} files cannot be read as tables. Use one of {endings}.")

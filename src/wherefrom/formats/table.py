@@ -35,6 +35,10 @@ class Table:
     """The typed cells of each spreadsheet column that mixes types, and so is text in `frame`."""
     rows_before: int = 0
     """How many of the file's rows came in earlier batches."""
+    may_gain_columns: bool = False
+    """Whether a later batch can have columns that this one lacks."""
+    id_column: str | None = None
+    """The column that the user named as the ids."""
 
     def describe(self, problem: Problem) -> str:
         """The problem with its place in the file: `photos.csv, line 12: ...`."""
@@ -49,6 +53,14 @@ class Table:
             frame=self.frame.filter(kept),
             lines=None if self.lines is None else self.lines.filter(kept),
             mixed_cells={name: list(compress(cells, kept)) for name, cells in self.mixed_cells.items()},
+        )
+
+    def slice(self, start: int, rows: int) -> "Table":
+        return replace(
+            self,
+            frame=self.frame.slice(start, rows),
+            lines=None if self.lines is None else self.lines.slice(start, rows),
+            mixed_cells={name: cells[start : start + rows] for name, cells in self.mixed_cells.items()},
         )
 
     def header_row(self, frame: pl.DataFrame) -> list[str]:

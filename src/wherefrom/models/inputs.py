@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.formats import Table, read_batches
-from wherefrom.items import to_items
+from wherefrom.formats import Table, is_position_file, read_batches
+from wherefrom.items import Habits, to_items
 from wherefrom.models.by_id import IdRules, Ids, read_ids
 from wherefrom.models.problems import ProblemLog
 from wherefrom.models.sources import Source, as_polars, read_whole
@@ -46,12 +46,13 @@ class Reader:
     def read(self, sources: "Source | Sequence[Source]") -> Input:
         """All the sources as one, so that an owner's rows are context for each other across files."""
         with ProblemLog() as log:
-            rules = self._id_rules(log)
-            parts = [self.to_input(*read_whole(source, log), log) for source in _as_list(sources)]
+            reader, tables = self._set_positions_apart(sources)
+            rules = reader._id_rules(log)
+            parts = [reader.to_input(*read_whole(source, log), log) for source in tables]
         frame = parts[0].frame if len(parts) == 1 else _stacked([part.frame for part in parts])
         items, kept = rules.apply(pl.concat(part.items for part in parts))
         rules.report()
-        table = parts[0].table
+        table = parts[0].table and replace(parts[0].table, id_column=self._id_column)
         if kept is None:
             return Input(frame, items, table)
         return Input(frame.filter(kept), items, table and table.filter(kept[: table.frame.height]), kept)
@@ -59,19 +60,24 @@ class Reader:
     def stream(self, sources: "Source | Sequence[Source]") -> Iterator[pl.DataFrame]:
         """The items, a batch at a time."""
         with ProblemLog() as log:
-            rules = self._id_rules(log)
-            for source in _as_list(sources):
-                for items in self._batches(source, log):
+            reader, tables = self._set_positions_apart(sources)
+            rules = reader._id_rules(log)
+            for source in tables:
+                for items in reader._batches(source, log):
                     yield rules.apply(items)[0]
         rules.report()
 
-    def to_input(self, frame: pl.DataFrame, table: Table | None, log: ProblemLog) -> Input:
+    def to_input(
+        self, frame: pl.DataFrame, table: Table | None, log: ProblemLog, habits: Habits | None = None
+    ) -> Input:
+        may_come_later = self.positions is not None or bool(table and table.may_gain_columns)
         try:
             items = to_items(
                 frame,
                 columns=self.columns,
                 tag_separator=self.tag_separator,
-                need_positions=self.need_positions and self.positions is None,
+                need_positions=self.need_positions and not may_come_later,
+                habits=habits,
             )
         except InputError as error:
             if table is None:
@@ -84,14 +90,33 @@ class Reader:
         if not isinstance(source, str | os.PathLike):
             yield from self.to_input(as_polars(source), None, log).items.iter_slices(BATCH_ROWS)
             return
+        habits = Habits()
         for table in read_batches(os.fspath(source), BATCH_ROWS):
             log.add(table.problems)
-            yield self.to_input(table.frame, table, log).items
+            yield self.to_input(table.frame, table, log, habits).items
+
+    @property
+    def _id_column(self) -> str | None:
+        return (self.columns or {}).get("id")
+
+    def _set_positions_apart(self, sources: "Source | Sequence[Source]") -> "tuple[Reader, Sequence[Source]]":
+        """A position file among other inputs counts as one of `positions`."""
+        given = _as_list(sources)
+        if len(given) == 1:
+            return self, given
+        tables: list[Source] = []
+        joined: list[Source] = []
+        for source in given:
+            is_positions = isinstance(source, str | os.PathLike) and is_position_file(os.fspath(source))
+            (joined if is_positions else tables).append(source)
+        if not (tables and joined):
+            return self, given
+        named = [] if self.positions is None else _as_list(self.positions)
+        return replace(self, positions=[*named, *joined]), tables
 
     def _id_rules(self, log: ProblemLog) -> IdRules:
-        id_column = (self.columns or {}).get("id")
         only, without = (
-            None if ids is None else read_ids(ids, id_column, log) for ids in (self.only, self.without)
+            None if ids is None else read_ids(ids, self._id_column, log) for ids in (self.only, self.without)
         )
         if self.positions is None:
             return IdRules(None, only, without)

@@ -1,0 +1,84 @@
+"""What formats of one record a line share: numbering, recognition and the naming of bad lines."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from wherefrom.columns import is_known
+from wherefrom.formats.blocks import Block, with_plain_breaks
+from wherefrom.formats.table import Table, at_line
+
+NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+_LINES_JUDGED = 20
+_SECONDS_FROM_1800_TO_2200 = (-5_364_662_400, 7_258_118_400)
+
+
+@dataclass(frozen=True)
+class LineLayout:
+    pattern: str
+    """A well-formed line. Python and Polars read it alike."""
+    shape: str
+    """The same, as a message shows it."""
+    cells: Callable[[pl.Series], pl.DataFrame]
+    """From lines that are well formed or null."""
+    header: str | None = None
+    """A pattern for the header that the file may have."""
+
+    def recognise(self, head: str) -> bool:
+        return mostly_match(head, self.pattern, self.header)
+
+    def parse(self, blocks: Iterable[Block]) -> Iterator[Table]:
+        for block, lines, numbers in numbered_lines(blocks):
+            if self.header:  # files that were joined end to end have several
+                is_row = ~lines.str.contains(f"^(?:{self.header})$")
+                lines, numbers = lines.filter(is_row), numbers.filter(is_row)
+            malformed = ~lines.str.contains(f"^(?:{self.pattern})$")
+            problems = [
+                at_line(block.name, number, f"not of the form {self.shape}; the row is left empty")
+                for number in numbers.filter(malformed)
+            ]
+            frame = self.cells(lines.set(malformed, None) if problems else lines)
+            yield Table(frame, block.name, numbers, block.decoded.notes + problems)
+
+
+def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[Block, pl.Series, pl.Series]]:
+    """Each block, its lines that are not blank, and their numbers in the file."""
+    first = 1
+    for block in blocks:
+        lines = pl.Series("text", with_plain_breaks(block.text).split("\n")[:-1]).str.strip_chars(" \t\ufeff")
+        filled = lines != ""
+        yield block, lines.filter(filled), (filled.arg_true().cast(pl.Int64) + first).alias("line")
+        first += len(lines)
+
+
+def mostly_match(head: str, pattern: str, header: str | None = None) -> bool:
+    """Whether a file's first lines are records of this kind, rather than a table with its own header."""
+    lines = with_plain_breaks(head).lstrip().split("\n", 5 * _LINES_JUDGED)[: 5 * _LINES_JUDGED]
+    lines = [line.strip() for line in lines if line.strip()][:_LINES_JUDGED]
+    if header and lines and re.fullmatch(header, lines[0]):
+        del lines[0]
+        if not lines:
+            return True
+    matches = [bool(re.fullmatch(pattern, line)) for line in lines]
+    if not lines or 2 * sum(matches) < len(lines):
+        return False
+    return all(map(_is_broken_record, lines[: matches.index(True)]))
+
+
+def _is_broken_record(line: str) -> bool:
+    """Records open with a long id. A header or a title opens with a word, or at most a year."""
+    return bool(re.match(r"[0-9]{5}", line)) and not any(map(is_known, re.split(r"[,;\t|]", line)))
+
+
+def from_epoch(text: pl.Expr, per_second: int = 1) -> pl.Expr:
+    """Zero, and the far past that stands for 0000-00-00, mean unset."""
+    count = text.cast(pl.Int64, strict=False)
+    is_set = (count != 0) & (count // per_second).is_between(*_SECONDS_FROM_1800_TO_2200)
+    return (pl.when(is_set).then(count) * (1_000_000 // per_second)).cast(pl.Datetime("us"))
+
+
+def split_at_spaces(tags: pl.Expr) -> pl.Expr:
+    return tags.str.replace_all(r"\s\s+|\t", " ").str.strip_chars().replace("", None).str.split(" ")
