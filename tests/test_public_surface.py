@@ -6,8 +6,8 @@ import wherefrom
 
 def test_the_public_names():
     names = (
-        "Estimate InputError Model ModelError OutputError Scores WherefromError "
-        "evaluate load locate score split train"
+        "Comparison Estimate InputError Model ModelError OutputError Scores WherefromError "
+        "compare evaluate load locate score split train"
     )
     assert dir(wherefrom) == wherefrom.__all__ == names.split()
     for name in wherefrom.__all__:
@@ -21,4 +21,4 @@ def test_help_imports_no_heavy_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "--always" in result.stdout and "typer" in imported
-    assert not imported & {"polars", "numpy", "numba", "pandas", "rich"}
+    assert not imported & {"polars", "numpy", "numba", "pandas", "rich", "matplotlib"}

@@ -12,6 +12,7 @@ import typing
 from wherefrom.errors import InputError, ModelError, OutputError, WherefromError
 
 __all__ = [
+    "Comparison",
     "Estimate",
     "InputError",
     "Model",
@@ -19,6 +20,7 @@ __all__ = [
     "OutputError",
     "Scores",
     "WherefromError",
+    "compare",
     "evaluate",
     "load",
     "locate",
@@ -28,7 +30,9 @@ __all__ = [
 ]
 
 if typing.TYPE_CHECKING:
+    from wherefrom.evaluation.comparing import compare
     from wherefrom.evaluation.evaluating import evaluate
+    from wherefrom.evaluation.results import Comparison
     from wherefrom.evaluation.scores import Scores, score
     from wherefrom.evaluation.splitting import split
     from wherefrom.models.estimate import Estimate
@@ -37,9 +41,11 @@ if typing.TYPE_CHECKING:
 else:
     # Imported on first use, so that `import wherefrom` and `--help` do not wait for Polars and Numba.
     _HOMES = {
+        "Comparison": "evaluation.results",
         "Estimate": "models.estimate",
         "Model": "models.model",
         "Scores": "evaluation.scores",
+        "compare": "evaluation.comparing",
         "evaluate": "evaluation.evaluating",
         "load": "models.model",
         "locate": "models.model",

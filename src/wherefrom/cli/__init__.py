@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wherefrom.cli import evaluate, locate, messages, split, train
+from wherefrom.cli import compare, evaluate, locate, messages, split, train
 from wherefrom.errors import WherefromError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (locate.locate, train.train, evaluate.evaluate, split.split):
+for command in (locate.locate, train.train, evaluate.evaluate, compare.compare, split.split):
     app.command()(command)
 
 

@@ -1,11 +1,13 @@
 """`wherefrom evaluate`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wherefrom.cli import options
+from wherefrom.cli.messages import tell
 
 
 def evaluate(
@@ -16,16 +18,21 @@ def evaluate(
     ] = None,
     always: options.Always = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    report: Annotated[
+        Path | None, typer.Option("--report", metavar="DIR", help="Also write an HTML report and CSV files.")
+    ] = None,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
     positions: options.Positions = None,
     only: options.Only = None,
     without: options.Without = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Hide a table's positions, place its rows, and score them."""
     columns = options.column_mapping(column)
 
     from wherefrom.evaluation import evaluating
+    from wherefrom.evaluation.report import PAGE_NAME
     from wherefrom.evaluation.summary import summary
 
     scores = evaluating.evaluate(
@@ -38,5 +45,9 @@ def evaluate(
         positions=positions,
         only=only,
         without=without,
+        report=report,
+        overwrite=overwrite,
     )
     typer.echo(json.dumps(scores.to_dict(), indent=2, allow_nan=False) if as_json else summary(scores))
+    if report:
+        tell(f"Wrote {report / PAGE_NAME}.")

@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Mapping, Sequence
-
-import polars as pl
+from pathlib import Path
+from typing import Any
 
 from wherefrom.errors import InputError
 from wherefrom.evaluation.predictions import matched_predictions
-from wherefrom.evaluation.scores import Scores, score
+from wherefrom.evaluation.provenance import record_inputs
+from wherefrom.evaluation.results import Comparison, Result
+from wherefrom.evaluation.scores import Scores
+from wherefrom.evaluation.trials import temporary_bench
+from wherefrom.evaluation.truth import Truth
 from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.model import Model, load
-from wherefrom.models.position_tags import strip_position_tags
-from wherefrom.models.problems import logger
-from wherefrom.sphere import geodesic_km
-
-# Flickr's accuracy describes the geotag, so a photo that needs placing would not have it.
-_HIDDEN_COLUMNS = ("latitude", "longitude", "accuracy")
+from wherefrom.storage.atomic import check_folder
 
 
 def evaluate(
@@ -29,6 +28,8 @@ def evaluate(
     positions: "Source | Sequence[Source] | None" = None,
     only: "Ids | None" = None,
     without: "Ids | None" = None,
+    report: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
 ) -> Scores:
     """Hide every position in `truth`, place its rows, and score those that had one.
 
@@ -40,47 +41,46 @@ def evaluate(
         columns: Our column names mapped to those of `truth`.
         tag_separator: What separates tags in a cell, if not what it seems to be.
         positions, only, without: As for `Model.locate`.
+        report: A folder in which to write the report that `compare` gives.
+        overwrite: Replace an earlier report.
 
+    >>> import polars as pl
     >>> truth = pl.DataFrame({"tags": ["lisboa", "IMG_0042"], "lat": [38.71, 1.5], "lon": [-9.14, 2.5]})
     >>> evaluate(truth).within_km[10]
     0.5
     """
     if predictions is not None and (model is not None or always):
         raise InputError("Predictions are scored as they are. Leave out the model and --always.")
-    if isinstance(model, str | os.PathLike):
-        model = load(model)
-    items = (
-        Reader(
-            columns=columns,
-            tag_separator=tag_separator,
-            positions=positions,
-            only=only,
-            without=without,
-            need_positions=True,
-        )
-        .read(truth)
-        .items
-    )
-    known = items["latitude"].is_not_null()
-    if not known.any():
-        raise InputError("No row has a position to compare with. Give rows with a latitude and a longitude.")
-    if not known.all():
-        logger.warning(
-            "Left out %s of %s rows for having no position.", f"{(~known).sum():,}", f"{len(known):,}"
-        )
-    if predictions is None:
-        estimates = (model or Model()).place(_without_positions(items), always=always)
+    if report is not None:
+        check_folder(Path(report), overwrite=overwrite)
+    locator = load(model) if isinstance(model, str | os.PathLike) else model
+    by_id: dict[str, Any] = {"positions": positions, "only": only, "without": without}
+    reader = Reader(columns=columns, tag_separator=tag_separator, need_positions=True, **by_id)
+    test = Truth.of(reader.read(truth).items)
+    if predictions is not None:
+        estimates = matched_predictions(predictions, test.items["id"], (columns or {}).get("id"))
+        name, result = "predictions", Result(*test.errors_and_radii(estimates))
     else:
-        estimates = matched_predictions(predictions, items["id"], (columns or {}).get("id"))
-    items, estimates = items.filter(known), estimates.filter(known)
-    error_km = geodesic_km(
-        items["latitude"].to_numpy(),
-        items["longitude"].to_numpy(),
-        estimates["estimated_latitude"].to_numpy(),
-        estimates["estimated_longitude"].to_numpy(),
-    )
-    return score(error_km, estimates["radius_km"].to_numpy())
+        name = locator.method if locator else "gazetteer"
+        if report is None:
+            result = Result(*test.errors_and_radii((locator or Model()).place(test.hidden(), always=always)))
+        else:
+            result = _measured(model, test, always=always)
+    if report is not None:
+        sources = {"test": truth, "model": model, "predictions": predictions, **by_id}
+        Comparison(
+            results={name: result},
+            rows=test.scored,
+            inputs=record_inputs(sources),
+            always=always if predictions is None else None,
+        ).save(report, overwrite=overwrite)
+    return result.scores
 
 
-def _without_positions(items: pl.DataFrame) -> pl.DataFrame:
-    return strip_position_tags(items).with_columns(items[name].clear(len(items)) for name in _HIDDEN_COLUMNS)
+def _measured(model: Model | str | os.PathLike[str] | None, test: Truth, *, always: bool) -> Result:
+    """Placed in a process of its own, so that time and memory mean what they do in `compare`."""
+    with temporary_bench() as bench:
+        if isinstance(model, Model):
+            model.save(bench.folder / "model")
+            model = bench.folder / "model"
+        return bench.try_model(None if model is None else Path(model), test, always=always)

@@ -14,12 +14,15 @@ def summary(scores: Scores) -> str:
         ("Mean error", _km(scores.mean_error_km), "of answered rows"),
         (f"Radius up to {TIGHT_RADIUS_KM:g} km", _percent(scores.radius_within_25_km), "of all rows"),
         ("Radius holds", _percent(scores.radius_holds), "of answers with a radius; 90% is promised"),
-        *((f"  {_name(band)}", _percent(band.holds), f"of {band.rows:,}") for band in scores.radius_bands),
+        *(
+            (f"  {band_name(band)}", _percent(band.holds), f"of {band.rows:,}")
+            for band in scores.radius_bands
+        ),
     ]
     return "\n".join(f"{label:<20}{value:>12}  {note}".rstrip() for label, value, note in lines)
 
 
-def _name(band: RadiusBand) -> str:
+def band_name(band: RadiusBand) -> str:
     if math.isinf(band.up_to_km):
         return f"over {band.above_km:,g} km"
     return f"{band.above_km:,g} to {band.up_to_km:,g} km"

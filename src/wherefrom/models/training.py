@@ -42,17 +42,18 @@ def train(
         need_positions=True,
     ).stream(source)
     with progress("Training", None) as advance:
-        return Model(fit(_geotagged(batches, advance), **settings), settings)
+        return Model(fit(geotagged(batches, advance), **settings), settings)
 
 
-def _geotagged(batches: Iterable[pl.DataFrame], advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+def geotagged(batches: Iterable[pl.DataFrame], advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+    """The rows that a method may learn from."""
     rows = used = 0
     for items in batches:
-        geotagged = items.drop_nulls("latitude")
+        placed = items.drop_nulls("latitude")
         rows += items.height
-        used += geotagged.height
-        if geotagged.height:
-            yield strip_position_tags(geotagged)
+        used += placed.height
+        if placed.height:
+            yield strip_position_tags(placed)
         advance(items.height)
     if not used:
         raise InputError(

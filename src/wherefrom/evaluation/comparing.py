@@ -1,0 +1,130 @@
+"""Training several methods on the same rows, and scoring them on the same others."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from wherefrom.errors import InputError
+from wherefrom.evaluation.census import Census
+from wherefrom.evaluation.lineup import chosen_methods, settings_by_method
+from wherefrom.evaluation.provenance import record_inputs
+from wherefrom.evaluation.results import Comparison, Result
+from wherefrom.evaluation.trials import Bench, TrialError, temporary_bench
+from wherefrom.evaluation.truth import Truth
+from wherefrom.models.by_id import read_ids
+from wherefrom.models.inputs import Ids, Reader, Source
+from wherefrom.models.problems import ProblemLog, logger
+from wherefrom.models.training import geotagged
+from wherefrom.progress import progress
+
+
+def compare(
+    train: "Source | Sequence[Source]",
+    test: "Source | Sequence[Source] | None" = None,
+    *,
+    methods: str | Iterable[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+    tag_separator: str | None = None,
+    positions: "Source | Sequence[Source] | None" = None,
+    test_ids: "Ids | None" = None,
+) -> Comparison:
+    """Train each method on `train`, and score its best guesses for `test`. `save` writes the report.
+
+    Args:
+        train: A file or frame with positions, or a list of them.
+        test: The same. Its positions are hidden from the methods.
+        methods: Their names, or `tavares` or `irisa` for a whole paper beside `fusion`. All by default.
+        settings: Values by `METHOD.NAME`, or by `PAPER.NAME` for each of a paper's methods.
+        seed: For the confidence intervals, and for methods that draw at random.
+        columns, tag_separator, positions: As for `Model.locate`.
+        test_ids: In place of `test`, the ids of the rows of `train` to test on, and not to train on.
+
+    A method that fails is named in a warning and in `failures`. It is an error only if all of them do.
+    """
+    if (test is None) == (test_ids is None):
+        raise InputError("Give either a test table or the ids of the test rows (--test-ids), and not both.")
+    if not isinstance(seed, int) or seed < 0:
+        raise InputError(f"The seed must be a whole number of at least 0, not {seed!r}.")
+    changed = settings_by_method(chosen_methods(methods), settings or {})
+    reader = Reader(columns=columns, tag_separator=tag_separator, positions=positions, need_positions=True)
+    with temporary_bench() as bench:
+        if test is not None:
+            truth = Truth.of(pl.concat(reader.stream(test)))
+            training = _stage(reader.stream(train), bench)
+        elif test_ids is not None:
+            listed = _ListedRows(test_ids, (columns or {}).get("id"))
+            training = _stage(listed.set_aside(reader.stream(train)), bench)
+            truth = Truth.of(listed.items())
+        files = {f"{m}.{n}": v for m, values in changed.items() for n, v in values.items() if _is_file(v)}
+        sources = {"train" if test is not None else "train and test": train, "test": test}
+        comparison = Comparison(
+            results={},
+            rows=truth.scored,
+            inputs=record_inputs({**sources, "positions": positions, "test ids": test_ids, **files}),
+            always=True,
+            seed=seed,
+            training=training,
+            settings=changed,
+        )
+        if comparison.sharing_warning:  # before the wait, not after it
+            logger.warning("%s", comparison.sharing_warning)
+        results, failures = _try_each(changed, seed, bench, truth)
+    return replace(comparison, results=results, failures=failures)
+
+
+class _ListedRows:
+    """The test rows, gathered as the rows that they are mixed with go by."""
+
+    def __init__(self, ids: "Ids", id_column: str | None) -> None:
+        with ProblemLog() as log:
+            self._ids = read_ids(ids, id_column, log).drop_nulls().unique()
+        self._found: list[pl.DataFrame] = []
+
+    def set_aside(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        for items in batches:
+            listed = items["id"].is_in(self._ids.implode()).fill_null(False)
+            self._found.append(items.filter(listed))
+            yield items.filter(~listed)
+
+    def items(self) -> pl.DataFrame:
+        items = pl.concat(self._found, rechunk=True)
+        if items.is_empty():
+            raise InputError("No id of --test-ids is among the rows. Check the files, and the id column.")
+        if absent := len(self._ids) - items["id"].n_unique():
+            logger.warning("Ids of --test-ids that are not in the input: %s.", f"{absent:,}")
+        return items
+
+
+def _stage(batches: Iterable[pl.DataFrame], bench: Bench) -> Census:
+    census = Census()
+    with progress("Reading", None) as advance:
+        for items in geotagged(batches, advance):
+            census.add(items)
+            bench.add_training(items)
+    return census
+
+
+def _try_each(
+    changed: Mapping[str, Mapping[str, Any]], seed: int, bench: Bench, truth: Truth
+) -> tuple[dict[str, Result], dict[str, str]]:
+    results, failures = {}, {}
+    for number, (method, settings) in enumerate(changed.items(), 1):
+        try:
+            with progress(f"Running {method} ({number} of {len(changed)})", None, announce=True):
+                results[method] = bench.try_method(method, settings, truth, seed=seed)
+        except TrialError as error:
+            failures[method] = str(error)
+            logger.warning("%s failed: %s", method, error)
+    if not results:
+        method, reason = next(iter(failures.items()))
+        raise InputError(f"No method could be run. {method} failed: {reason}")
+    return results, failures
+
+
+def _is_file(value: object) -> bool:
+    return isinstance(value, str) and Path(value).is_file()
