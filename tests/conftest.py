@@ -12,15 +12,19 @@ MADE_UP_PLACES = {"zorblat": (38.71, -9.14), "quenvik": (35.01, 135.77), "plimto
 
 @pytest.fixture(scope="session")
 def geotagged():
-    """Twenty owners' photos of three places whose names no gazetteer has."""
+    """Twenty owners' photos of three places whose names no gazetteer has.
+
+    Each name is on over 50 photos, over 200 m apart on average: the least that IRISA's methods use.
+    """
     return pl.DataFrame(
         {
-            "id": f"{tag}-{owner}",
+            "id": f"{tag}-{owner}-{shot}",
             "owner": f"owner{owner}",
             "tags": f"{tag}, holiday",
-            "latitude": latitude + owner / 100_000,
+            "latitude": latitude + (0.008 if shot and owner < 5 else owner / 100_000),
             "longitude": longitude,
         }
+        for shot in range(3)
         for owner in range(20)
         for tag, (latitude, longitude) in MADE_UP_PLACES.items()
     )

@@ -41,7 +41,7 @@ def test_split_train_evaluate_locate(run):
     run("split photos.csv --train a.parquet --test b.csv --test-share 0.3")
     run("train a.parquet -o model")
     scores = json.loads(run("evaluate b.csv -m model --json").out)
-    assert (scores["rows"], scores["within_km"]["1"]) == (60 - len(pl.read_parquet("a.parquet")), 1.0)
+    assert (scores["rows"], scores["within_km"]["1"]) == (180 - len(pl.read_parquet("a.parquet")), 1.0)
     pl.read_csv("b.csv").select("id", words="tags").write_csv("unplaced.csv")
     run("locate unplaced.csv -m model --column tags=words --details -o placed.csv")
     assert "place_country" in pl.read_csv("placed.csv")

@@ -13,8 +13,8 @@ ESTIMATES = pl.DataFrame(
 def test_a_model_is_scored_on_rows_with_a_position(geotagged, trained_folder, caplog):
     truth = pl.concat([geotagged, pl.DataFrame({"tags": ["zorblat"]})], how="diagonal")
     scores = wherefrom.evaluate(truth, model=trained_folder)
-    assert (scores.rows, scores.within_km[1]) == (60, 1.0)
-    assert "1 of 61 rows" in caplog.text
+    assert (scores.rows, scores.within_km[1]) == (180, 1.0)
+    assert "1 of 181 rows" in caplog.text
 
 
 def test_no_position_leaks_from_tags_or_other_rows():
