@@ -15,6 +15,15 @@ DEFAULT_METHOD = "fusion"
 # Module and class, so that only the method in use is imported.
 METHODS = {
     "fusion": ("wherefrom.fusion.method", "Fusion"),
+    "tavares-itf": ("wherefrom.papers.tavares.method", "Itf"),
+    "tavares-iaf-bbox": ("wherefrom.papers.tavares.method", "IafBox"),
+    "tavares-iaf-convex": ("wherefrom.papers.tavares.method", "IafConvex"),
+    "tavares-iaf-concave": ("wherefrom.papers.tavares.method", "IafConcave"),
+    "tavares-comb-bbox": ("wherefrom.papers.tavares.method", "CombBox"),
+    "tavares-comb-convex": ("wherefrom.papers.tavares.method", "CombConvex"),
+    "tavares-comb-concave": ("wherefrom.papers.tavares.method", "CombConcave"),
+    "popescu": ("wherefrom.papers.popescu", "Popescu"),
+    "davies": ("wherefrom.papers.davies", "Davies"),
     "irisa-basic": ("wherefrom.papers.irisa.basic", "IrisaBasic"),
     "irisa-weighted": ("wherefrom.papers.irisa.weighted", "IrisaWeighted"),
 }

@@ -1,0 +1,1 @@
+"""Tavares: the weighted midpoint of the training photos that share a tag."""
