@@ -13,7 +13,7 @@ from wherefrom.evaluation.scores import DISTANCES_KM
 
 RESAMPLES = 1_000
 CONFIDENCE = 0.95
-_WEIGHTS_AT_ONCE = 4_000_000
+_RESAMPLES_AT_ONCE = 25  # so that their weights stay in the processor's cache
 
 Interval: TypeAlias = tuple[float, float]
 _Array: TypeAlias = NDArray[Any]
@@ -58,9 +58,8 @@ def intervals(
 def _resampled(owners: int, resamples: int, seed: int) -> Iterator[_Array]:
     """How often each owner (a row) is drawn in each resample (a column), some columns at a time."""
     generator = np.random.default_rng(seed)
-    step = max(_WEIGHTS_AT_ONCE // owners, 1)
-    for start in range(0, resamples, step):
-        draws = generator.integers(owners, size=(min(step, resamples - start), owners))
+    for start in range(0, resamples, _RESAMPLES_AT_ONCE):
+        draws = generator.integers(owners, size=(min(_RESAMPLES_AT_ONCE, resamples - start), owners))
         yield np.stack([np.bincount(draw, minlength=owners) for draw in draws], axis=1, dtype=np.float64)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from wherefrom.storage.folders import MANIFEST_NAME
+from wherefrom.storage.folders import file_names
 
 _LISTS_OF_IDS = ("test ids", "only", "without")
 
@@ -38,9 +38,22 @@ def _record(role: str, source: object) -> InputRecord:
         return InputRecord(role, "given in Python")
     path = Path(source)
     name = os.fsencode(path.name).decode(errors="replace")
-    if path.is_dir():  # a model's manifest has the checksum of each of its files
-        path, name = path / MANIFEST_NAME, f"{name}/{MANIFEST_NAME}"
+    if path.is_dir():
+        return InputRecord(role, f"{name}/", *_folder_hash(path))
     if not path.is_file():
         return InputRecord(role, "standard input" if name == "-" else name)
-    with path.open("rb") as stream:
-        return InputRecord(role, name, path.stat().st_size, hashlib.file_digest(stream, "sha256").hexdigest())
+    return InputRecord(role, name, path.stat().st_size, _file_hash(path))
+
+
+def _folder_hash(folder: Path) -> tuple[int, str]:
+    """The size, and the hash of a listing of the files and their hashes."""
+    names = [name for name in file_names(folder) if (folder / name).is_file()]
+    listing = "".join(f"{_file_hash(folder / name)}  {name}\n" for name in names)
+    return sum((folder / name).stat().st_size for name in names), hashlib.sha256(
+        os.fsencode(listing)
+    ).hexdigest()
+
+
+def _file_hash(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -33,7 +33,7 @@ def errors_above(comparison: Comparison) -> tuple[Table, Figure]:
     counts = {name: rows - below for name, below in _counts_below(comparison).items()}
     table = _table("tavares-figure-1", {name: list(map(Number, line)) for name, line in counts.items()})
     figure, axes = _lines({name: np.where(line > 0, line, np.nan) for name, line in counts.items()})
-    axes.set_ylim(0.8, rows * 1.3)
+    axes.set_ylim(0.8 * max(rows / 1_000, 1), rows * 1.3)  # the last few rows would flatten the rest
     axes.set(yscale="log", xlabel="Error (km)", ylabel="Rows with at least this error")
     axes.yaxis.set(major_formatter=plain_numbers, minor_formatter=NullFormatter())
     return table, figure

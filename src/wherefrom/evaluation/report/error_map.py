@@ -25,6 +25,7 @@ _COLOURS = ListedColormap(["#253494", "#2c7fb8", "#7fcdbb", "#fdd049", "#f1771f"
 _SCALE = BoundaryNorm(_EDGES_KM, _COLOURS.N, extend="both")
 _INCHES, _DOTS_AN_INCH = 11, 150
 _CELLS_AN_INCH = 16
+_SPARSE_CELLS = 60
 
 
 def error_map(comparison: Comparison) -> tuple[bytes, int]:
@@ -44,11 +45,19 @@ def error_map(comparison: Comparison) -> tuple[bytes, int]:
         axes.set_title(name, loc="left", fontsize=11)
         errors = points.with_columns(error=np.nan_to_num(result.error_km, nan=FARTHEST_KM)).filter(shown)
         cells = median_by_cell(errors, view, across=inches * _CELLS_AN_INCH)
-        size = 12 + 70 * np.sqrt(cells["rows"].to_numpy() / cells["rows"].to_numpy().max())
+        rows = cells["rows"].to_numpy()
+        size = (12 + 70 * np.sqrt(rows / rows.max())) * (3 if len(cells) < _SPARSE_CELLS else 1)
         colour = _COLOURS(_SCALE(cells["error"].to_numpy()))
         axes.scatter(cells["x"], cells["y"], size, colour, edgecolors="white", linewidths=0.4)
     key = ScalarMappable(_SCALE, _COLOURS)
-    bar: dict[str, Any] = {"location": "top", "shrink": 0.5, "aspect": 35, "pad": 0.04 / down}
+    bar: dict[str, Any] = {
+        "location": "top",
+        "extendrect": True,
+        "extendfrac": "auto",
+        "shrink": 0.5,
+        "aspect": 35,
+        "pad": 0.04 / down,
+    }
     figure.colorbar(key, ax=figure.axes, label="Median error (km)", format=plain_numbers, **bar)
     return _as_png(figure), int((~shown).sum())
 
