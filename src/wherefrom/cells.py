@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import polars as pl
 
 from wherefrom.errors import InputError
 
 MAX_CELL_LENGTH = 1_000_000
-_WORTH_A_LOOK = 5_000
+_LONGEST_MISSING = 8  # bytes, with room for padding
 
 # Case matters: Nan is a province of Thailand, and None a town in Italy.
 _MISSING = r"^\s*(?:NA|N/A|n/a|#N/A|<NA>|null|NULL|NaN|nan|NaT|\\N|-|--|–|—)?\s*$"
@@ -32,12 +33,17 @@ def trimmed(cells: pl.Series) -> pl.Series:
     return as_text(cells).to_frame("cell").select(present(pl.first().str.strip_chars())).to_series()
 
 
-def is_plainly_clean(text: pl.Series) -> bool:
-    """A quick look that spares a long column its cleaning: no cell is missing or has outer spaces."""
-    if text.len() < _WORTH_A_LOOK:
-        return False
-    suspects = text.filter((text.str.len_bytes() <= 6) | (text < "!") | text.str.ends_with(" "))
-    return trimmed(suspects).equals(suspects)
+def cleaned(text: pl.Expr, *, trim: bool) -> pl.Expr:
+    return present(text.str.strip_chars(" ") if trim else text)
+
+
+def cleaned_quickly(text: pl.Series, *, trim: bool) -> pl.Series:
+    """`cleaned`, for a long column: only the few cells that can be missing or padded are looked at."""
+    suspect = (text.str.len_bytes() <= _LONGEST_MISSING) | (text < "!")
+    rows = (suspect | text.str.ends_with(" ") if trim else suspect).arg_true()
+    before = text.gather(rows)
+    after = before.to_frame("cell").select(cleaned(pl.first(), trim=trim)).to_series()
+    return text if after.equals(before) else text.clone().scatter(rows, after)
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -76,6 +82,8 @@ def without_overlong(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
     if not (is_list or cells.dtype == pl.String) or cells.estimated_size() <= MAX_CELL_LENGTH:
         return cells, []
     # Bytes are free to count and never fewer than characters.
+    if is_list and _size_bound(cells) <= MAX_CELL_LENGTH:
+        return cells, []
     sizes = cells.list.eval(pl.element().str.len_bytes()).list.sum() if is_list else cells.str.len_bytes()
     suspects = (sizes > MAX_CELL_LENGTH).arg_true()
     rows = suspects.filter(as_text(cells.gather(suspects)).str.len_chars() > MAX_CELL_LENGTH)
@@ -84,6 +92,13 @@ def without_overlong(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
     kept = pl.when(~pl.int_range(pl.len()).is_in(rows.to_list())).then(pl.first())
     message = f"{cells.name} is longer than {MAX_CELL_LENGTH:,} characters and is ignored"
     return cells.to_frame().select(kept).to_series(), [Problem(row, message) for row in rows]
+
+
+def _size_bound(lists: pl.Series) -> int:
+    """The most texts in a list times the longest text: far quicker than adding up each list."""
+    texts = (chunk.explode(empty_as_null=False, keep_nulls=False) for chunk in lists.get_chunks())
+    longest = max(cast(int, chunk.str.len_bytes().max() or 0) for chunk in texts)
+    return longest * cast(int, lists.list.len().max() or 0)
 
 
 def quoted(cell: object) -> str:

@@ -11,8 +11,8 @@ from wherefrom.cells import (
     MAX_CELL_LENGTH,
     Problem,
     as_text,
-    is_plainly_clean,
-    present,
+    cleaned,
+    cleaned_quickly,
     trimmed,
     without_overlong,
 )
@@ -48,6 +48,8 @@ ITEM_SCHEMA = pl.Schema(
 )
 # Outer spaces do no harm in prose, and trimming would copy it.
 _PROSE = ("title", "description")
+# Below this, one query over every column is quicker than a look at each.
+_MANY_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,12 @@ def to_items(
     if len(axes) == 2:
         read["latitude"], read["longitude"], unreadable = read_positions(axes[0], axes[1], habits.axes)
         problems += unreadable
+    untidy = {name for name in read if ITEM_SCHEMA[name] == pl.String}
+    if table.height >= _MANY_ROWS:
+        read |= {name: cleaned_quickly(read[name], trim=name not in _PROSE) for name in untidy}
+        untidy.clear()
     frame = pl.DataFrame(read) if read else pl.DataFrame(height=table.height)
     problems.sort(key=lambda problem: problem.row)
-    untidy = (name for name in read if ITEM_SCHEMA[name] == pl.String and not is_plainly_clean(read[name]))
     return Items(
         frame.with_columns(_finishing(frozenset(read), frozenset(untidy)))[ITEM_SCHEMA.names()], problems
     )
@@ -141,5 +146,5 @@ def _finishing(found: frozenset[str], untidy: frozenset[str]) -> list[pl.Expr]:
         if name not in found:
             expressions.append((NO_TAGS if dtype == TAGS else pl.lit(None, dtype)).alias(name))
         elif name in untidy:
-            expressions.append(present(pl.col(name) if name in _PROSE else pl.col(name).str.strip_chars(" ")))
+            expressions.append(cleaned(pl.col(name), trim=name not in _PROSE))
     return expressions

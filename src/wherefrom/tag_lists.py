@@ -37,7 +37,7 @@ class TagStyle:
     """Whether bars separate in a cell that has neither commas nor semicolons."""
 
 
-def read_tags(cells: pl.Series, separator: str | None, style: TagStyle) -> pl.Series:
+def read_tags(cells: pl.Series, separator: str | None, style: TagStyle | None = None) -> pl.Series:
     """A list of tags for each cell, never null. Without a `separator`, the column's own is found."""
     if separator == "":
         raise InputError("The tag separator is empty. Give a character such as ',' or ';'.")
@@ -47,6 +47,7 @@ def read_tags(cells: pl.Series, separator: str | None, style: TagStyle) -> pl.Se
     if separator is not None:
         return frame.select(_unless_listed(_split(_SEPARATOR_NAMES.get(separator, separator)))).to_series()
     needs_care = bool(frame.to_series().str.contains(_NEEDS_CARE).any())
+    style = style or TagStyle()
     if style.separator is None:
         style.separator, style.bars = _find_style(frame, needs_care=needs_care)
     if needs_care or style.separator == ";":

@@ -42,7 +42,10 @@ def _read(source: Source, id_column: str | None) -> pl.DataFrame:
         if "estimated_latitude" in frame or "estimated_longitude" in frame:
             headers |= {axis: f"estimated_{axis}" for axis in _AXES}
         if not all(headers.get(axis) in frame.columns for axis in _AXES):
-            raise InputError("The predictions need the columns estimated_latitude and estimated_longitude.")
+            raise InputError(
+                "The predictions need the columns estimated_latitude and estimated_longitude, "
+                "or else to be a run file: lines of id;latitude;longitude."
+            )
         wanted = frame.select(frame[headers[name]].alias(name) for name in ("id", *_AXES) if name in headers)
         items = Reader().to_input(wanted, table, log).items
     if "estimated_by" in frame and (given := (frame["estimated_by"].cast(pl.String) == GIVEN).sum()):

@@ -20,6 +20,7 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_LENGTH = 256_000
 _SEPARATOR_LINE = re.compile(rf'"?sep=([\t -~])"?[,;\t]*(?:{LINE_BREAK})', re.IGNORECASE)
+_FLICKR_OWNER = re.compile(r"\d@N\d\d")
 _DECIMAL_COMMA = r"^\s*[-+−]?\d+,\d+\s*$"
 # Beyond this an open quote is a stray one, and is not worth holding the rest of the file for.
 _LONGEST_RECORD = 16 * MAX_CELL_LENGTH
@@ -39,6 +40,11 @@ def parse(blocks: Iterable[Block]) -> Iterator[Table]:
     blocks = iter(blocks)
     first = next(blocks)
     layout = _find_layout(first.text, first.name)
+    if any(map(_FLICKR_OWNER.search, layout.header)):
+        raise InputError(
+            f"{first.name} has no header row, and is not laid out as YFCC100M or MediaEval published it. "
+            "Use the original file, or add a header such as: id,owner,tags"
+        )
     names, originals = unique_names(layout.header)
     # With one column, `Paris, Texas` is a cell whether or not it is quoted.
     grammar = Grammar(layout.separator if len(names) > 1 else _NO_SEPARATOR)

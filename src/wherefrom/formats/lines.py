@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from wherefrom.columns import is_known
 from wherefrom.formats.blocks import Block, with_plain_breaks
+from wherefrom.formats.header import known_names
 from wherefrom.formats.table import Table, at_line
 
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+LONG_NUMBER = "[0-9]{5}"
 
 _LINES_JUDGED = 20
 _SECONDS_FROM_1800_TO_2200 = (-5_364_662_400, 7_258_118_400)
@@ -69,8 +70,8 @@ def mostly_match(head: str, pattern: str, header: str | None = None) -> bool:
 
 
 def _is_broken_record(line: str) -> bool:
-    """Records open with a long id. A header or a title opens with a word, or at most a year."""
-    return bool(re.match(r"[0-9]{5}", line)) and not any(map(is_known, re.split(r"[,;\t|]", line)))
+    """A header or a title has no number longer than a year. A record may hold a word such as `user`."""
+    return bool(re.search(LONG_NUMBER, line)) and known_names(re.split(r"[,;\t|]", line)) < 2
 
 
 def from_epoch(text: pl.Expr, per_second: int = 1) -> pl.Expr:

@@ -33,7 +33,7 @@ def _position_cells(lines: pl.Series) -> pl.DataFrame:
 
 
 METADATA = LineLayout(
-    rf'"?[0-9]+"?,{_WHOLE},[^,]*, *"?(?:https?://[^,]*)?"?,.*(?:,{_WHOLE}){{4}}',
+    rf'"?[0-9]+"?,{_WHOLE},[^,]*, *"?(?:https?://[^,]*)?"?,(?: *".*" *|[^,]*)(?:,{_WHOLE}){{4}}',
     ",".join(_HEADERS),
     _metadata_cells,
     header="(?i:" + ", *".join(f'"?{name}"?' for name in _HEADERS) + ")",

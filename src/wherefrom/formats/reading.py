@@ -15,7 +15,7 @@ from wherefrom.formats.compression import decompressed_chunks
 from wherefrom.formats.registry import POSITIONS, STANDARD_STREAM, by_content, by_ending, choose, split_ending
 from wherefrom.formats.table import Table
 
-BLOCK_BYTES = 32_000_000
+BLOCK_BYTES = 16_000_000  # larger blocks are slower: the allocator stops reusing their memory
 _WHOLE = -1
 _GLIMPSE_BYTES = 4096
 

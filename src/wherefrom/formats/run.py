@@ -1,5 +1,6 @@
 """Run files, in which MediaEval's entrants handed in their estimates."""
 
+import re
 from typing import IO
 
 import polars as pl
@@ -7,7 +8,7 @@ import polars as pl
 from wherefrom.cells import as_text
 from wherefrom.columns import match_columns
 from wherefrom.errors import OutputError
-from wherefrom.formats.lines import NUMBER, LineLayout, mostly_match
+from wherefrom.formats.lines import LONG_NUMBER, NUMBER, LineLayout, mostly_match
 from wherefrom.formats.table import Table
 
 _AXES = ("estimated_latitude", "estimated_longitude")
@@ -31,10 +32,7 @@ def recognise(head: str) -> bool:
     if not mostly_match(head, LAYOUT.pattern):
         return False
     first = head.lstrip().splitlines()[0]
-    name, *cells = first.split(";")
-    if not mostly_match(first, LAYOUT.pattern) or name.isdigit():
-        return True
-    return any("." in cell or "," in cell for cell in cells)
+    return bool(re.search(rf"^{LONG_NUMBER}|^[0-9]+;-?[0-9]|;.*[0-9][.,][0-9]", first))
 
 
 def write(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:

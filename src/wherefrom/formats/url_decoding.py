@@ -51,7 +51,7 @@ def _decode(data: Array, kinds: Array, hexes: Array, out: Array, end: int, count
             kind = kinds[count] if count < len(kinds) else PLAIN
             field_start = end
             at, end = _copy_field(data, at, kind, hexes, out, end)
-            filled |= end > field_start and (end > field_start + 1 or out[field_start] != _SPACE)
+            filled |= end > field_start
             out[end] = _NEXT_FIELD
             at, end, count = at + 1, end + 1, count + 1
             if data[at - 1] == _NEWLINE:

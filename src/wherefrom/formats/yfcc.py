@@ -38,7 +38,7 @@ class _Layout:
                 at_line(
                     block.name, first + row, f"{counts[row]} fields, not {len(fields)}; the row is left empty"
                 )
-                for row in np.flatnonzero((counts != len(fields)) & (counts > 0))
+                for row in np.flatnonzero((counts != len(fields)) & (counts > 0)).tolist()
             ]
             lines = pl.Series("line", np.flatnonzero(counts) + first)
             frame = frame if counts.all() else frame.filter(counts > 0)

@@ -100,7 +100,7 @@ def read_ids(source: Ids, id_column: str | None, log: ProblemLog) -> pl.Series:
     """Ids given as such, as a table's id column, or as a file of one a line."""
     if not (isinstance(source, str | os.PathLike | pl.DataFrame) or is_pandas(source)):
         return pl.Series([str(one) for one in source], dtype=pl.String)
-    frame, table = read_whole(source, log)  # type: ignore[arg-type]
+    frame, table = read_whole(source, log)
     header = id_column if id_column in frame.columns else match_columns(frame.columns, {}).get("id")
     if header:
         return trimmed(frame[header])
