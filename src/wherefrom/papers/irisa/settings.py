@@ -41,8 +41,8 @@ class WeightedSettings(IrisaSettings):
     middle_max_spread_km: float = bounded(70.0, least=0)
 
     weighting: Literal["bm25", "tfidf"] = "bm25"
-    k1: float = bounded(1.2, least=0)
-    b: float = bounded(0.75, least=0, most=1)
+    k1: float = bounded(1000.0, least=0)
+    b: float = bounded(0.4, least=0, most=1)
     unit_length: Literal["tag", "place"] = "tag"
-    whitening_dimensions: int = bounded(16, least=0)
+    whitening_dimensions: int = bounded(4, least=0)
     minor_axes: Literal["kept", "dropped"] = "kept"
