@@ -15,7 +15,7 @@ def test_a_corpus_normalises_each_distinct_tag_once():
         return tags.str.to_lowercase().replace("the", None).str.split(" ")
 
     corpus = Corpus.of(to_items(table).frame.iter_slices(1), {"tags": words})
-    photo, tag = corpus.tags.pairs()
+    photo, tag = corpus.tags.matrix.nonzero()
     assert sorted(zip(photo, corpus.tags.names.gather(tag), strict=True)) == [(0, "a"), (0, "b"), (2, "a")]
     assert sorted(asked) == ["A b", "a", "the"]
     assert corpus.owner[0] == corpus.owner[2] != corpus.owner[3] != NO_OWNER == corpus.owner[1]

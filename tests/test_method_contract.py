@@ -5,6 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import wherefrom
+from wherefrom.cli import main
 from wherefrom.items import ESTIMATE_COLUMNS, to_items
 from wherefrom.models.methods import DETAIL_COLUMNS, METHODS, method_class
 
@@ -47,6 +48,14 @@ def test_a_saved_model_answers_the_same_and_can_be_saved_over_itself(model, tmp_
     loaded = wherefrom.load(tmp_path / "model")
     assert loaded.method == model.method
     assert_frame_equal(loaded.locate(QUERIES, details=True), model.locate(QUERIES, details=True))
+
+
+def test_the_command_places_a_lone_text(model, tmp_path, capsys):
+    model.save(tmp_path / "model")
+    with pytest.raises(SystemExit):
+        main(["locate", "-m", str(tmp_path / "model"), "--text", "holiday, quenvik"])
+    placed = pl.read_csv(capsys.readouterr().out.encode())
+    assert placed["estimated_latitude"][0] == model.locate("holiday, quenvik").latitude
 
 
 def test_refitting_gives_the_same_however_the_rows_are_cut(model, geotagged):

@@ -40,7 +40,7 @@ def locate(
 
     from wherefrom.formats import check_target, write_table
     from wherefrom.models.inputs import Input, Reader
-    from wherefrom.models.model import Model, load, text_item
+    from wherefrom.models.model import Model, load
 
     if output:
         check_target(output, overwrite=overwrite)
@@ -51,7 +51,7 @@ def locate(
         )
         rows = reader.read(inputs or EXAMPLE)
     else:
-        item = text_item(text)
+        item = locator.text_item(text)
         rows = Input(item.select("title"), item, None)
     estimates = locator.place(rows.items, always=always, details=details)
     if output or not sys.stdout.isatty():

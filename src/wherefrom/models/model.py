@@ -103,6 +103,13 @@ class Model:
         estimates = place_items(self._method, items, always=always)
         return estimates if details else estimates.select(ESTIMATE_COLUMNS)
 
+    def text_item(self, text: str) -> pl.DataFrame:
+        """The text as one item for `place`: its title, and its tags too if the method reads only those."""
+        item = _titled_item(text)
+        if getattr(self._method, "reads_only_tags", False):
+            return item.with_columns(to_items(item.select(tags="title")).frame["tags"])
+        return item
+
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a folder that `load` reads. It appears whole or not at all."""
         with replacing_folder(Path(path), overwrite=overwrite) as draft:
@@ -112,9 +119,7 @@ class Model:
     def _locate_text(self, text: str, *, always: bool) -> Estimate:
         if text.lower().endswith(_TABLE_ENDINGS):
             logger.warning("%r is being placed as a text. To read that file, pass a pathlib.Path.", text)
-        item = text_item(text)
-        if getattr(self._method, "reads_only_tags", False):
-            item = to_items(item.select(tags="title")).frame
+        item = self.text_item(text)
         if might_have_position_tags(text):
             estimates = self.place(item, always=always)
         else:
@@ -151,7 +156,7 @@ def locate(source: Any, **options: Unpack[LocateOptions]) -> Any:
     return _untrained().locate(source, **options)
 
 
-def text_item(text: str) -> pl.DataFrame:
+def _titled_item(text: str) -> pl.DataFrame:
     """One item whose title is the text."""
     if len(text) > MAX_CELL_LENGTH:
         raise InputError(f"A text can have {MAX_CELL_LENGTH:,} characters at most, not {len(text):,}.")

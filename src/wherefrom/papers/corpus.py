@@ -25,16 +25,6 @@ class Tagging:
     keys: Array  # sorted; `KeyIndex.of(keys).lookup(queries.keys)` matches the tags of two corpora
     matrix: sparse.csr_array  # boolean, photos by tags, with sorted indices
 
-    def pairs(self) -> tuple[Array, Array]:
-        """The photo number and tag number of every distinct pair, by photo and then tag."""
-        counts = np.diff(self.matrix.indptr)
-        return np.repeat(np.arange(len(counts), dtype=np.int32), counts), self.matrix.indices
-
-    def by_tag(self) -> tuple[Array, Array]:
-        """Offsets for the tags, and each tag's photo numbers in order."""
-        columns = self.matrix.tocsc()
-        return columns.indptr.astype(np.int64), columns.indices
-
 
 @dataclass(frozen=True)
 class Corpus:
