@@ -1,7 +1,8 @@
 """Any table, as the typed columns that the rest of wherefrom reads."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import polars as pl
@@ -10,17 +11,17 @@ from wherefrom.cells import (
     MAX_CELL_LENGTH,
     Problem,
     as_text,
-    is_plainly_clean,
-    present,
+    cleaned,
+    cleaned_quickly,
     trimmed,
     without_overlong,
 )
 from wherefrom.columns import ESTIMATE_COLUMNS, fold, match_columns, require_usable
-from wherefrom.coordinates import read_positions, with_hemisphere
-from wherefrom.dates import MOMENT, read_dates
-from wherefrom.tag_lists import NO_TAGS, TAGS, read_tags
+from wherefrom.coordinates import AxisOrder, read_positions, with_hemisphere
+from wherefrom.dates import MOMENT, DateOrder, read_dates
+from wherefrom.tag_lists import NO_TAGS, TAGS, TagStyle, read_tags
 
-__all__ = ["ESTIMATE_COLUMNS", "ITEM_SCHEMA", "MAX_CELL_LENGTH", "Items", "Problem", "to_items"]
+__all__ = ["ESTIMATE_COLUMNS", "ITEM_SCHEMA", "MAX_CELL_LENGTH", "Habits", "Items", "Problem", "to_items"]
 
 ITEM_SCHEMA = pl.Schema(
     {
@@ -47,6 +48,8 @@ ITEM_SCHEMA = pl.Schema(
 )
 # Outer spaces do no harm in prose, and trimming would copy it.
 _PROSE = ("title", "description")
+# Below this, one query over every column is quicker than a look at each.
+_MANY_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -57,18 +60,29 @@ class Items:
     problems: list[Problem]
 
 
+@dataclass(frozen=True)
+class Habits:
+    """How one file writes its columns, as far as it has been read, so that its batches are read alike."""
+
+    tags: defaultdict[str, TagStyle] = field(default_factory=lambda: defaultdict(TagStyle))
+    dates: defaultdict[str, DateOrder] = field(default_factory=lambda: defaultdict(DateOrder))
+    axes: AxisOrder = field(default_factory=AxisOrder)
+
+
 def to_items(
     table: pl.DataFrame,
     *,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
     need_positions: bool = False,
+    habits: Habits | None = None,
 ) -> Items:
     """Find a table's columns and read their cells. `columns` maps our names to the table's.
 
     >>> to_items(pl.DataFrame({"Keywords": ["lisboa; tram 28"]})).frame["tags"].to_list()
     [['lisboa', 'tram 28']]
     """
+    habits = habits or Habits()
     headers = table.columns
     found = match_columns(headers, columns or {})
     require_usable(found, headers, need_positions=need_positions)
@@ -76,26 +90,31 @@ def to_items(
     problems: list[Problem] = []
     for name, header in found.items():
         cells, overlong = without_overlong(table.get_column(header))
-        read[name], unreadable = _read_column(name, cells, tag_separator)
+        read[name], unreadable = _read_column(name, cells, tag_separator, habits)
         problems += overlong + unreadable
     axes = [_signed(table, read.pop(axis), axis) for axis in ("latitude", "longitude") if axis in read]
     if len(axes) == 2:
-        read["latitude"], read["longitude"], unreadable = read_positions(*axes)
+        read["latitude"], read["longitude"], unreadable = read_positions(axes[0], axes[1], habits.axes)
         problems += unreadable
+    untidy = {name for name in read if ITEM_SCHEMA[name] == pl.String}
+    if table.height >= _MANY_ROWS:
+        read |= {name: cleaned_quickly(read[name], trim=name not in _PROSE) for name in untidy}
+        untidy.clear()
     frame = pl.DataFrame(read) if read else pl.DataFrame(height=table.height)
     problems.sort(key=lambda problem: problem.row)
-    untidy = (name for name in read if ITEM_SCHEMA[name] == pl.String and not is_plainly_clean(read[name]))
     return Items(
         frame.with_columns(_finishing(frozenset(read), frozenset(untidy)))[ITEM_SCHEMA.names()], problems
     )
 
 
-def _read_column(name: str, cells: pl.Series, tag_separator: str | None) -> tuple[pl.Series, list[Problem]]:
+def _read_column(
+    name: str, cells: pl.Series, tag_separator: str | None, habits: Habits
+) -> tuple[pl.Series, list[Problem]]:
     match name:
         case "tags" | "machine_tags":
-            return read_tags(cells, tag_separator), []
+            return read_tags(cells, tag_separator, habits.tags[name]), []
         case "taken" | "uploaded":
-            return read_dates(cells)
+            return read_dates(cells, habits.dates[name])
         case "accuracy":
             return _flickr_accuracy(cells), []
         case "latitude" | "longitude":
@@ -127,5 +146,5 @@ def _finishing(found: frozenset[str], untidy: frozenset[str]) -> list[pl.Expr]:
         if name not in found:
             expressions.append((NO_TAGS if dtype == TAGS else pl.lit(None, dtype)).alias(name))
         elif name in untidy:
-            expressions.append(present(pl.col(name) if name in _PROSE else pl.col(name).str.strip_chars(" ")))
+            expressions.append(cleaned(pl.col(name), trim=name not in _PROSE))
     return expressions

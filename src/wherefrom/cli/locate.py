@@ -14,7 +14,8 @@ EXAMPLE = Path(__file__).with_name("example.csv")
 
 def locate(
     inputs: Annotated[
-        list[str] | None, typer.Argument(metavar="INPUT", help="Tables, or - for standard input.")
+        list[str] | None,
+        typer.Argument(metavar="INPUT", help="Tables, a folder of video XML, or - for standard input."),
     ] = None,
     text: Annotated[str | None, typer.Option("--text", metavar="TEXT", help="Place one text.")] = None,
     example: Annotated[bool, typer.Option("--example", help="Place a small bundled table.")] = False,
@@ -27,6 +28,9 @@ def locate(
     details: options.Details = False,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
+    positions: options.Positions = None,
+    only: options.Only = None,
+    without: options.Without = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Add a position, a radius and the evidence to every row."""
@@ -36,15 +40,18 @@ def locate(
 
     from wherefrom.formats import check_target, write_table
     from wherefrom.models.inputs import Input, Reader
-    from wherefrom.models.model import Model, load, text_item
+    from wherefrom.models.model import Model, load
 
     if output:
         check_target(output, overwrite=overwrite)
     locator = load(model) if model else Model()
     if text is None:
-        rows = Reader(columns=columns, tag_separator=tag_separator).read(inputs or EXAMPLE)
+        reader = Reader(
+            columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
+        )
+        rows = reader.read(inputs or EXAMPLE)
     else:
-        item = text_item(text)
+        item = locator.text_item(text)
         rows = Input(item.select("title"), item, None)
     estimates = locator.place(rows.items, always=always, details=details)
     if output or not sys.stdout.isatty():

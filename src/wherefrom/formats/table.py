@@ -1,7 +1,8 @@
 """A table as it was read, with what is needed to name its rows and write it back alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import polars as pl
 
@@ -34,12 +35,33 @@ class Table:
     """The typed cells of each spreadsheet column that mixes types, and so is text in `frame`."""
     rows_before: int = 0
     """How many of the file's rows came in earlier batches."""
+    may_gain_columns: bool = False
+    """Whether a later batch can have columns that this one lacks."""
+    id_column: str | None = None
+    """The column that the user named as the ids."""
 
     def describe(self, problem: Problem) -> str:
         """The problem with its place in the file: `photos.csv, line 12: ...`."""
         if self.lines is None:
             return f"{self.name}, row {self.rows_before + problem.row + 1}: {problem.message}"
         return at_line(self.name, self.lines[problem.row], problem.message)
+
+    def filter(self, kept: pl.Series) -> "Table":
+        """Some of the rows, still with their lines and cell types."""
+        return replace(
+            self,
+            frame=self.frame.filter(kept),
+            lines=None if self.lines is None else self.lines.filter(kept),
+            mixed_cells={name: list(compress(cells, kept)) for name, cells in self.mixed_cells.items()},
+        )
+
+    def slice(self, start: int, rows: int) -> "Table":
+        return replace(
+            self,
+            frame=self.frame.slice(start, rows),
+            lines=None if self.lines is None else self.lines.slice(start, rows),
+            mixed_cells={name: cells[start : start + rows] for name, cells in self.mixed_cells.items()},
+        )
 
     def header_row(self, frame: pl.DataFrame) -> list[str]:
         """The names of `frame`'s columns, as the file had them."""

@@ -6,11 +6,12 @@ from typing import Any
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.models.inputs import Reader, Source
+from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.methods import DEFAULT_METHOD, method_class
 from wherefrom.models.model import Model
 from wherefrom.models.position_tags import strip_position_tags
 from wherefrom.models.problems import logger
+from wherefrom.models.settings import checked_settings
 from wherefrom.progress import progress
 
 
@@ -20,27 +21,39 @@ def train(
     method: str = DEFAULT_METHOD,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
+    positions: "Source | Sequence[Source] | None" = None,
+    only: "Ids | None" = None,
+    without: "Ids | None" = None,
     **settings: Any,
 ) -> Model:
     """Learn from the rows that have a position, in a file or frame or a list of them.
 
-    Files are read in batches. `columns` and `tag_separator` are as for `Model.locate`, and any other
-    keyword is a setting of the method.
+    Files are read in batches. `columns`, `tag_separator`, `positions`, `only` and `without` are as for
+    `Model.locate`, and any other keyword is a setting of the method.
     """
     fit = method_class(method).fit
-    batches = Reader(columns=columns, tag_separator=tag_separator, need_positions=True).stream(source)
+    settings = checked_settings(method, settings)
+    batches = Reader(
+        columns=columns,
+        tag_separator=tag_separator,
+        positions=positions,
+        only=only,
+        without=without,
+        need_positions=True,
+    ).stream(source)
     with progress("Training", None) as advance:
-        return Model(fit(_geotagged(batches, advance), **settings), settings)
+        return Model(fit(geotagged(batches, advance), **settings), settings)
 
 
-def _geotagged(batches: Iterable[pl.DataFrame], advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+def geotagged(batches: Iterable[pl.DataFrame], advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+    """The rows that a method may learn from."""
     rows = used = 0
     for items in batches:
-        geotagged = items.drop_nulls("latitude")
+        placed = items.drop_nulls("latitude")
         rows += items.height
-        used += geotagged.height
-        if geotagged.height:
-            yield strip_position_tags(geotagged)
+        used += placed.height
+        if placed.height:
+            yield strip_position_tags(placed)
         advance(items.height)
     if not used:
         raise InputError(
