@@ -62,8 +62,10 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
         "parks": _few_each(parks, 5),
         "cities": _few_each(cities, 5),
     }
+    # New York's longitudes have lost their sign there. A model can learn that; a gazetteer should not.
+    true_cities = cities.filter(~pl.col("longitude").is_between(73, 75))
     worldwide = pl.concat([world, extra, corpora["photos"]])
-    pooled = pl.concat([worldwide, archive, _few_each(parks, 5), _few_each(cities, 5)])
+    pooled = pl.concat([worldwide, archive, _few_each(parks, 5), _few_each(true_cities, 5)])
     made_up = Writer(placeless_words(worldwide)).rows(30_000)
     flickr = pl.concat([world, few["extra"], few["photos"]])
     elsewhere = pl.concat([world, as_typed_text(world), few["photos"], made_up.head(2000)])
@@ -73,7 +75,7 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
         Scenario("photos", "none", few["photos"], 0.7),
         Scenario("archive", "none", few["archive"], 1),
         Scenario("parks", "none", _few_each(parks, 1, 4000), 0.4),
-        Scenario("cities", "none", _few_each(cities, 1, 2000), 0.4),
+        Scenario("cities", "none", _few_each(true_cities, 1, 2000), 0.4),
         Scenario("world", "none", as_typed_text(world), 1, form="typed"),
         Scenario("extra", "none", as_typed_text(few["extra"]), 0.3, form="typed"),
         Scenario("world", "none", as_place_columns(world), 0.5, form="place columns"),

@@ -39,10 +39,12 @@ class Writer:
         tables = gazetteer.load().tables
         self.places = tables.places
         # Flatter than Flickr, as catalogues and newspapers are.
-        self.odds = np.cumsum(
-            (self.places.kind == Kind.TOWN) * 10.0 ** (0.9 * self.places.fame.astype(float))
-        )
-        names = catalogue()[1].sort("place", "role", "name")
+        # Landmarks are drawn less often than their fame says, or they would crowd out the towns.
+        drawn = (self.places.kind == Kind.TOWN) + 0.5 * (self.places.kind >= Kind.LANDMARK)
+        self.odds = np.cumsum(drawn * 10.0 ** (0.9 * self.places.fame.astype(float)))
+        listed, names = catalogue()
+        self.towns = listed["town"].to_list()
+        names = names.sort("place", "role", "name")
         word = tables.lexicon.keys.lookup(name_words(names["name"]).row_keys)
         abroad = np.maximum(tables.lexicon.english[word], tables.lexicon.typical[word])
         use = (tables.lexicon.highest[word] + abroad) / 2
@@ -69,9 +71,13 @@ class Writer:
         names = self.names[place]
         # Of a place's other names, those in use are the ones that word lists have met.
         odds = [
-            {Role.PRIMARY: 1, Role.CODE: 0.3 * follows + 1e-9, Role.SHORTENED: 0.1}.get(
-                role, 0.01 + 0.2 * (0 < zipf < _EVERYDAY + 1)
-            )
+            {
+                Role.PRIMARY: 1,
+                Role.FAMILIAR: 0.5,
+                Role.DEMONYM: 1e-9,
+                Role.CODE: 0.3 * follows + 1e-9,
+                Role.SHORTENED: 0.1,
+            }.get(role, 0.01 + 0.2 * (0 < zipf < _EVERYDAY + 1))
             for _, role, zipf in names
         ]
         name, _, zipf = self.random.choices(names, odds)[0]
@@ -84,7 +90,10 @@ class Writer:
         names = [self._name(place, follows=at > 0) for at, place in enumerate(named)]
         if len(names) == 1 and names[0][1] > _EVERYDAY + max(self.places.fame[named[0]] - 1.5, 0):
             names.append(self._name(int(chain[2] if chain[2] >= 0 else chain[3]), follows=True))
-        return [name for name, _ in names]
+        address = [name for name, _ in names]
+        if named[0] == town and self.towns[town] and self.random.random() < 0.4:
+            address.insert(1, self.towns[town])
+        return address
 
     def _row(self) -> dict[str, object]:
         pick, town = self.random.choice, self._town()

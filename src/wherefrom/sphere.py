@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import Array
 
-from wherefrom.kernels import Array
+from wherefrom.kernels import Array, inlined
 
 EARTH_RADIUS_KM = 6371.0088
 FARTHEST_KM = 20_004.0  # pole to pole on WGS84
@@ -56,3 +56,14 @@ def geodesic_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLi
     flat: list[Any] = [end.ravel().tolist() if end.size == 1 else end for end in ends]
     metres = Geod(ellps="WGS84").inv(*flat)[2]
     return np.asarray(metres, np.float64).reshape(ends[0].shape) / 1000
+
+
+@inlined
+def squared_km(points: Array, one: int, others: Array, other: int) -> float:
+    """Between two of `points_km`, for kernels."""
+    x, y, z = (
+        points[one, 0] - others[other, 0],
+        points[one, 1] - others[other, 1],
+        points[one, 2] - others[other, 2],
+    )
+    return x * x + y * y + z * z  # type: ignore[no-any-return]

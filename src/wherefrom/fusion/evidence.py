@@ -9,6 +9,7 @@ import polars as pl
 
 from wherefrom.fusion.network import Features, Network
 from wherefrom.gazetteer import Gazetteer
+from wherefrom.gazetteer.area import Area
 from wherefrom.grid import cells_of
 from wherefrom.kernels import Array, inlined, kernel
 from wherefrom.sphere import positions
@@ -24,15 +25,16 @@ class Query:
     gazetteer: Gazetteer
     words: Words
     known: Array  # each word's place in the lexicon
+    area: Area | None  # that answers are limited to
     parts: Parts  # of the words that may be several run together
 
     @classmethod
-    def of(cls, items: pl.DataFrame, gazetteer: Gazetteer) -> Self:
+    def of(cls, items: pl.DataFrame, gazetteer: Gazetteer, area: Area | None = None) -> Self:
         words = item_words(items)
         lexicon = gazetteer.tables.lexicon
         known = lexicon.keys.lookup(words.keys)
         unusual = (lexicon.highest[known] < 2.5) & (words.shape < NUMBER)
-        return cls(items, gazetteer, words, known, parts_of(words, np.flatnonzero(unusual)))
+        return cls(items, gazetteer, words, known, area, parts_of(words, np.flatnonzero(unusual)))
 
 
 class Candidates(NamedTuple):
@@ -79,16 +81,6 @@ class Source(Protocol):
         """What `estimated_by` says."""
 
     def consult(self, query: Query, networks: Mapping[str, Network]) -> Testimony: ...
-
-
-@inlined
-def squared_km(points: Array, one: int, others: Array, other: int) -> float:
-    x, y, z = (
-        points[one, 0] - others[other, 0],
-        points[one, 1] - others[other, 1],
-        points[one, 2] - others[other, 2],
-    )
-    return x * x + y * y + z * z  # type: ignore[no-any-return]
 
 
 @inlined

@@ -33,6 +33,8 @@ def spelling_features(query: Query, row: Array, first_word: Array, end_word: Arr
         "highest": lexicon.highest[joined],
         "typical": typical,
         "english_only": np.maximum(english - typical, 0),
+        "inflected": lexicon.inflected[joined],
+        "inflects": np.where(english > 0, (lexicon.inflected[joined] - english + 2).clip(0, 2), 0),
         "opens_phrase": words.gap[first_word] > text.SPACE,
         "closes_phrase": words.gap[end_word] > text.SPACE,
         "capital": words.shape[first_word] & text.CAPITAL > 0,

@@ -5,9 +5,11 @@ import polars as pl
 from wherefrom.gazetteer.kinds import Kind
 from wherefrom.gazetteer.packaged.areas import administrative_areas, area_names
 from wherefrom.gazetteer.packaged.countries import continents, countries, country_names
+from wherefrom.gazetteer.packaged.demonyms import demonyms
 from wherefrom.gazetteer.packaged.geometry import town_extent_km
 from wherefrom.gazetteer.packaged.informal import informal_areas
 from wherefrom.gazetteer.packaged.iso import iso_subdivisions
+from wherefrom.gazetteer.packaged.landmarks import airports, landmarks
 from wherefrom.gazetteer.packaged.membership import with_district, with_geonames_areas
 from wherefrom.gazetteer.packaged.sources import directory_towns, geonames_towns, postal_towns
 from wherefrom.gazetteer.packaged.spelling import with_variants
@@ -20,7 +22,8 @@ def catalogue() -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the places and their names. This takes seconds, so keep the result.
 
     A place's number is its row. `district`, `region`, `country` and `continent` are the numbers of the
-    places that contain it, or -1. Names are as written, and a place may have one name in several roles.
+    places that contain it, or -1. `fame` and `town` are null but for landmarks.
+    Names are as written, and a place may have one name in several roles.
     """
     towns = with_english_names(with_geonames_areas(geonames_towns()))
     postal, directory = postal_towns(), directory_towns()
@@ -37,11 +40,16 @@ def catalogue() -> tuple[pl.DataFrame, pl.DataFrame]:
         kind=Kind.TOWN.value, extent_km=town_extent_km(pl.col("population"))
     )
     nations = countries(towns)
-    local = pl.concat([towns, areas, informal], how="diagonal_relaxed").join(
+    sights, sight_names, fame = (
+        pl.concat(parts, how="diagonal_relaxed")
+        for parts in zip(landmarks(towns, names), airports(towns), strict=True)
+    )
+    names = pl.concat([names, sight_names, demonyms()])
+    local = pl.concat([towns, areas, informal, sights], how="diagonal_relaxed").join(
         nations.select("country_code", "continent", country="key"), on="country_code", maintain_order="left"
     )
     places = pl.concat([local, nations, continents(local)], how="diagonal_relaxed")
-    return _numbered(places, with_variants(names))
+    return _numbered(places.join(fame, on="key", how="left", maintain_order="left"), with_variants(names))
 
 
 def _numbered(places: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -54,6 +62,8 @@ def _numbered(places: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.DataFrame, 
     numbered_places = places.select(
         pl.coalesce("id", "key"),
         "name",
+        "town",
+        "fame",
         pl.col("kind").cast(pl.UInt8),
         "latitude",
         "longitude",

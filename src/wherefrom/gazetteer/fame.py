@@ -27,6 +27,7 @@ def weighed_places(places: pl.DataFrame, photos: Density) -> Places:
 
     size = population + 300.0
     expected = size * _photos_a_head(cells, size * is_town, photos)
+    expected = np.fmax(expected * (kind < Kind.LANDMARK), 10 ** places["fame"].to_numpy() / _PHOTOS)
     crowd = Density.of(cells[is_town], expected[is_town], _CROWD_LEVELS).around(cells).sum(axis=0)
 
     town, level = np.nonzero((parents >= 0) & is_town[:, None])

@@ -61,6 +61,6 @@ def _recipe() -> str:
     """Changes with the code and data that the index is made from."""
     room = Path(__file__).parent
     digest = hashlib.sha256(PHOTO_DENSITY_FILE.read_bytes())
-    for file in sorted([*room.rglob("*.py"), *room.parent.glob("text/*.py")]):
+    for file in sorted([*room.rglob("*.py"), *room.glob("landmarks/*.txt"), *room.parent.glob("text/*.py")]):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:12]

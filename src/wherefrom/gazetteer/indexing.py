@@ -13,6 +13,7 @@ from wherefrom.gazetteer.lexicon import lexicon
 from wherefrom.gazetteer.nearby import town_grid
 from wherefrom.gazetteer.photo_density import photo_density
 from wherefrom.gazetteer.tables import Lexicon, Names, Places, Tables
+from wherefrom.grid import cells_of
 from wherefrom.kernels import groups_of, offsets
 from wherefrom.keys import KeyIndex
 from wherefrom.storage.records import write_record
@@ -20,6 +21,7 @@ from wherefrom.text.words import name_words
 
 STEPS = 4
 _BUSIEST = 3
+_SPOT_LEVEL = 8
 _NAMESAKE = 1.0  # in fame: a town much less known than its area did not give it the name
 _NAMES_AT_ONCE = 100_000
 
@@ -41,11 +43,15 @@ def build_index(folder: Path, advance: Callable[[int], None]) -> None:
 
 
 def _indexed_lexicon(rows: pl.DataFrame) -> Lexicon:
-    frequencies = ("english", "highest", "second", "typical")
+    frequencies = ("english", "highest", "second", "typical", "inflected")
     rows = (
         rows.with_columns(key=name_words(rows["word"]).row_keys)
         .group_by("key")
-        .agg(pl.col(frequencies).max(), pl.col("language").get(pl.col("highest").arg_max()), pl.col("classes").bitwise_or())
+        .agg(
+            pl.col(frequencies).max(),
+            pl.col("language").get(pl.col("highest").arg_max()),
+            pl.col("classes").bitwise_or(),
+        )
         .sort("key")
     )
     columns = (np.pad(rows[name].to_numpy(), (0, 1)) for name in (*frequencies, "language", "classes"))
@@ -56,9 +62,15 @@ def _spellings(rows: pl.DataFrame, known: Lexicon) -> pl.DataFrame:
     words = name_words(rows["name"])
     rarest = np.full(rows.height, np.inf, np.float32)
     np.minimum.at(rarest, groups_of(words.first), known.english[known.keys.lookup(words.keys)])
-    opening = words.letters[np.minimum(words.letter[words.first[:-1], None] + np.arange(3), len(words.letters) - 1)]
+    opening = words.letters[
+        np.minimum(words.letter[words.first[:-1], None] + np.arange(3), len(words.letters) - 1)
+    ]
     spelled = rows.drop("name").with_columns(
-        key=words.row_keys, words=np.diff(words.first).astype(np.uint8), rarest_word=rarest, opening=opening @ np.array([1, 1 << 21, 1 << 42])
+        key=words.row_keys,
+        words=np.diff(words.first).astype(np.uint8),
+        penalty=second_name_penalty(rows["role"].to_numpy()) + rows["role"].to_numpy() / 100,
+        rarest_word=rarest,
+        opening=opening @ np.array([1, 1 << 21, 1 << 42]),
     )
     return spelled.filter(np.diff(words.letter[words.first]) > 1)
 
@@ -67,7 +79,7 @@ def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
     rows = (
         pl.concat(_spellings(part, known) for part in rows.iter_slices(_NAMES_AT_ONCE))
         .group_by("key", "place")
-        .agg(pl.col("role").min(), pl.col("words", "rarest_word", "opening").max())
+        .agg(pl.col("role").get(pl.col("penalty").arg_min()), pl.col("words", "rarest_word", "opening").max())
     )
     place = rows["place"].to_numpy()
     fame = places.fame[place] - second_name_penalty(rows["role"].to_numpy())
@@ -80,8 +92,12 @@ def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:
         order=-pl.when(is_namesake).then(pl.col("town_fame") - 0.01).otherwise("fame"),
         photos=pl.when(is_namesake).then(1e-9).otherwise(10 ** pl.col("fame")),
     )
+    # Nor are namesakes in one spot rivals, such as a park and the village at its gate.
+    block = cells_of(places.latitude, places.longitude)[rows["place"].to_numpy()] >> 2 * _SPOT_LEVEL
+    rows = rows.with_columns(block=block).sort("key", "order", "place")
+    rows = rows.with_columns(pl.col("photos") * pl.struct("key", "block").is_first_distinct())
     first_opening = pl.col("opening").sort_by("role", "key").first().over("place")
-    rows = rows.with_columns(starts_alike=pl.col("opening") == first_opening).sort("key", "order", "place")
+    rows = rows.with_columns(starts_alike=pl.col("opening") == first_opening)
     keys, bearers = np.unique(rows["key"].to_numpy(), return_counts=True)
     first = offsets(bearers)
     return Names(
@@ -107,13 +123,14 @@ def _labels(places: pl.DataFrame) -> pl.DataFrame:
     ).select(
         estimated_place=pl.concat_str(
             name,
-            pl.when((region != name) & (region != country)).then(region),
+            pl.when(pl.col("town") != name).then("town"),
+            pl.when(pl.col("town").is_null() & (region != name) & (region != country)).then(region),
             pl.when(country != name).then(country),
             separator=", ",
             ignore_nulls=True,
         ),
         place_id="id",
-        place_town=pl.when(pl.col("kind") == Kind.TOWN).then(name),
+        place_town=pl.when(pl.col("kind") == Kind.TOWN).then(name).otherwise("town"),
         place_region=region,
         place_country=country,
     )

@@ -8,13 +8,15 @@ from wherefrom.kernels import Array
 
 
 class Kind(IntEnum):
-    """The levels of places, smallest first."""
+    """The levels of places, smallest first, and then places that are on no level."""
 
     TOWN = 0
     DISTRICT = 1  # a county, a département, a province inside a region
     REGION = 2
     COUNTRY = 3
     CONTINENT = 4
+    LANDMARK = 5
+    AIRPORT = 6
 
 
 class Role(IntEnum):
@@ -24,6 +26,8 @@ class Role(IntEnum):
     ALTERNATE = 1
     CODE = 2  # a postal or newspaper abbreviation: TX, Calif.
     SHORTENED = 3  # without its generic word or qualifier: Hale for Hale County
+    FAMILIAR = 4  # picked as one that people use: NYC, Tour Eiffel
+    DEMONYM = 5
 
 
 class WordClass(IntFlag):
@@ -46,6 +50,9 @@ class WordClass(IntFlag):
     CALENDAR = auto()
 
 
+_PENALTIES = np.array([0, 0.7, 0.7, 0.7, 0.15, 1.2], np.float32)  # by Role
+
+
 def second_name_penalty(role: Array) -> Array:
     """In fame: how much less often a place goes by a name that is not its first."""
-    return np.where(role == int(Role.PRIMARY), np.float32(0), np.float32(0.7))
+    return _PENALTIES[role]

@@ -14,15 +14,26 @@ _OTHERS = ("ru", "ja", "zh", "ko", "ar", "el", "uk", "ca", "cs", "da", "fi", "hu
 LANGUAGES = (*_LATIN_SCRIPT, *_OTHERS)
 _WRITTEN_AS = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "ms": "id"}
 _NAME_LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT")
+_ENDINGS = (
+    ("s", ""),
+    ("es", ""),
+    ("ies", "y"),
+    ("ed", ""),
+    ("ed", "e"),
+    ("ing", ""),
+    ("ing", "e"),
+    ("ly", ""),
+)
 _LOWEST_ZIPF = 1.8
 
 
 def lexicon() -> pl.DataFrame:
-    """Return one row a lower-case word, sorted, with its `classes` and four Zipf frequencies (0 if absent).
+    """Return one row a lower-case word, sorted, with its `classes` and five Zipf frequencies (0 if absent).
 
     `english` is the frequency in English, `highest` and `second` the two highest in any major language, and
     `typical` the median over the largest written in Latin script: names are frequent in all of them,
     ordinary words in one. `language` has the bit, in LANGUAGES, of the language where it is highest.
+    `inflected` is that of its commonest English inflection or stem: `sunset` has `sunsets`; a name has none.
     """
     frequencies = pl.concat(_frequencies(language) for language in LANGUAGES)
     zipf, language = pl.col("zipf"), pl.col("language")
@@ -37,6 +48,7 @@ def lexicon() -> pl.DataFrame:
             language=pl.col("bit").get(zipf.arg_max()),
             typical=latin.sort(descending=True).slice(middle, 1).first(),
         )
+        .join(_inflections(frequencies.filter(language == "en")), on="word", how="left")
         .join(_classes(), on="word", how="full", coalesce=True)
         .fill_null(0)
         .cast({pl.Float64: pl.Float32})
@@ -52,13 +64,31 @@ def languages_of(country_code: str) -> int:
     return sum(1 << bit for bit, language in enumerate(LANGUAGES) if language in spoken)
 
 
+def _inflections(english: pl.DataFrame) -> pl.DataFrame:
+    word = pl.col("word")
+    pairs = pl.concat(
+        english.filter(word.str.ends_with(ending)).select(
+            "word", "zipf", stem=word.str.strip_suffix(ending) + tail
+        )
+        for ending, tail in _ENDINGS
+    ).join(english.select(stem="word", stem_zipf="zipf"), on="stem")
+    either_way = pl.concat(
+        [pairs.select(word="stem", inflected="zipf"), pairs.select("word", inflected="stem_zipf")]
+    )
+    return either_way.group_by("word").max()
+
+
 def _frequencies(language: str) -> pl.DataFrame:
     path = wordfreq.available_languages("large" if language == "en" else "small")[language]
     # The words come in bands, each a hundredth of a Zipf unit rarer than the last, from Zipf 9 down.
     bands = wordfreq.read_cBpack(path)[: round((9 - _LOWEST_ZIPF) * 100) + 1]
     return (
         pl.DataFrame({"word": bands}, schema={"word": pl.List(pl.String)})
-        .with_columns(zipf=9 - pl.int_range(pl.len()) / 100, language=pl.lit(language), bit=1 << LANGUAGES.index(language))
+        .with_columns(
+            zipf=9 - pl.int_range(pl.len()) / 100,
+            language=pl.lit(language),
+            bit=1 << LANGUAGES.index(language),
+        )
         .explode("word")
         .filter(pl.col("word").str.contains(r"^\p{L}[\p{L}\p{M}']*$"))
     )

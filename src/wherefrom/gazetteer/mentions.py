@@ -8,14 +8,16 @@ from wherefrom.gazetteer.kinds import Kind, WordClass
 from wherefrom.gazetteer.tables import Tables
 from wherefrom.kernels import Array, inlined, kernel
 from wherefrom.keys import EMPTY, extended, find, mixed
+from wherefrom.sphere import squared_km
 from wherefrom.text.compounds import WHOLE, Parts
 from wherefrom.text.words import CAPITAL, NUMBER, SPACE, UNSPACED, Words
 
 MAX_MENTIONS = 48  # a row
 MAX_READINGS = 128
 _NAME_WORDS = 9
-_LIKELIEST = 4  # bearers of a name that are always read; the rest need an area in the text to hold them
+_LIKELIEST = 4  # bearers of a name that are always read; the rest need another name's support
 _HELD = 4
+_NEAR_KM = 25.0
 _SAFE_PART = 5  # letters: a shorter name inside a word counts only if the rest is a word too
 _WELL_KNOWN = 2.5  # in fame: a name of such a place is never read as its separate words
 _NOTABLE = 1.5
@@ -41,8 +43,13 @@ class Readings(NamedTuple):
     entry: Array  # in `Names.place`
 
 
-def read_names(words: Words, known: Array, parts: Parts, tables: Tables) -> tuple[Mentions, Readings]:
-    """`known` is each word's place in the lexicon, and `parts` are those of words run together."""
+def read_names(
+    words: Words, known: Array, parts: Parts, tables: Tables, allowed: Array
+) -> tuple[Mentions, Readings]:
+    """`known` is each word's place in the lexicon, and `parts` are those of words run together.
+
+    `allowed` says which places may be meant, unless it is empty.
+    """
     names, places, lexicon = tables.names, tables.places, tables.lexicon
     whole = _find(words.letters, words.letter, words.gap, words.shape, *names.keys, names.words)
     is_name = np.zeros(len(known), np.bool_)
@@ -63,10 +70,15 @@ def read_names(words: Words, known: Array, parts: Parts, tables: Tables) -> tupl
     follows_name = np.zeros(len(known) + 1, np.bool_)
     follows_name[1:-1] = personal[:-1] & ((words.shape[:-1] ^ words.shape[1:]) & CAPITAL == 0)
     follows_name &= words.gap == SPACE
-    covered, *readings = _read(
-        first, found, follows_name, names.first, names.place, places.kind, places.fame, places.parents
+    covered, dropped = _hidden(
+        first, found, follows_name, names.first, names.place, places.fame, places.parents
     )
-    return Mentions(first, *found.T, covered), Readings(*readings)  # type: ignore[call-arg]
+    first_word, end_word, name, part, rest = np.ascontiguousarray(found.T)
+    readings = _read(
+        first, name, dropped, allowed,
+        names.first, names.place, places.kind, places.fame, places.parents, places.point,
+    )  # fmt: skip
+    return Mentions(first, first_word, end_word, name, part, rest, covered), Readings(*readings)
 
 
 @kernel
@@ -102,17 +114,18 @@ def holds(parents: Array, area: int, place: int) -> bool:
 
 
 @kernel
-def _read(
-    first: Array, found: Array, follows_name: Array,
-    first_entry: Array, place: Array, kind: Array, fame: Array, parents: Array,
-) -> tuple[Array, Array, Array, Array]:  # fmt: skip
-    rows = len(first) - 1
+def _hidden(
+    first: Array,
+    found: Array,
+    follows_name: Array,
+    first_entry: Array,
+    place: Array,
+    fame: Array,
+    parents: Array,
+) -> tuple[Array, Array]:
+    """Which mentions lie inside a longer name, and which are not to be read at all."""
     covered, dropped = np.zeros(len(found), np.bool_), np.zeros(len(found), np.bool_)
-    first_reading = np.zeros(rows + 1, np.int64)
-    mentions, entries = np.empty(rows * MAX_READINGS, np.int64), np.empty(rows * MAX_READINGS, np.int64)
-    areas = np.empty(MAX_MENTIONS * _LIKELIEST, np.int64)
-    count = 0
-    for row in range(rows):
+    for row in range(len(first) - 1):
         for this in range(first[row], first[row + 1]):
             start, end, name = found[this, 0], found[this, 1], found[this, 2]
             given_name, in_it = -1, False
@@ -123,37 +136,59 @@ def _read(
                     dropped[this] |= fame[place[first_entry[other_name]]] > _WELL_KNOWN
                 if follows_name[start] and other_end == start:
                     given_name = other
-                    for entry in range(first_entry[other_name], first_entry[other_name + 1]):
-                        for area in range(
-                            first_entry[name], min(first_entry[name + 1], first_entry[name] + 3)
-                        ):
-                            in_it |= fame[place[entry]] > _NOTABLE and holds(
-                                parents, place[area], place[entry]
-                            )
+                    for area in range(first_entry[name], min(first_entry[name + 1], first_entry[name] + 3)):
+                        for entry in range(first_entry[other_name], first_entry[other_name + 1]):
+                            town = place[entry]
+                            in_it |= fame[town] > _NOTABLE and holds(parents, place[area], town)
             # "Jack London" is a person, but "Florence Italy" is not.
             if follows_name[start] and end == start + 1 and not in_it:
                 dropped[this] = True
                 if given_name >= 0 and found[given_name, 0] == start - 1:
                     dropped[given_name] = True
-        named_areas = 0
+    return covered, dropped
+
+
+@kernel
+def _read(
+    first: Array, name: Array, dropped: Array, allowed: Array,
+    first_entry: Array, place: Array, kind: Array, fame: Array, parents: Array, point: Array,
+) -> tuple[Array, Array, Array]:  # fmt: skip
+    """A name's likeliest bearers, and others that lie in or near a place that the row also names."""
+    rows = len(first) - 1
+    first_reading = np.zeros(rows + 1, np.int64)
+    mentions, entries = np.empty(rows * MAX_READINGS, np.int64), np.empty(rows * MAX_READINGS, np.int64)
+    anchors = np.empty(MAX_MENTIONS * _LIKELIEST, np.int64)
+    anchor_names = np.empty(len(anchors), np.int64)
+    count = 0
+    for row in range(rows):
+        anchored = 0
         for this in range(first[row], first[row + 1]):
-            start = first_entry[found[this, 2]]
-            for entry in range(start, min(first_entry[found[this, 2] + 1], start + _LIKELIEST)):
-                if not dropped[this] and 0 < kind[place[entry]] <= _COUNTRY:
-                    areas[named_areas] = place[entry]
-                    named_areas += 1
+            start = first_entry[name[this]]
+            end = start if dropped[this] else min(first_entry[name[this] + 1], start + _LIKELIEST)
+            for entry in range(start, end):
+                if 0 < kind[place[entry]] <= _COUNTRY or fame[place[entry]] > _NOTABLE:
+                    anchors[anchored], anchor_names[anchored] = place[entry], name[this]
+                    anchored += 1
         for this in range(first[row], first[row + 1]):
-            start, held, in_country = first_entry[found[this, 2]], 0, 0
-            for entry in range(start, start if dropped[this] else first_entry[found[this, 2] + 1]):
-                wanted = entry < start + _LIKELIEST
-                for area in range(0 if wanted else named_areas):
-                    if not wanted and holds(parents, areas[area], place[entry]):
-                        by_country = kind[areas[area]] == _COUNTRY
-                        wanted = in_country < 2 if by_country else held < _HELD
-                        in_country += by_country
-                        held += not by_country
+            start, likely, held, in_country = first_entry[name[this]], 0, 0, 0
+            for entry in range(start, start if dropped[this] else first_entry[name[this] + 1]):
+                bearer = place[entry]
+                if len(allowed) and not allowed[bearer]:
+                    continue
+                wanted, likely = likely < _LIKELIEST, likely + 1
+                for at in range(0 if wanted else anchored):
+                    anchor = anchors[at]
+                    if wanted or anchor_names[at] == name[this]:
+                        continue
+                    if kind[anchor] == _COUNTRY:
+                        wanted = in_country < 2 and holds(parents, anchor, bearer)
+                        in_country += wanted
+                    elif held < _HELD:
+                        near = squared_km(point, anchor, point, bearer) < _NEAR_KM**2
+                        wanted = near or holds(parents, anchor, bearer)
+                        held += wanted
                 if wanted and count - first_reading[row] < MAX_READINGS:
                     mentions[count], entries[count] = this, entry
                     count += 1
         first_reading[row + 1] = count
-    return covered, first_reading, mentions[:count], entries[:count]
+    return first_reading, mentions[:count], entries[:count]

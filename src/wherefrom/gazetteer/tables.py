@@ -41,6 +41,7 @@ class Lexicon(NamedTuple):
     highest: Array
     second: Array
     typical: Array
+    inflected: Array
     language: Array
     classes: Array
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wherefrom.fusion.evidence import closeness, squared_km
+from wherefrom.fusion.evidence import closeness
 from wherefrom.fusion.learned.shards import SIGNATURE_WORDS, Sightings, signature_bits
 from wherefrom.grid import neighbour
 from wherefrom.kernels import Array, frozen, kernel, offsets
 from wherefrom.keys import KeyIndex, find, mixed
-from wherefrom.sphere import points_km
+from wherefrom.sphere import points_km, squared_km
 
 _SCANNED = 128  # items a cell
 _COMPARED = 24

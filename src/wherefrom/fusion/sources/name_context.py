@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from wherefrom.fusion.evidence import closeness, squared_km
+from wherefrom.fusion.evidence import closeness
 from wherefrom.gazetteer.mentions import holds
 from wherefrom.kernels import Array, kernel
+from wherefrom.sphere import squared_km
 from wherefrom.text.words import STOP
 
 CONTEXT = (
     "in_named_district", "in_named_region", "in_named_country", "in_named_continent", "in_any_area",
+    "in_named_place",
     "holds_named", "holds_any", "near_15", "near_60", "near_400", "near_sum", "same_region", "same_country",
     "other_name", "repeated", "next_holds_it", "holds_previous", "previous_holds_it", "holds_next",
     "next_is_elsewhere", "area_elsewhere", "town_elsewhere", "covering_agrees", "covering_elsewhere",
@@ -16,6 +18,7 @@ CONTEXT = (
 )  # fmt: skip
 (
     _IN_DISTRICT, _, _, _, _IN_ANY,
+    _IN_PLACE,
     _HOLDS, _HOLDS_ANY, _NEAR_15, _NEAR_60, _NEAR_400, _NEAR_SUM, _SAME_REGION, _SAME_COUNTRY,
     _OTHER_NAME, _REPEATED, _NEXT_HOLDS, _HOLDS_PREVIOUS, _PREVIOUS_HOLDS, _HOLDS_NEXT,
     _NEXT_ELSEWHERE, _AREA_ELSEWHERE, _TOWN_ELSEWHERE, _COVERING_AGREES, _COVERING_ELSEWHERE,
@@ -28,9 +31,12 @@ _FAINT = 0.01
 @kernel
 def context_of(
     first: Array, mention: Array, first_word: Array, end_word: Array, name: Array, place: Array,
-    belief: Array, point: Array, parents: Array, gap: Array,
+    belief: Array, point: Array, parents: Array, span: Array, gap: Array,
 ) -> Array:  # fmt: skip
-    """A row for each reading, a column for each of CONTEXT. All arrays but `gap` are by reading."""
+    """A row for each reading, a column for each of CONTEXT. All arrays but `gap` are by reading.
+
+    A place with no member towns holds the smaller ones within its `span`.
+    """
     context = np.zeros((len(place), _WIDTH), np.float32)
     for row in range(len(first) - 1):
         for this in range(first[row], first[row + 1]):
@@ -46,8 +52,11 @@ def context_of(
                 follows = first_word[other] == end_word[this] and gap[end_word[this]] < STOP
                 precedes = end_word[other] == first_word[this] and gap[end_word[other]] < STOP
                 overlaps = first_word[other] < end_word[this] and first_word[this] < end_word[other]
-                inside, around = holds(parents, place[other], this), holds(parents, place[this], other)
                 same, squared = place[other] == place[this], squared_km(point, this, point, other)
+                in_span = 0 < span[this] < span[other] and squared < span[other] ** 2
+                spans = 0 < span[other] < span[this] and squared < span[this] ** 2
+                inside = in_span or holds(parents, place[other], this)
+                around = spans or holds(parents, place[this], other)
                 agrees |= inside | around | same | (squared < 60**2)
                 trust = belief[other]
                 if trust > belief[likeliest]:
@@ -59,7 +68,9 @@ def context_of(
                     seen[_PREVIOUS_HOLDS] = max(seen[_PREVIOUS_HOLDS], inside)
                     seen[_HOLDS_PREVIOUS] = max(seen[_HOLDS_PREVIOUS], around)
                 if not overlaps and name[other] != name[this]:
-                    if inside:
+                    if in_span:
+                        seen[_IN_PLACE] = max(seen[_IN_PLACE], trust)
+                    elif inside:
                         for tier in range(4):
                             if parents[this, tier] == place[other]:
                                 seen[_IN_DISTRICT + tier] = max(seen[_IN_DISTRICT + tier], trust)
@@ -68,7 +79,8 @@ def context_of(
                         seen[_HOLDS], seen[_HOLDS_ANY] = max(seen[_HOLDS], trust), 1
                     elif same:
                         seen[_OTHER_NAME] = max(seen[_OTHER_NAME], trust)
-                    elif trust > _FAINT and parents[other, 2] >= 0:
+                    beside = in_span or spans or not (inside or around or same)
+                    if beside and trust > _FAINT and parents[other, 2] >= 0:
                         seen[_NEAR_15] = max(seen[_NEAR_15], trust * closeness(squared / 25**2))
                         seen[_NEAR_60] = max(seen[_NEAR_60], trust * closeness(squared / 100**2))
                         seen[_NEAR_400] = max(seen[_NEAR_400], trust * closeness(squared / 600**2))
@@ -93,11 +105,12 @@ def context_of(
             seen[_SUPPORT] = (
                 seen[_IN_DISTRICT] + seen[_IN_DISTRICT + 1] + seen[_IN_DISTRICT + 2] / 2
                 + seen[_NEXT_HOLDS] + seen[_HOLDS_PREVIOUS] + seen[_NEAR_60] + seen[_HOLDS] / 2
+                + seen[_IN_PLACE]
             )  # fmt: skip
         for this in range(first[row], first[row + 1]):
             seen, as_supported = context[this], belief[this] + 1e-6
             for other in range(first[row], first[row + 1]):
-                if mention[other] != mention[this] or other == this:
+                if mention[other] != mention[this] or squared_km(point, this, point, other) < 3**2:
                     continue
                 if not (holds(parents, place[other], this) or holds(parents, place[this], other)):
                     seen[_RIVAL_SUPPORT] = max(seen[_RIVAL_SUPPORT], context[other, _SUPPORT])

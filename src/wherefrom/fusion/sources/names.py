@@ -13,7 +13,6 @@ from wherefrom.fusion.evidence import (
     best_of_each_row,
     closeness,
     row_offsets,
-    squared_km,
 )
 from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.sources.name_context import CONTEXT, context_of
@@ -22,6 +21,7 @@ from wherefrom.gazetteer.kinds import Kind, Role, second_name_penalty
 from wherefrom.gazetteer.mentions import holds, read_names
 from wherefrom.grid import cells_of
 from wherefrom.kernels import Array, first_of_each, groups_of, inlined, kernel
+from wherefrom.sphere import squared_km
 from wherefrom.text.compounds import WHOLE
 
 # The network's outputs for a reading: that it is the place meant, and that the item is this near its point.
@@ -41,6 +41,7 @@ _SCORES = (
     "town_elsewhere",
     "area_elsewhere",
 )
+_LANDMARK = int(Kind.LANDMARK)
 _IN_TIER = 2 * len(_REACHES_KM)
 _FINER, _TOWN_ELSEWHERE, _AREA_ELSEWHERE, _WIDTH = range(len(_SCORES) - 3, len(_SCORES) + 1)
 
@@ -50,7 +51,8 @@ class NameReadings:
 
     def __init__(self, query: Query) -> None:
         self.query, self.tables = query, query.gazetteer.tables
-        self.mentions, self.readings = read_names(query.words, query.known, query.parts, self.tables)
+        allowed = np.zeros(0, np.bool_) if query.area is None else query.area.places
+        self.mentions, self.readings = read_names(query.words, query.known, query.parts, self.tables, allowed)
         self.row = groups_of(self.readings.first)
         self.place = self.tables.names.place[self.readings.entry].astype(np.int64)
         self.first_word = self.mentions.first_word[self.readings.mention]
@@ -75,6 +77,9 @@ class NameReadings:
             "rest_is_a_word": mentions.rest >= 0,
         }
         features = {label: values[self.readings.mention] for label, values in by_mention.items()}
+        if self.query.area is not None:  # namesakes outside it are no rivals
+            likeliest = self.place[np.searchsorted(self.readings.mention, self.readings.mention)]
+            features["top_fame"] = features["all_fame"] = places.fame[likeliest]
         kind, role, fame = places.kind[self.place], names.role[self.readings.entry], places.fame[self.place]
         # A name is common in its own country's language because of the place. Elsewhere it is another word.
         word = lexicon.keys.lookup(names.keys.keys[name])[self.readings.mention]
@@ -106,8 +111,11 @@ class NameReadings:
         context = context_of(
             self.readings.first, mention, self.first_word, self.end_word, self.mentions.name[mention],
             self.place, probability(logit), places.point[self.place], places.parents[self.place],
+            (1.5 * places.extent_km[self.place] + 3) * (places.members[self.place] == 0).astype(np.float32),
             self.query.words.gap,
         )  # fmt: skip
+        if self.query.area is not None:  # as good as naming it
+            context[:, CONTEXT.index("in_named_country")] = 1
         return {**self.alone, "belief_alone": logit, **dict(zip(CONTEXT, context.T, strict=True))}
 
 
@@ -157,6 +165,7 @@ class _NamedPlaces(Testimony):
             "smallness": 10 - log1p(places.extent_km[place]),
             "fame": places.fame[place] + 2,
             "is_town": places.kind[place] == int(Kind.TOWN),
+            "is_landmark": places.kind[place] >= _LANDMARK,
         }
         features = {
             **dict(zip(_SCORES, scores.T, strict=True)),
@@ -205,14 +214,15 @@ def _compare(
                 inside = own == named or holds(parents, named, own)
             else:
                 inside = squared < reach_km(extent) ** 2
-            tier = min(kind[named], 3)
+            tier = min(kind[named], 3) if kind[named] < _LANDMARK else 0
             if inside:
                 holds_any[clue] = True
                 score[_IN_TIER + tier] = max(score[_IN_TIER + tier], trust)
                 fit = 10 if own == named else trust / (1 + extent) ** 0.25
                 if fit > best_fit:
                     closest[candidate], best_fit = clue, fit
-            if own >= 0 and holds(parents, own, named):
+            spans = own >= 0 and members[own] == 0 and max(extent**2, squared / 2) < extent_km[own] ** 2
+            if spans or (own >= 0 and holds(parents, own, named)):
                 score[_FINER] = max(score[_FINER], trust)
             elif not inside:
                 slot = _AREA_ELSEWHERE if tier > 0 else _TOWN_ELSEWHERE

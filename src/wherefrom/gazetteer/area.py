@@ -1,0 +1,107 @@
+"""A country, region or box that answers are limited to."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from wherefrom.errors import InputError
+from wherefrom.gazetteer.index import Gazetteer
+from wherefrom.gazetteer.kinds import Kind
+from wherefrom.gazetteer.nearby import nearest_towns
+from wherefrom.kernels import Array
+from wherefrom.sphere import great_circle_km
+from wherefrom.text.words import name_words
+
+_ALLOWED = "a country, a region, an ISO code such as PT or US-TX, or WEST,SOUTH,EAST,NORTH in degrees"
+
+
+@dataclass(frozen=True)
+class Area:
+    gazetteer: Gazetteer
+    place: int = -1
+    box: tuple[float, ...] = ()  # west, south, east, north
+
+    def holds(self, latitude: Array, longitude: Array) -> Array:
+        if self.box:
+            west, south, east, north = self.box
+            width = 360 if east - west == 360 else (east - west) % 360
+            return np.asarray((south <= latitude) & (latitude <= north) & ((longitude - west) % 360 <= width))
+        town = nearest_towns(self.gazetteer.tables.towns, latitude, longitude)
+        return np.asarray(self.places[town] & (town >= 0))
+
+    @cached_property
+    def places(self) -> Array:
+        """Whether each of the gazetteer's places is inside."""
+        places = self.gazetteer.tables.places
+        if self.box:
+            return self.holds(places.latitude, places.longitude)
+        inside: Array = (places.parents == self.place).any(axis=1)
+        inside[self.place] = True
+        return inside
+
+    @cached_property
+    def best_guess(self) -> tuple[float, float]:
+        """Its most photographed town, or the middle of a box that has none."""
+        places = self.gazetteer.tables.places
+        towns = np.flatnonzero(self.places & (places.kind == Kind.TOWN))
+        if not len(towns):
+            west, south, east, north = self.box
+            return (south + north) / 2, (west + (east - west) % 360 / 2 + 180) % 360 - 180
+        town = towns[places.fame[towns].argmax()]
+        return float(places.latitude[town]), float(places.longitude[town])
+
+    @cached_property
+    def width_km(self) -> float:
+        """No two of its points are farther apart."""
+        if self.box:
+            west, south, east, north = self.box
+            latitude, longitude = np.meshgrid(
+                np.linspace(south, north, 9), np.linspace(west, east + 360 * (east < west), 9)
+            )
+            return float(
+                great_circle_km(
+                    latitude[..., None, None], longitude[..., None, None], latitude, longitude
+                ).max()
+            )
+        places = self.gazetteer.tables.places
+        away = great_circle_km(places.latitude[self.places], places.longitude[self.places], *self.best_guess)
+        return float(2 * away.max() + 10)
+
+
+def named_area(gazetteer: Gazetteer, text: str) -> Area:
+    if re.fullmatch(r"[-+.,\d\s]+", text):
+        return Area(gazetteer, box=_box(text))
+    names, places, code = gazetteer.tables.names, gazetteer.tables.places, text.strip().upper()
+    bearers = (
+        gazetteer.labels["place_id"].is_in([f"iso3166-1:{code}", f"iso3166-2:{code}"]).arg_true().to_numpy()
+    )
+    name = names.keys.lookup(name_words(pl.Series([text])).row_keys)[0]
+    if not len(bearers) and name >= 0:
+        bearers = names.place[names.first[name] : names.first[name + 1]]
+    areas = bearers[places.members[bearers] > 0]
+    if not len(areas):
+        raise InputError(f"within must be {_ALLOWED}, not {text!r}.")
+    # Counties named after states do not count, but two large areas of one name do.
+    areas = areas[places.kind[areas] >= min(places.kind[areas].max(), Kind.REGION)]
+    areas = areas[~np.isin(places.parents[areas], areas).any(axis=1)]
+    areas = areas[(places.kind[areas] >= Kind.COUNTRY) | (places.fame[areas] > places.fame[areas].max() - 1)]
+    if len(areas) > 1:
+        choices = gazetteer.labels_of(areas[:5]).select("place_id", "estimated_place").iter_rows()
+        listed = "; ".join(f"{key.partition(':')[2]} for {label}" for key, label in choices)
+        raise InputError(f"{text!r} names several areas. Give a box or one of these codes: {listed}.")
+    return Area(gazetteer, int(areas[0]))
+
+
+def _box(text: str) -> tuple[float, ...]:
+    try:
+        west, south, east, north = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"within must be {_ALLOWED}, not {text!r}.") from None
+    if not (-90 <= south < north <= 90 and max(abs(west), abs(east)) <= 180 and west != east):
+        raise InputError(
+            f"A box is WEST,SOUTH,EAST,NORTH, with longitudes up to 180 and south below north, not {text!r}."
+        )
+    return west, south, east, north
