@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import Array
+from numpy.typing import ArrayLike
 
 from wherefrom.kernels import Array, inlined
 
