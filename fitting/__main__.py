@@ -1,4 +1,4 @@
-"""python -m fitting DATA: refit the shipped weights, and print their accuracy cross-validated by owner."""
+"""Refit the shipped weights, and print their accuracy cross-validated by owner."""
 
 import argparse
 import os
@@ -7,21 +7,50 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # folds run side by side instead
 
 from pathlib import Path
 
-from fitting.corpora import read_corpora, write_photo_density
+from fitting.corpora import FILES, read_corpora, write_photo_density
+from fitting.owner_stages import fit_owner_stages
 from fitting.scenarios import scenarios
 from fitting.stages import Case, fit_stages
 from fitting.summary import summary
-from fitting.trials import cross_validated, fit_calibration
+from fitting.trials import fit_calibration
+from fitting.validation import cross_validated
+from wherefrom.folds import owner_folds
 from wherefrom.fusion.network import WEIGHTS_FILE, write_networks
+from wherefrom.kernels import in_threads
 
 parser = argparse.ArgumentParser(prog="python -m fitting", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of tables that fitting/corpora.py lists")
-parser.add_argument("--folds", type=int, default=5)
+parser.add_argument("--folds", type=int, default=4)
+parser.add_argument(
+    "--leave-out", action="store_true", help="only measure, with each data set left out in turn"
+)
 arguments = parser.parse_args()
 
-write_photo_density(arguments.data)
+if not arguments.leave_out:
+    write_photo_density(arguments.data)
 situations = scenarios(read_corpora(arguments.data))
-tried = cross_validated(situations, arguments.folds)
-print(summary(tried))
-networks = fit_stages([Case(each, each.queries) for each in situations])
-write_networks(networks | fit_calibration(tried), WEIGHTS_FILE)
+if arguments.leave_out:
+    validation = cross_validated(
+        situations, range(len(FILES)), lambda rows: rows["corpus"].fill_null(-1).to_numpy()
+    )
+else:
+    folds = arguments.folds
+    validation = cross_validated(
+        situations, range(folds), lambda rows: owner_folds(rows["owner"], folds, seed=0)
+    )
+for heading, results in zip(("By text alone", "With the owner column"), validation.results(), strict=True):
+    print(f"{heading}\n\n{summary(results.sort('number'))}\n")
+
+if not arguments.leave_out:
+    first, second = in_threads(
+        lambda fit: fit(),
+        [
+            lambda: fit_stages([Case(each, each.queries) for each in situations]),
+            lambda: {
+                **fit_owner_stages(validation.owner_cases),
+                "calibration": fit_calibration(validation.by_text),
+                "owner_calibration": fit_calibration(validation.by_owner),
+            },
+        ],
+    )
+    write_networks(first | second, WEIGHTS_FILE)

@@ -33,7 +33,10 @@ def _owners(data: Path, files: list[str]) -> list[str]:
 def read_corpora(data: Path) -> dict[str, pl.DataFrame]:
     """Without anyone who has a row in a test split."""
     untested = ~pl.col("owner").is_in(_owners(data, list(TEST_FILES.values()))).fill_null(False)
-    return {name: read_items(data / file).filter(untested) for name, file in FILES.items()}
+    return {
+        name: read_items(data / file).filter(untested).with_columns(corpus=number)
+        for number, (name, file) in enumerate(FILES.items())
+    }
 
 
 def write_photo_density(data: Path) -> None:

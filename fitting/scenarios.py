@@ -1,7 +1,8 @@
 """What one set of weights has to serve: no model, and models large, small and beside the point."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from fitting.synthetic import Writer, placeless_words
 from wherefrom.folds import owner_folds
 from wherefrom.fusion.learned.knowledge import Knowledge
 from wherefrom.grid import cells_of
+from wherefrom.kernels import offsets
 
 _TABLE_SEED = 1
 
@@ -21,7 +23,7 @@ class Scenario:
     model: str  # what was learned from; "none" for the gazetteer alone
     queries: pl.DataFrame
     weight: float  # of each query
-    knowledge: Knowledge | None = None
+    learned: Sequence[Knowledge] = ()
     form: str = "as written"
 
     @property
@@ -43,7 +45,7 @@ def _held_out(
     table_fold, query_fold = (owner_folds(rows["owner"], folds, _TABLE_SEED) for rows in (table, queries))
     for fold in range(used):
         knowledge = Knowledge.of([table.filter(table_fold != fold)])
-        yield Scenario(corpus, model, queries.filter(query_fold == fold), weight, knowledge)
+        yield Scenario(corpus, model, queries.filter(query_fold == fold), weight, [knowledge])
 
 
 def _some_owners(rows: pl.DataFrame, one_in: int, seed: int = 2) -> pl.DataFrame:
@@ -66,7 +68,7 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     true_cities = cities.filter(~pl.col("longitude").is_between(73, 75))
     worldwide = pl.concat([world, extra, corpora["photos"]])
     pooled = pl.concat([worldwide, archive, _few_each(parks, 5), _few_each(true_cities, 5)])
-    made_up = Writer(placeless_words(worldwide)).rows(30_000)
+    made_up = Writer(placeless_words(worldwide)).rows(30_000).with_columns(corpus=pl.lit(None, pl.Int32))
     flickr = pl.concat([world, few["extra"], few["photos"]])
     elsewhere = pl.concat([world, as_typed_text(world), few["photos"], made_up.head(2000)])
     found = [
@@ -97,10 +99,40 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     for seed, rows in enumerate((3, 10, 30, 100, 300)):
         table = _few_each(_some_owners(worldwide, 3, seed), 20).sample(rows, seed=seed)
         queries = world.filter(~pl.col("owner").is_in(table["owner"].drop_nulls().to_list()))
-        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, Knowledge.of([table])))
+        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [Knowledge.of([table])]))
     for name, rows in (("cities", cities), ("parks", parks)):
         found.extend(_local_models(name, rows, few[name]))
-    return found
+    for name in ("parks", "cities", "extra", "photos", "archive"):
+        found.extend(
+            _libraries(
+                name, archive if name == "archive" else true_cities if name == "cities" else corpora[name]
+            )
+        )
+    # Queries are numbered, so that a row's two passes can be matched.
+    first = offsets(np.array([each.queries.height for each in found]))
+    return [
+        replace(each, queries=each.queries.with_columns(number=pl.int_range(start, end)))
+        for each, (start, end) in zip(found, pairwise(first), strict=True)
+    ]
+
+
+def _libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
+    """Owners with many rows, in the order of time: with no position, and with some days' positions given."""
+    moment = pl.coalesce("taken", "uploaded")
+    rows = rows.drop_nulls("owner").filter(pl.len().over("owner") >= 8).sort("owner", moment, "id")
+    rows = rows.filter(pl.int_range(pl.len()).over("owner") < 30)
+    rows = rows.filter(pl.col("owner").is_in(rows["owner"].unique(maintain_order=True).head(400).implode()))
+    yield Scenario(corpus, "none, whole libraries", rows, 0.15)
+    day = rows.select(pl.concat_str("owner", pl.coalesce(moment.dt.date().cast(pl.String), "id"))).to_series()
+    for name, unit in (("days", day), ("rows", rows["id"])):
+        given = owner_folds(unit, 2, _TABLE_SEED) == 0
+        yield Scenario(
+            corpus,
+            f"half of the {name} given",
+            rows.filter(~given),
+            0.2,
+            [Knowledge.of([rows.filter(given)])],
+        )
 
 
 def _local_models(corpus: str, table: pl.DataFrame, queries: pl.DataFrame) -> Iterator[Scenario]:

@@ -11,7 +11,7 @@ from fitting.learning import Examples, Plan, fit_network
 from fitting.scenarios import Scenario
 from wherefrom import gazetteer
 from wherefrom.fusion.evidence import Query, Source
-from wherefrom.fusion.method import Fusion
+from wherefrom.fusion.method import sources_of
 from wherefrom.fusion.network import Features, Network, best_among, stacked
 from wherefrom.fusion.ranker import RANKED_RADII_KM, Hearing
 from wherefrom.fusion.sources.names import READING_RADII_KM, NameReadings, reach_km
@@ -28,6 +28,7 @@ class Case:
 
     scenario: Scenario
     rows: pl.DataFrame
+    fold: int = 0
 
     @cached_property
     def query(self) -> Query:
@@ -39,7 +40,7 @@ class Case:
 
     @property
     def sources(self) -> Sequence[Source]:
-        return Fusion(self.scenario.knowledge).sources(self.rows.clear())
+        return sources_of(self.scenario.learned)
 
     def km_off(self, row: Array, point: Array) -> Array:
         return np.asarray(np.linalg.norm(point - self.truth[row], axis=1))
@@ -75,7 +76,7 @@ def _name_targets(case: Case, readings: NameReadings) -> Array:
 
 
 def _name_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
-    if case.scenario.knowledge is None:
+    if not case.scenario.learned:
         readings = NameReadings(case.query)
         targets, weight = _name_targets(case, readings), np.full(len(readings.row), case.scenario.weight)
         # One row with a hundred readings is not a hundred lessons.
@@ -83,12 +84,12 @@ def _name_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
         if "name_alone" in networks:
             yield Lesson(readings.in_context(networks), targets, weight)
         else:
-            yield Lesson(readings.alone, targets[:, :1], weight)
+            yield Lesson(readings.alone(), targets[:, :1], weight)
 
 
 def _term_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
-    if case.scenario.knowledge is not None:
-        known = KnownTerms(case.query, case.scenario.knowledge)
+    for knowledge in case.scenario.learned:
+        known = KnownTerms(case.query, knowledge)
         shares = known.shares_at(np.arange(len(known.row)), np.arange(case.rows.height), case.truth)[1]
         weight = case.scenario.weight / np.sqrt(np.bincount(known.row)[known.row])
         yield Lesson(known.features(), shares, weight)

@@ -1,4 +1,4 @@
-"""Answers given by networks that never saw the owner, and the calibration fitted on them."""
+"""Answers given by networks that never saw the owner, and the calibrations fitted on them."""
 
 from collections.abc import Sequence
 
@@ -6,40 +6,34 @@ import numpy as np
 import polars as pl
 
 from fitting.learning import Plan, fit_network
-from fitting.scenarios import Scenario
-from fitting.stages import Case, Lesson, Networks, examples_of, fit_stages, within
-from wherefrom.folds import owner_folds
+from fitting.stages import Case, Lesson, examples_of, within
+from wherefrom.fusion.answers import Verdict
 from wherefrom.fusion.calibration import ERROR_STEPS_KM, honest_radius_km
 from wherefrom.fusion.network import Features, Network
-from wherefrom.fusion.verdict import Verdict
-from wherefrom.kernels import in_threads
 from wherefrom.sphere import geodesic_km, positions
 
 _DOUBT = "doubt:"
 _REWRITTEN = 0.25  # the radius is promised for real rows, so they count for most
 
 
-def trials(cases: Sequence[Case], networks: Networks) -> pl.DataFrame:
-    """A row a query."""
-    frames = []
-    for case in cases:
-        verdict = Verdict.of(case.query, case.sources, networks)
-        truth = case.rows["latitude"].to_numpy(), case.rows["longitude"].to_numpy()
-        frames.append(
-            case.rows.select(
-                "id",
-                scenario=pl.lit(case.scenario.name),
-                weight=pl.lit(
-                    case.scenario.weight * (1 if case.scenario.form == "as written" else _REWRITTEN),
-                    pl.Float64,
-                ),
-                error_km=geodesic_km(*positions(verdict.winners.point), *truth),
-                least_radius_km=verdict.least_radius_km,
-                answered=verdict.is_answered,
-                **{_DOUBT + name: values.astype(np.float32) for name, values in verdict.doubts.items()},
-            )
-        )
-    return pl.concat(frames, how="diagonal").fill_null(0)
+def trial(case: Case, rows: pl.DataFrame, verdict: Verdict) -> pl.DataFrame:
+    """A line for each of the rows that the verdict is on."""
+    scenario, truth = case.scenario, (rows["latitude"].to_numpy(), rows["longitude"].to_numpy())
+    return rows.select(
+        "number",
+        scenario=pl.lit(scenario.name),
+        fold=case.fold,
+        weight=pl.lit(scenario.weight * (1 if scenario.form == "as written" else _REWRITTEN), pl.Float64),
+        error_km=geodesic_km(*positions(verdict.answers.point[:, 0]), *truth),
+        least_km=verdict.least_km.astype(np.float64),
+        most_km=verdict.most_km.astype(np.float64),
+        answered=verdict.answers.is_answered,
+        **{_DOUBT + name: values.astype(np.float32) for name, values in verdict.doubts.items()},
+    )
+
+
+def joined(trials: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(trials, how="diagonal").fill_null(0)
 
 
 def _doubts(tried: pl.DataFrame) -> Features:
@@ -48,31 +42,15 @@ def _doubts(tried: pl.DataFrame) -> Features:
     }
 
 
-def fit_calibration(tried: pl.DataFrame) -> dict[str, Network]:
+def fit_calibration(tried: pl.DataFrame) -> Network:
     targets = within(tried["error_km"].to_numpy(), ERROR_STEPS_KM, softness=0.05)
     lesson = Lesson(_doubts(tried), targets, tried["weight"].to_numpy())
-    return {"calibration": fit_network(examples_of([lesson]), Plan((48, 32), 4000))}
+    return fit_network(examples_of([lesson]), Plan((48, 32), 5000))
 
 
-def with_radius(tried: pl.DataFrame, calibration: Networks) -> pl.DataFrame:
-    radius = np.maximum(honest_radius_km(_doubts(tried), calibration), tried["least_radius_km"].to_numpy())
-    return tried.with_columns(radius_km=radius)
-
-
-def cross_validated(scenarios: Sequence[Scenario], folds: int) -> pl.DataFrame:
-    """Every query, placed and given a radius by networks fitted on the other folds of owners."""
-    fold_of = [owner_folds(each.queries["owner"], folds, seed=0) for each in scenarios]
-
-    def cases(fold: int, *, inside: bool) -> list[Case]:
-        kept = [(each, (its == fold) == inside) for each, its in zip(scenarios, fold_of, strict=True)]
-        return [Case(each, each.queries.filter(which)) for each, which in kept if which.any()]
-
-    def placed(fold: int) -> pl.DataFrame:
-        networks = fit_stages(cases(fold, inside=False))
-        return trials(cases(fold, inside=True), networks).with_columns(fold=fold)
-
-    def calibrated(fold: int) -> pl.DataFrame:
-        return with_radius(tried.filter(fold=fold), fit_calibration(tried.filter(pl.col("fold") != fold)))
-
-    tried = pl.concat(in_threads(placed, range(folds)))
-    return pl.concat(in_threads(calibrated, range(folds)))
+def with_radius(tried: pl.DataFrame, fold: int) -> pl.DataFrame:
+    """One fold, with radii from a calibration fitted on the others."""
+    calibration, tried = fit_calibration(tried.filter(pl.col("fold") != fold)), tried.filter(fold=fold)
+    bounds = tried["least_km"].to_numpy(), tried["most_km"].to_numpy()
+    radius = honest_radius_km(_doubts(tried), calibration, *bounds)
+    return tried.select("number", "scenario", "error_km", "answered", radius_km=radius)

@@ -12,6 +12,7 @@ import typing
 from wherefrom.errors import InputError, ModelError, OutputError, WherefromError
 
 __all__ = [
+    "Alternative",
     "Comparison",
     "Estimate",
     "InputError",
@@ -35,12 +36,13 @@ if typing.TYPE_CHECKING:
     from wherefrom.evaluation.results import Comparison
     from wherefrom.evaluation.scores import Scores, score
     from wherefrom.evaluation.splitting import split
-    from wherefrom.models.estimate import Estimate
+    from wherefrom.models.estimate import Alternative, Estimate
     from wherefrom.models.model import Model, load, locate
     from wherefrom.models.training import train
 else:
     # Imported on first use, so that `import wherefrom` and `--help` do not wait for Polars and Numba.
     _HOMES = {
+        "Alternative": "models.estimate",
         "Comparison": "evaluation.results",
         "Estimate": "models.estimate",
         "Model": "models.model",

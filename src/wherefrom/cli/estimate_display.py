@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wherefrom.cli.messages import printable, tell
+from wherefrom.models.estimate import Estimate
 from wherefrom.models.methods import DETAIL_COLUMNS
 
 SHOWN_ROWS = 50
@@ -26,6 +27,8 @@ def show_estimate(estimates: pl.DataFrame) -> None:
         "Evidence": row["evidence"],
         "Details": _details(row),
     }
+    for number, alternative in enumerate(_alternatives(row), start=1):
+        fields[f"Option {number}"] = alternative
     table = Table.grid(Column(style="bold"), Column(overflow="fold"), padding=(0, 2))
     for label, value in fields.items():
         if value:
@@ -49,7 +52,7 @@ def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame) -> None:
     label = pl.coalesce("title", tags, "description", "path", "id").str.head(SHOWN_CHARACTERS)
     shown = estimates.head(SHOWN_ROWS).with_columns(items.head(SHOWN_ROWS).select(label=label))
     for row in shown.iter_rows(named=True):
-        place = " ".join(filter(None, [_place(row), _details(row)]))
+        place = " ".join(filter(None, [_place(row), _details(row), "; ".join(_alternatives(row))]))
         table.add_row(*map(_plain, [row["label"], place, _position(row), _radius(row), row["evidence"]]))
     Console().print(table)
     if len(estimates) > SHOWN_ROWS:
@@ -75,6 +78,13 @@ def _radius(row: dict[str, Any]) -> str | None:
     if km is None:
         return None
     return f"{km:,.0f} km" if km >= 10 else f"{round(km, 2):g} km"
+
+
+def _alternatives(row: dict[str, Any]) -> list[str]:
+    return [
+        f"{each.probability:.0%} within {each.radius_km:g} km of {each.place or (each.latitude, each.longitude)}"
+        for each in Estimate.of(row).alternatives
+    ]
 
 
 def _details(row: dict[str, Any]) -> str:

@@ -26,6 +26,11 @@ def locate(
     ] = None,
     always: options.Always = False,
     details: options.Details = False,
+    within: options.Within = None,
+    alternatives: Annotated[
+        int,
+        typer.Option("--alternatives", metavar="N", help="List the N likeliest places, with probabilities."),
+    ] = 0,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
     positions: options.Positions = None,
@@ -53,7 +58,9 @@ def locate(
     else:
         item = locator.text_item(text)
         rows = Input(item.select("title"), item, None)
-    estimates = locator.place(rows.items, always=always, details=details)
+    estimates = locator.place(
+        rows.items, always=always, details=details, within=within, alternatives=alternatives
+    )
     if output or not sys.stdout.isatty():
         write_table(rows.frame.with_columns(estimates), output, overwrite=overwrite, like=rows.table)
     else:

@@ -24,6 +24,12 @@ Positions = Annotated[
     list[Path] | None,
     typer.Option("--positions", metavar="FILE", help="Join positions to the rows by id. Repeatable."),
 ]
+Within = Annotated[
+    str | None,
+    typer.Option(
+        "--within", metavar="AREA", help="Limit answers to a country, a region or WEST,SOUTH,EAST,NORTH."
+    ),
+]
 Without = Annotated[
     Path | None, typer.Option("--without", metavar="IDS", help="Drop the rows whose id is in this file.")
 ]

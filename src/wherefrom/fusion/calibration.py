@@ -14,18 +14,17 @@ ERROR_STEPS_KM = np.geomspace(0.05, 12_800, 19)
 _LEVELS = np.linspace(0.83, 0.91, 9)[:, None]
 _PRICE_OF_WIDTH = 0.02  # in chance, for each factor of e
 _RIVALS_BEYOND_KM = (3, 30, 300, 2000)
-_SHOWN = ("names_smallness", "names_belief", "names_proposed", "names_town_elsewhere", "names_area_elsewhere")
-_SHOWN_IF_TRAINED = ("terms_model_owners", "terms_crowded", "terms_share_met", "terms_best_40")
 
 
-def doubts(candidates: Candidates, first: Array, features: Features, logits: Array, best: Array) -> Features:
-    """What the calibration is shown about each row's winner: its own chances, and its rivals'."""
-    away = np.linalg.norm(candidates.point - candidates.point[best][candidates.row], axis=1)
-    chance = probability(logits[5])
-    shown = {f"logit_{step}": logit[best] for step, logit in enumerate(logits)}
+def doubts(
+    candidates: Candidates, first: Array, logits: Array, best: Array, more: Mapping[str, Array | None]
+) -> Features:
+    """What the calibration is shown about each row's winner: its own chances, its rivals', and `more`."""
+    away, chance = candidates.km_from(best), probability(logits[5])
+    shown = {f"logit_{step}": logit for step, logit in enumerate(logits[:, best])}
     for km in _RIVALS_BEYOND_KM:
         shown[f"rival_{km}"] = np.sqrt(np.maximum.reduceat(chance * (away > km), first[:-1]))
-    return shown | {label: features[label][best] for label in _SHOWN + _SHOWN_IF_TRAINED if label in features}
+    return shown | {name: values[best] for name, values in more.items() if values is not None}
 
 
 def chances_within(logits: Array) -> Array:
@@ -44,12 +43,12 @@ def radius_km(chances: Array, level: Array) -> Array:
     )
 
 
-def honest_radius_km(shown: Features, networks: Mapping[str, Network]) -> Array:
+def honest_radius_km(shown: Features, calibration: Network, least_km: Array, most_km: Array) -> Array:
     """About the 90th percentile of the error.
 
     Errors are either small or continental, so a point of chance either way can swing that percentile a
     hundredfold. A slightly lower one is taken where it is far smaller, and a slightly higher one elsewhere.
     """
-    radii = radius_km(chances_within(networks["calibration"](shown)), _LEVELS)
+    radii = radius_km(chances_within(calibration(shown)), _LEVELS)
     best = (_LEVELS - _PRICE_OF_WIDTH * np.log(radii)).argmax(axis=0)
-    return radii[best, np.arange(len(best))]
+    return np.asarray(radii[best, np.arange(len(best))].clip(least_km, most_km))

@@ -1,7 +1,7 @@
 """What a source of evidence is asked, and what it answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -12,8 +12,9 @@ from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area
 from wherefrom.grid import cells_of
 from wherefrom.kernels import Array, inlined, kernel
-from wherefrom.sphere import positions
+from wherefrom.sphere import positions, squared_km
 from wherefrom.text.compounds import Parts, parts_of
+from wherefrom.text.terms import Terms, terms_of
 from wherefrom.text.words import NUMBER, Words, item_words
 
 
@@ -27,6 +28,7 @@ class Query:
     known: Array  # each word's place in the lexicon
     area: Area | None  # that answers are limited to
     parts: Parts  # of the words that may be several run together
+    _terms: list[Terms] = field(default_factory=list)  # cached_property would lock all threads together
 
     @classmethod
     def of(cls, items: pl.DataFrame, gazetteer: Gazetteer, area: Area | None = None) -> Self:
@@ -35,6 +37,12 @@ class Query:
         known = lexicon.keys.lookup(words.keys)
         unusual = (lexicon.highest[known] < 2.5) & (words.shape < NUMBER)
         return cls(items, gazetteer, words, known, area, parts_of(words, np.flatnonzero(unusual)))
+
+    @property
+    def terms(self) -> Terms:
+        if not self._terms:
+            self._terms.append(terms_of(self.words))
+        return self._terms[0]
 
 
 class Candidates(NamedTuple):
@@ -51,6 +59,18 @@ class Candidates(NamedTuple):
 
     def take(self, which: Array) -> Self:
         return type(self)(*(part[which] for part in self))
+
+    def km_from(self, chosen: Array) -> Array:
+        """Each one's distance from the one chosen in its row."""
+        return _km_from(self.point, self.row, chosen)
+
+
+@kernel
+def _km_from(point: Array, row: Array, chosen: Array) -> Array:
+    km = np.empty(len(row), np.float32)
+    for at in range(len(row)):
+        km[at] = np.sqrt(squared_km(point, at, point, chosen[row[at]]))
+    return km
 
 
 class Reasons(NamedTuple):

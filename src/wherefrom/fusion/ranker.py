@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from wherefrom.fusion.evidence import Candidates, Query, Source, Testimony, best_of_each_row, row_offsets
+from wherefrom.fusion.evidence import Candidates, Query, Source, Testimony, row_offsets
 from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.kernels import Array
+from wherefrom.sphere import points_km, positions
 
 # The ranker says how likely the item is to lie within each of these distances of a candidate.
 RANKED_RADII_KM = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 500.0, 2000.0)
@@ -31,6 +32,11 @@ class Hearing:
         proposals = [testimony.proposals() for testimony in testimonies]
         candidates = Candidates(*(np.concatenate(part) for part in zip(*proposals, strict=True)))
         order = np.argsort(candidates.row, kind="stable")
+        if query.area is not None:
+            is_guess = (candidates.point == points_km(*query.area.best_guess)).all(axis=1)
+            order = order[
+                ((candidates.place >= 0) | is_guess | query.area.holds(*positions(candidates.point)))[order]
+            ]
         candidates = candidates.take(order)
         proposer = np.repeat(np.arange(len(sources)), [len(each.row) for each in proposals])[order]
         features: Features = {}
@@ -46,16 +52,20 @@ class Hearing:
         """Logits: a row for each of RANKED_RADII_KM, a column for each candidate."""
         return ranker(self.features, rivals=self.first)
 
-    def winners(self, best: Array) -> Candidates:
-        winners = self.candidates.take(best)
+    def sharpened(self, query: Query, winners: Candidates) -> Candidates:
+        moved = winners
         for testimony in self.testimonies:
-            winners = testimony.sharpened(winners)
-        return winners
+            moved = testimony.sharpened(moved)
+        if query.area is None:
+            return moved
+        inside = query.area.holds(*positions(moved.point))
+        return moved._replace(point=np.where(inside[:, None], moved.point, winners.point))
 
 
 def merit(logits: Array) -> Array:
     return np.asarray((_WORTH[:, None] * probability(logits)).sum(axis=0))
 
 
-def best_candidates(row: Array, logits: Array) -> Array:
-    return best_of_each_row(row, merit(logits), 1)
+def is_plausible(logits: Array) -> Array:
+    """Whether each has about an even chance of being in the right part of the world."""
+    return np.asarray(probability(logits[-1]) >= 0.45)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, overload
 import polars as pl
 
 from wherefrom.errors import InputError, ModelError
-from wherefrom.items import ESTIMATE_COLUMNS, MAX_CELL_LENGTH, to_items
+from wherefrom.items import MAX_CELL_LENGTH, to_items
 from wherefrom.models import pandas_frames
 from wherefrom.models.estimate import Estimate
 from wherefrom.models.inputs import Ids, Reader, Source
@@ -17,6 +17,7 @@ from wherefrom.models.methods import DEFAULT_METHOD, METHODS, Method, method_cla
 from wherefrom.models.placing import place_items
 from wherefrom.models.position_tags import might_have_position_tags
 from wherefrom.models.problems import logger
+from wherefrom.models.requests import Request
 from wherefrom.storage.atomic import replacing_folder
 from wherefrom.storage.folders import open_folder, seal_folder
 
@@ -37,6 +38,8 @@ class LocateOptions(TypedDict, total=False):
     only: "Ids | None"
     without: "Ids | None"
     details: bool
+    within: str | None
+    alternatives: int
 
 
 class Model:
@@ -71,6 +74,8 @@ class Model:
         only: "Ids | None" = None,
         without: "Ids | None" = None,
         details: bool = False,
+        within: str | None = None,
+        alternatives: int = 0,
     ) -> "Estimate | pl.DataFrame | pd.DataFrame":
         """Place a text, or every row of a table.
 
@@ -85,23 +90,28 @@ class Model:
             only: Keep just the rows with these ids: a file, a frame or a collection of them.
             without: Drop the rows with these ids.
             details: Add `place_id`, `place_town`, `place_region` and `place_country`.
+            within: Limit answers to a country or region, by name or ISO code, or to `WEST,SOUTH,EAST,NORTH`.
+            alternatives: List up to this many likely places, each with its probability.
         """
+        request = Request(always=always, details=details, within=within, alternatives=alternatives)
         if isinstance(source, str):
-            return self._locate_text(source, always=always)
+            return self._locate_text(source, request)
         reader = Reader(
             columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
         )
         rows = reader.read(source)
-        estimates = self.place(rows.items, always=always, details=details)
+        estimates = place_items(self._method, rows.items, request)
         if pandas_frames.is_pandas(source):
             chosen = source if rows.kept is None else source[rows.kept.to_numpy()]
             return pandas_frames.with_columns(chosen, estimates)
         return rows.frame.with_columns(estimates)
 
-    def place(self, items: pl.DataFrame, *, always: bool = False, details: bool = False) -> pl.DataFrame:
-        """Only the columns that `locate` adds, for a frame that already has the item schema."""
-        estimates = place_items(self._method, items, always=always)
-        return estimates if details else estimates.select(ESTIMATE_COLUMNS)
+    def place(self, items: pl.DataFrame, **request: Any) -> pl.DataFrame:
+        """Only the columns that `locate` adds, for a frame that already has the item schema.
+
+        It takes `always`, `details`, `within` and `alternatives`.
+        """
+        return place_items(self._method, items, Request(**request))
 
     def text_item(self, text: str) -> pl.DataFrame:
         """The text as one item for `place`: its title, and its tags too if the method reads only those."""
@@ -116,16 +126,15 @@ class Model:
             self._method.write(draft)
             seal_folder(draft, kind=_KIND, method=self.method, settings=self._settings)
 
-    def _locate_text(self, text: str, *, always: bool) -> Estimate:
+    def _locate_text(self, text: str, request: Request) -> Estimate:
         if text.lower().endswith(_TABLE_ENDINGS):
             logger.warning("%r is being placed as a text. To read that file, pass a pathlib.Path.", text)
         item = self.text_item(text)
         if might_have_position_tags(text):
-            estimates = self.place(item, always=always)
+            estimates = place_items(self._method, item, request)
         else:
-            estimates = self._method.place(item, always=always)
-        row = estimates.row(0, named=True)
-        return Estimate(*(row[name] for name in ESTIMATE_COLUMNS))
+            estimates = self._method.place(item, **request.keywords_for(self._method))
+        return Estimate.of(estimates.row(0, named=True))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

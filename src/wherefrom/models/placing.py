@@ -3,19 +3,19 @@
 import numpy as np
 import polars as pl
 
-from wherefrom.items import ESTIMATE_COLUMNS
-from wherefrom.models.methods import DETAIL_COLUMNS, Method
+from wherefrom.models.methods import Method
 from wherefrom.models.position_tags import apply_position_tags
+from wherefrom.models.requests import Request
 
 GIVEN = "given"
 
 
-def place_items(method: Method, items: pl.DataFrame, *, always: bool) -> pl.DataFrame:
-    """The estimate and detail columns, one row an item."""
+def place_items(method: Method, items: pl.DataFrame, request: Request) -> pl.DataFrame:
+    """The columns that were asked for, one row an item."""
     in_columns = items["latitude"].is_not_null()
     items = apply_position_tags(items)
     known = items["latitude"].is_not_null()
-    estimated = method.place(items, always=always).select(*ESTIMATE_COLUMNS, *DETAIL_COLUMNS)
+    estimated = method.place(items, **request.keywords_for(method)).select(request.columns)
     if not known.any():
         return estimated
     given = _given(items.select("latitude", "longitude", in_columns=in_columns).filter(known))
@@ -32,6 +32,7 @@ def _given(positions: pl.DataFrame) -> pl.DataFrame:
         estimated_latitude=latitude,
         estimated_longitude=longitude,
         radius_km=0.0,
+        alternatives=pl.lit("[]"),
         estimated_by=pl.lit(GIVEN),
         evidence=pl.when(positions["in_columns"])
         .then(pl.lit("the row's own position"))

@@ -1,13 +1,13 @@
 """The last step: from the winning cell to the training items there that are most like the query."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from wherefrom.fusion.evidence import closeness
-from wherefrom.fusion.learned.shards import SIGNATURE_WORDS, Sightings, signature_bits
+from wherefrom.fusion.learned.shards import SIGNATURE_WORDS, Sightings, owner_keys, signature_bits
 from wherefrom.grid import neighbour
 from wherefrom.kernels import Array, frozen, kernel, offsets
 from wherefrom.keys import KeyIndex, find, mixed
@@ -26,6 +26,9 @@ class Exemplars(NamedTuple):
     signature: Array
     taken: Array
     uploaded: Array
+    owners: KeyIndex
+    first_owned: Array  # offsets: the items of each owner
+    owned: Array
 
     @classmethod
     def of(cls, pieces: Sequence[Sightings]) -> "Exemplars":
@@ -47,7 +50,23 @@ class Exemplars(NamedTuple):
         owner = (seen.voice >> np.uint64(32)).astype(np.uint32)
         point = points_km(seen.latitude, seen.longitude)
         columns = (offsets(counts), owner, point, seen.signature, seen.taken, seen.uploaded)
-        return cls(KeyIndex.of(cells), *map(frozen, columns))
+        owner_key = mixed(owner.astype(np.uint64))
+        owners, owned_counts = np.unique(owner_key, return_counts=True)
+        by_owner = KeyIndex.of(owners), offsets(owned_counts), np.argsort(owner_key, kind="stable")
+        parts: list[Any] = [KeyIndex.of(cells), *map(frozen, columns), *by_owner]
+        return cls(*parts)
+
+    def knows(self, owners: pl.Series) -> Array:
+        if owners.null_count() == len(owners):
+            return np.zeros(len(owners), bool)
+        return np.asarray(self.owners.lookup(mixed(owner_keys(owners))) >= 0)
+
+    def of_owners(self, keys: Array) -> Array:
+        """The items of some owners."""
+        known = self.owners.lookup(mixed(keys.astype(np.uint64)))
+        start, end = self.first_owned[known[known >= 0]], self.first_owned[known[known >= 0] + 1]
+        first = offsets(end - start)
+        return self.owned.take(np.arange(first[-1]) + np.repeat(start - first[:-1], end - start))
 
     def most_alike(self, cell: Array, first_term: Array, key: Array, weight: Array) -> Array:
         """For each row's cell and weighted terms: the item where similar ones crowd, or -1."""

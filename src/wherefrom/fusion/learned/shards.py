@@ -8,7 +8,7 @@ import polars as pl
 from wherefrom.grid import cells_of
 from wherefrom.kernels import Array, inlined, kernel, offsets
 from wherefrom.keys import mixed, text_keys
-from wherefrom.text.terms import terms_of
+from wherefrom.text.terms import Terms, terms_of
 from wherefrom.text.words import item_words
 
 PARTITION_BITS = 6
@@ -56,7 +56,7 @@ def shard_of(items: pl.DataFrame) -> Shard:
     terms = terms_of(item_words(items))
     latitude, longitude = items["latitude"].to_numpy(), items["longitude"].to_numpy()
     cell = cells_of(latitude, longitude).astype(np.uint64)
-    signature, text_key = _signatures(terms.first, terms.key)
+    signature, text_key = signatures(terms)
     # Rows with no owner are one voice when they have the same terms in the same cell.
     nobody = mixed(text_key + cell) >> np.uint64(32)
     owner = np.where(items["owner"].is_null().to_numpy(), nobody, owner_keys(items["owner"]))
@@ -79,6 +79,11 @@ def signature_bits(key: int) -> tuple[int, int]:
     one, low = np.uint64(1), np.uint64(63)
     word = np.int64(key >> np.uint64(12) & np.uint64(SIGNATURE_WORDS - 1))
     return word, one << (key & low) | one << (key >> np.uint64(6) & low)  # type: ignore[return-value]
+
+
+def signatures(terms: Terms) -> tuple[Array, Array]:
+    """Each row's signature, and a key for its set of terms."""
+    return _signatures(terms.first, terms.key)
 
 
 @kernel

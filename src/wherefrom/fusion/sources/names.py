@@ -1,7 +1,6 @@
 """The gazetteer as a source: names in the text, each read as the places it could mean."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +29,7 @@ _CLUES = 16
 _FAINTEST_CLUE = 0.004
 _PROPOSALS = 8
 _LIKELY = 0.3
+_STRICTNESS = 1.7  # a name is a fair reason from about even odds
 _REASONS = 4
 _WEAKEST_REASON = 0.12
 _REACHES_KM = (2.0, 10.0, 40.0, 200.0, 1200.0)
@@ -58,7 +58,6 @@ class NameReadings:
         self.first_word = self.mentions.first_word[self.readings.mention]
         self.end_word = self.mentions.end_word[self.readings.mention]
 
-    @cached_property
     def alone(self) -> Features:
         names, places, mentions = self.tables.names, self.tables.places, self.mentions
         name, start, end = mentions.name, mentions.first_word, mentions.end_word
@@ -106,7 +105,8 @@ class NameReadings:
         }
 
     def in_context(self, networks: Mapping[str, Network]) -> Features:
-        logit = networks["name_alone"](self.alone)[0]
+        alone = self.alone()
+        logit = networks["name_alone"](alone)[0]
         places, mention = self.tables.places, self.readings.mention
         context = context_of(
             self.readings.first, mention, self.first_word, self.end_word, self.mentions.name[mention],
@@ -116,7 +116,7 @@ class NameReadings:
         )  # fmt: skip
         if self.query.area is not None:  # as good as naming it
             context[:, CONTEXT.index("in_named_country")] = 1
-        return {**self.alone, "belief_alone": logit, **dict(zip(CONTEXT, context.T, strict=True))}
+        return {**alone, "belief_alone": logit, **dict(zip(CONTEXT, context.T, strict=True))}
 
 
 class GazetteerSource:
@@ -183,7 +183,7 @@ class _NamedPlaces(Testimony):
         clue = clue[first_of_each(self.first_word[clue])]
         words = self.query.words.quote(self.first_word[clue], self.end_word[clue])
         label = self.query.gazetteer.labels["estimated_place"].gather(self.place[clue])
-        return Reasons(self.row[clue], strength[clue], '"' + words + '" names ' + label)
+        return Reasons(self.row[clue], strength[clue] ** _STRICTNESS, '"' + words + '" names ' + label)
 
 
 @inlined

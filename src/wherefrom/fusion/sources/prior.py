@@ -8,6 +8,7 @@ import polars as pl
 from wherefrom.fusion.evidence import Candidates, Query, Reasons, Testimony
 from wherefrom.fusion.network import Features, Network
 from wherefrom.fusion.wording import log1p
+from wherefrom.sphere import points_km
 
 
 class PriorSource:
@@ -23,7 +24,11 @@ class _Prior(Testimony):
 
     def proposals(self) -> Candidates:
         row = np.arange(self.query.items.height)
-        return Candidates.at(row, self.tables.places.point[self.tables.busiest[:1].repeat(len(row))])
+        area = self.query.area
+        guess = (
+            self.tables.places.point[self.tables.busiest[0]] if area is None else points_km(*area.best_guess)
+        )
+        return Candidates.at(row, guess[None].repeat(len(row), axis=0))
 
     def features(self, candidates: Candidates) -> Features:
         shares = self.tables.photos.around(candidates.cell)

@@ -15,7 +15,6 @@ from wherefrom.fusion.wording import log1p, spelling_features
 from wherefrom.grid import centre_table, centres
 from wherefrom.kernels import Array, groups_of
 from wherefrom.sphere import points_km
-from wherefrom.text.terms import terms_of
 
 _CLUES = 14
 _SHORTEST_PART = 5  # letters
@@ -40,7 +39,7 @@ class KnownTerms:
 
     def __init__(self, query: Query, knowledge: Knowledge) -> None:
         self.query, self.knowledge = query, knowledge
-        terms = terms_of(query.words)
+        terms = query.terms
         found = knowledge.terms.keys.lookup(terms.key)
         met = np.flatnonzero(found >= 0)
         row = groups_of(terms.first)[met]
@@ -85,6 +84,7 @@ class KnownTerms:
             "commonest_word": np.maximum(english[self.first_word], english[self.end_word - 1]),
             "name_agrees": (name >= 0) & agrees,
             "name_elsewhere": ((name >= 0) & ~agrees) * (tables.places.fame[bearer] + 2),
+            "knows_owner": self.knowledge.exemplars.knows(self.query.items["owner"])[self.row],
             "run_together": self.run_together,
             "share_met": self.share_met[self.row],
         }

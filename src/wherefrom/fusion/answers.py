@@ -1,0 +1,62 @@
+"""What a pass over some rows concludes."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wherefrom.fusion.calibration import honest_radius_km
+from wherefrom.fusion.evidence import Candidates, best_of_each_row
+from wherefrom.fusion.network import Features, Network
+from wherefrom.fusion.ranker import merit
+from wherefrom.kernels import Array
+
+NO_CHANCE = -20.0  # the logits of an empty slot
+_APART_KM = 15.0
+
+
+class Answers(NamedTuple):
+    """For each row, a shortlist of distinct spots with the winner first, and why it won."""
+
+    point: Array
+    place: Array
+    logits: Array  # along the last axis, one for each of RANKED_RADII_KM
+    is_answered: Array
+    has_text: Array
+    source: pl.Series
+    evidence: pl.Series
+
+    def take(self, rows: Array) -> "Answers":
+        return Answers(*(part[rows] for part in self))  # type: ignore[arg-type]
+
+    def replaced(self, rows: Array, others: "Answers") -> "Answers":
+        parts: list[Any] = []
+        for part, other in zip(self, others, strict=True):
+            parts.append(part.clone() if isinstance(part, pl.Series) else np.array(part))
+            parts[-1][rows] = other
+        return Answers(*parts)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answers: Answers
+    doubts: Features  # what the calibration is shown
+    least_km: Array
+    most_km: Array
+
+    def radius_km(self, calibration: Network) -> Array:
+        return honest_radius_km(self.doubts, calibration, self.least_km, self.most_km)
+
+
+def shortlist(candidates: Candidates, logits: Array, size: int) -> tuple[Array, Array, Array, Array]:
+    """Each row's best candidate; then the points, places and logits of its best few that lie apart."""
+    standing, picks, empty = merit(logits), [], []
+    for _ in range(size):
+        best = best_of_each_row(candidates.row, standing, 1)
+        picks.append(best)
+        empty.append(standing[best] < 0)
+        standing[candidates.km_from(best) < _APART_KM] = -1
+    picked = np.column_stack(picks)
+    listed = np.where(np.column_stack(empty)[..., None], np.float32(NO_CHANCE), logits.T[picked])
+    return picks[0], candidates.point[picked], candidates.place[picked], listed

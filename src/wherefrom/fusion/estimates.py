@@ -1,0 +1,92 @@
+"""Answers as the columns that `locate` adds."""
+
+import numpy as np
+import polars as pl
+
+from wherefrom.fusion.answers import Answers
+from wherefrom.fusion.network import probability
+from wherefrom.fusion.ranker import RANKED_RADII_KM
+from wherefrom.gazetteer import Gazetteer
+from wherefrom.kernels import Array
+from wherefrom.sphere import positions
+
+_NO_ANSWER = ("no text to go on", "nothing in the text points to a place")
+_LEAST_PROBABILITY = 0.02
+_WIDEST_ALTERNATIVE_KM = 500.0
+
+
+def estimates(answers: Answers, radius_km: Array, gazetteer: Gazetteer, *, always: bool) -> pl.DataFrame:
+    latitude, longitude = positions(answers.point[:, 0])
+    shown = answers.is_answered | always
+    name, *details = _labels(
+        gazetteer, answers.place[:, 0], latitude, longitude, radius_km, shown
+    ).get_columns()
+
+    def numbers(column: str, values: Array) -> pl.Series:
+        return pl.Series(column, np.where(shown, values, np.nan), nan_to_null=True)
+
+    def texts(column: str, values: pl.Series, otherwise: tuple[str | None, str | None]) -> pl.Series:
+        pool = pl.Series(column, otherwise, pl.String).append(values)
+        return pool.gather(np.where(shown, np.arange(len(shown)) + 2, answers.has_text))
+
+    return pl.DataFrame(
+        [
+            numbers("estimated_latitude", latitude.round(5)),
+            numbers("estimated_longitude", longitude.round(5)),
+            numbers("radius_km", _rounded_up(radius_km)),
+            name,
+            texts("estimated_by", answers.source, (None, None)),
+            texts("evidence", answers.evidence, _NO_ANSWER),
+            *details,
+        ]
+    )
+
+
+def alternatives(answers: Answers, gazetteer: Gazetteer, count: int) -> pl.Series:
+    """Each row's likeliest places as JSON: circles that do not overlap, and the chance of each."""
+    point, chances = answers.point[:, :count], probability(answers.logits[:, :count])
+    is_listed = chances[..., RANKED_RADII_KM.index(_WIDEST_ALTERNATIVE_KM)] >= _LEAST_PROBABILITY
+    apart = np.linalg.norm(point[:, :, None] - point[:, None], axis=-1)
+    apart[~is_listed[:, None].repeat(count, axis=1) | np.eye(count, dtype=bool)] = np.inf
+    widest = np.minimum(apart.min(axis=2) / 2, _WIDEST_ALTERNATIVE_KM)
+    # The smallest circle that holds nearly all of the chance that the widest would.
+    radii = np.array(RANKED_RADII_KM)
+    chances = np.maximum.accumulate(chances, axis=-1) * (radii <= widest[..., None])
+    step = (chances >= 0.85 * chances.max(axis=-1, keepdims=True)).argmax(axis=-1)
+    chance = np.take_along_axis(chances, step[..., None], axis=-1)[..., 0] * is_listed
+    chance /= np.maximum(chance.sum(axis=1, keepdims=True), 1)
+
+    row, slot = np.nonzero(chance >= _LEAST_PROBABILITY)
+    (latitude, longitude), radius = positions(point[row, slot]), radii[step[row, slot]]
+    labels = _labels(
+        gazetteer, answers.place[row, slot], latitude, longitude, radius, np.ones(len(row), bool)
+    )
+    listed = pl.DataFrame({"row": row}).with_columns(
+        place=labels["estimated_place"],
+        latitude=latitude.round(5),
+        longitude=longitude.round(5),
+        radius_km=radius,
+        probability=np.floor(chance[row, slot].astype(np.float64) * 1000) / 1000,
+    )
+    text = pl.struct(pl.exclude("row")).struct.json_encode().str.join(",")
+    rows = listed.group_by("row", maintain_order=True).agg(text.alias("json"))
+    return (
+        pl.repeat("[]", len(point), eager=True)
+        .scatter(rows["row"], "[" + rows["json"] + "]")
+        .alias("alternatives")
+    )
+
+
+def _labels(
+    gazetteer: Gazetteer, place: Array, latitude: Array, longitude: Array, radius_km: Array, shown: Array
+) -> pl.DataFrame:
+    place, unnamed = np.where(shown, place, -1), np.flatnonzero((place < 0) & shown)
+    if len(unnamed):
+        place[unnamed] = gazetteer.place_at(latitude[unnamed], longitude[unnamed], radius_km[unnamed])
+    return gazetteer.labels_of(place)
+
+
+def _rounded_up(km: Array) -> Array:
+    """To two figures, or three from 1,000 km."""
+    step = 10.0 ** np.minimum(np.floor(np.log10(km)) - 1, 1)
+    return np.asarray((np.ceil(km / step) * step).round(3))

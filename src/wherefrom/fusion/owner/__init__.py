@@ -1,0 +1,1 @@
+"""The second pass: each row beside the same owner's other rows."""

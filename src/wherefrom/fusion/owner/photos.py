@@ -1,0 +1,68 @@
+"""All that is known of some owners' photos: those being placed, those given, and those in a model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wherefrom.fusion.answers import NO_CHANCE, Answers
+from wherefrom.fusion.evidence import Query
+from wherefrom.fusion.learned.exemplars import Exemplars
+from wherefrom.fusion.learned.shards import owner_keys, seconds, signatures
+from wherefrom.fusion.network import probability
+from wherefrom.fusion.ranker import RANKED_RADII_KM
+from wherefrom.kernels import Array
+
+NOBODY = -1
+_TELLING = RANKED_RADII_KM.index(500.0)
+_LEAST_CHANCE = 0.3
+
+
+class Photos(NamedTuple):
+    owner: Array
+    taken: Array
+    uploaded: Array
+    signature: Array
+    point: Array
+    place: Array
+    logits: Array
+    is_given: Array
+    can_lead: Array  # whether it is placed well enough for others to follow
+
+    @classmethod
+    def placed(cls, query: Query, answers: Answers) -> "Photos":
+        items, signature = query.items, signatures(query.terms)[0]
+        owner = np.where(
+            items["owner"].is_null().to_numpy(), NOBODY, owner_keys(items["owner"]).astype(np.int64)
+        )
+        logits = answers.logits[:, 0]
+        can_lead = (
+            answers.is_answered & (owner != NOBODY) & (probability(logits[:, _TELLING]) > _LEAST_CHANCE)
+        )
+        times = seconds(items["taken"]), seconds(items["uploaded"])
+        return cls(
+            owner,
+            *times,
+            signature,
+            answers.point[:, 0],
+            answers.place[:, 0],
+            logits,
+            np.zeros(len(owner), bool),
+            can_lead,
+        )
+
+    @classmethod
+    def geotagged(cls, exemplars: Exemplars, owners: Array) -> "Photos":
+        item = exemplars.of_owners(owners)
+        logits, yes = (
+            np.full((len(item), len(RANKED_RADII_KM)), -NO_CHANCE, np.float32),
+            np.ones(len(item), bool),
+        )
+        columns = (exemplars.taken, exemplars.uploaded, exemplars.signature, exemplars.point)
+        taken, uploaded, signature, point = (column[item] for column in columns)
+        owner = exemplars.owner[item].astype(np.int64)
+        return cls(owner, taken, uploaded, signature, point, np.full(len(item), -1), logits, yes, yes)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Photos"]) -> "Photos":
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))

@@ -1,0 +1,163 @@
+"""Ranks a row's own shortlist together with the places of its companions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from wherefrom.fusion.answers import NO_CHANCE, Answers, Verdict, shortlist
+from wherefrom.fusion.calibration import doubts
+from wherefrom.fusion.evidence import Candidates, best_of_each_row, closeness, row_offsets
+from wherefrom.fusion.learned.shards import NO_TIME
+from wherefrom.fusion.network import Features, Network, probability
+from wherefrom.fusion.owner.companions import Companions
+from wherefrom.fusion.owner.photos import Photos
+from wherefrom.fusion.ranker import RANKED_RADII_KM, is_plausible, merit
+from wherefrom.fusion.text_pass import SHORTLIST
+from wherefrom.gazetteer import Gazetteer
+from wherefrom.kernels import Array, kernel
+from wherefrom.sphere import squared_km
+
+SOURCE = "owner"
+_COMPANIONS = 6
+_REACHES_KM = (0.5, 2.0, 20.0, 200.0, 1000.0)
+_CHANCE_STEPS = (0, 1, 3, 5, 6)  # the ranked radius that goes with each reach
+_BACKING = ("own", "best_companion", "companions")
+_SCALES, _KINDS = len(_REACHES_KM), len(_BACKING)
+_FAIR_COMPANION = 0.4  # its chance of being within 500 km
+_DOUBTED = ("is_own_winner", "is_given", "own_chance_3", "own_chance_6", "companions_20", "companions_200")
+_UNITS = ((60, "minute"), (3600, "hour"), (86_400, "day"))
+_LONGEST_TOLD = 60 * 86_400
+
+
+@dataclass(frozen=True)
+class Conference:
+    """The voices on some rows: each row's own shortlist, then its likeliest companions."""
+
+    candidates: Candidates
+    first: Array
+    companion: Array  # a photo, or -1 for the row's own voices
+    chances: Array
+    features: Features
+
+    @classmethod
+    def of(cls, photo: Array, own: Answers, companions: Companions, network: Network) -> Self:
+        photos = companions.photos
+        row, other = companions.pairs(photo)
+        logits = network(companions.features(photo[row], other))
+        heard = best_of_each_row(row, merit(logits), _COMPANIONS)
+        own_row, slot = np.nonzero(own.logits[:, :SHORTLIST, -1] > NO_CHANCE)
+        voices = (
+            (own_row, row[heard]),
+            (own.point[own_row, slot], photos.point[other[heard]]),
+            (own.place[own_row, slot], photos.place[other[heard]]),
+            (np.full(len(slot), -1), other[heard]),
+            (own.logits[own_row, slot], logits.T[heard]),
+            (slot == 0, np.zeros(len(heard), bool)),
+        )
+        order = np.argsort(np.concatenate(voices[0]), kind="stable")
+        row, point, place, companion, logits, is_winner = (np.concatenate(pair)[order] for pair in voices)
+        first, chances, is_own = row_offsets(row, len(photo)), probability(logits), companion < 0
+        backing = _backing(first, point, chances, is_own)
+        labels = (f"{kind}_{reach:g}" for reach in _REACHES_KM for kind in _BACKING)
+        features = {
+            **{f"logit_{step}": (logit + 8).clip(0, 14) for step, logit in enumerate(logits.T)},
+            **{f"own_chance_{step}": probability(own.logits[:, 0, step])[row] for step in (1, 3, 6)},
+            **dict(zip(labels, np.sqrt(backing), strict=True)),
+            "is_own": is_own,
+            "is_own_winner": is_winner,
+            "is_given": photos.is_given[companion] & ~is_own,
+        }
+        return cls(Candidates(row, point, place, row), first, companion, chances, features)
+
+
+@kernel
+def _backing(first: Array, point: Array, chances: Array, is_own: Array) -> Array:
+    """How far the row's other voices agree with each one."""
+    backing = np.zeros((_SCALES * _KINDS, len(point)), np.float32)
+    for row in range(len(first) - 1):
+        for this in range(first[row], first[row + 1]):
+            for other in range(first[row], first[row + 1]):
+                squared = squared_km(point, this, point, other)
+                for scale in range(0 if other == this else _SCALES):
+                    agrees = chances[other, _CHANCE_STEPS[scale]] * closeness(
+                        squared / _REACHES_KM[scale] ** 2
+                    )
+                    slot = scale * _KINDS + (not is_own[other])
+                    backing[slot, this] = max(backing[slot, this], agrees)
+                    backing[scale * _KINDS + 2, this] += agrees * (not is_own[other])
+    return backing
+
+
+def by_owner(
+    photo: Array, own: Answers, companions: Companions, gazetteer: Gazetteer, networks: Mapping[str, Network]
+) -> Verdict:
+    """`own` is what the first pass said of each `photo`."""
+    heard = Conference.of(photo, own, companions, networks["companion"])
+    logits = networks["owner_ranker"](heard.features, rivals=heard.first)
+    best, point, place, listed = shortlist(heard.candidates, logits, own.point.shape[1])
+
+    # The companion that speaks most for the winner, if any is near it.
+    telling = heard.chances[:, RANKED_RADII_KM.index(500.0)] * (heard.companion >= 0)
+    telling = telling / (1 + heard.candidates.km_from(best) / 200) ** 2
+    witness = best_of_each_row(
+        heard.candidates.row, telling + (np.arange(len(telling)) == best[heard.candidates.row]) * telling, 1
+    )
+    has_witness = telling[witness] >= _FAIR_COMPANION
+    stays = np.linalg.norm(point[:, 0] - own.point[:, 0], axis=1) < 0.3
+    stays &= own.is_answered | ~has_witness
+    place[:, 0] = np.where(stays, own.place[:, 0], place[:, 0])
+
+    reason = _reasons(companions.photos, photo, heard.companion[witness])
+    told = pl.DataFrame({"source": own.source, "own": own.evidence, "reason": reason}).select(
+        source=pl.when(stays).then("source").otherwise(pl.lit(SOURCE)),
+        evidence=pl.when(stays).then("own").otherwise("reason"),
+    )
+    is_answered = np.where(
+        stays, own.is_answered, (own.is_answered | has_witness) & is_plausible(logits[:, best])
+    )
+    extent = gazetteer.tables.places.extent_km[place[:, 0]] * (place[:, 0] >= 0)
+    return Verdict(
+        Answers(point, place, listed, is_answered, own.has_text, told["source"], told["evidence"]),
+        doubts(
+            heard.candidates, heard.first, logits, best, {name: heard.features[name] for name in _DOUBTED}
+        ),
+        least_km=0.7 * extent,
+        most_km=np.full(len(photo), np.inf),
+    )
+
+
+def _reasons(photos: Photos, photo: Array, other: Array) -> pl.Series:
+    """Such as `follows a geotagged photo of the same owner, taken 4 minutes earlier`."""
+    gaps = [
+        np.where(
+            (clock[photo] != NO_TIME) & (clock[other] != NO_TIME), clock[other] - clock[photo], _LONGEST_TOLD
+        )
+        for clock in (photos.taken, photos.uploaded)
+    ]
+    by_upload = np.abs(gaps[0]) >= _LONGEST_TOLD
+    gap = np.where(by_upload, gaps[1], gaps[0])
+    unit = (np.abs(gap) >= 2 * 3600).astype(int) + (np.abs(gap) >= 2 * 86_400)
+    count = np.rint(np.abs(gap) / np.array([seconds for seconds, _ in _UNITS])[unit]).astype(np.int64)
+    clock = pl.when(by_upload).then(pl.lit(", uploaded ")).otherwise(pl.lit(", taken "))
+    span = pl.concat_str(
+        pl.lit(count),
+        pl.lit(pl.Series([f" {name}" for _, name in _UNITS]).gather(unit)),
+        pl.when(count != 1).then(pl.lit("s")),
+        pl.when(gap < 0).then(pl.lit(" earlier")).otherwise(pl.lit(" later")),
+        ignore_nulls=True,
+    )
+    return pl.select(
+        pl.concat_str(
+            pl.when(photos.is_given[other])
+            .then(pl.lit("follows a geotagged photo"))
+            .otherwise(pl.lit("follows the text of another photo")),
+            pl.lit(" of the same owner"),
+            pl.when(np.abs(gap) < _LONGEST_TOLD).then(
+                clock + pl.when(count == 0).then(pl.lit("at the same time")).otherwise(span)
+            ),
+            ignore_nulls=True,
+        )
+    ).to_series()

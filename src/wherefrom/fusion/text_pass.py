@@ -1,0 +1,74 @@
+"""The first pass: each row by its own text."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from wherefrom.fusion.answers import Answers, Verdict, shortlist
+from wherefrom.fusion.calibration import doubts
+from wherefrom.fusion.evidence import Candidates, Query, Source, best_of_each_row
+from wherefrom.fusion.network import Network
+from wherefrom.fusion.ranker import Hearing, is_plausible
+from wherefrom.kernels import Array, first_of_each
+
+SHORTLIST = 3
+_REASONS_SHOWN = 4
+_FAIR_REASON = 0.25
+_SURE_NAME = 0.9
+_GUESS = "a guess: where most photos are taken"
+_DOUBTED = (
+    *("names_smallness", "names_belief", "names_proposed", "names_town_elsewhere", "names_area_elsewhere"),
+    *("names_is_landmark", "terms_model_owners", "terms_crowded", "terms_share_met", "terms_best_40"),
+)
+
+
+def by_text(
+    query: Query, sources: Sequence[Source], networks: Mapping[str, Network], listed: int = SHORTLIST
+) -> Verdict:
+    hearing = Hearing.of(query, sources, networks)
+    candidates, logits = hearing.candidates, hearing.ranked(networks["ranker"])
+    best, point, place, listed_logits = shortlist(candidates, logits, listed)
+    winners = hearing.sharpened(query, candidates.take(best))
+    point[:, 0] = winners.point
+    has_reason, source, evidence = _explained(hearing, sources, winners, hearing.proposer[best])
+    is_answered = (has_reason & is_plausible(logits[:, best])) | (query.area is not None) * has_reason
+
+    # The item may be anywhere in a named place; if the name is sure, it is hardly outside.
+    extent = query.gazetteer.tables.places.extent_km[winners.place] * (winners.place >= 0)
+    is_sure = (winners.place >= 0) & (hearing.features["names_belief"][best] > _SURE_NAME)
+    return Verdict(
+        Answers(point, place, listed_logits, is_answered, np.diff(query.words.first) > 0, source, evidence),
+        doubts(
+            candidates, hearing.first, logits, best, {name: hearing.features.get(name) for name in _DOUBTED}
+        ),
+        least_km=0.7 * extent,
+        most_km=np.where(is_sure, 1.5 * extent + 40, np.inf),
+    )
+
+
+def _explained(
+    hearing: Hearing, sources: Sequence[Source], winners: Candidates, proposer: Array
+) -> tuple[Array, pl.Series, pl.Series]:
+    """Whether each winner has a fair reason, the source that decided, and the reasons in words."""
+    rows, strengths, texts = zip(*(each.reasons(winners) for each in hearing.testimonies), strict=True)
+    row, count = np.concatenate(rows), len(winners.row)
+    source = np.repeat(np.arange(len(sources)), [len(part) for part in rows])
+    strongest = np.zeros((count, len(sources)), np.float32)
+    np.maximum.at(strongest, (row, source), np.concatenate(strengths))
+    # Whoever proposed the winner decided, if it can say why. Each source's reasons keep their order.
+    standing = strongest[row, source]
+    standing += (source == proposer[row]) * (standing >= _FAIR_REASON)
+    order = np.argsort(row, kind="stable")
+    order = order[best_of_each_row(row[order], standing[order], _REASONS_SHOWN)]
+
+    row, opening = row[order], first_of_each(row[order])
+    decided, which = np.full(count, len(sources)), np.full(count, len(opening))
+    decided[row[opening]], which[row[opening]] = source[order[opening]], np.arange(len(opening))
+    reasons = pl.DataFrame({"row": row, "text": pl.concat(texts).gather(order)})
+    joined = reasons.group_by("row", maintain_order=True).agg(pl.col("text").str.join("; "))["text"]
+    return (
+        strongest.max(axis=1) >= _FAIR_REASON,
+        pl.Series([*(each.name for each in sources), "prior"]).gather(decided),
+        pl.concat([joined, pl.Series([_GUESS])]).gather(which),
+    )

@@ -1,0 +1,38 @@
+"""What a caller asks of `locate`, beyond the rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wherefrom.errors import InputError
+from wherefrom.items import ESTIMATE_COLUMNS
+from wherefrom.models.methods import DEFAULT_METHOD, DETAIL_COLUMNS, Method
+
+MAX_ALTERNATIVES = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    always: bool = False
+    details: bool = False
+    within: str | None = None
+    alternatives: int = 0
+
+    def __post_init__(self) -> None:
+        if self.alternatives not in range(MAX_ALTERNATIVES + 1):
+            raise InputError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}, not {self.alternatives!r}.")
+        if not isinstance(self.within, str | None):
+            raise InputError(f"within must be a text, such as 'PT' or '-10,36,-6,42', not {self.within!r}.")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that `locate` adds."""
+        return ESTIMATE_COLUMNS + DETAIL_COLUMNS * self.details + ("alternatives",) * bool(self.alternatives)
+
+    def keywords_for(self, method: Method) -> dict[str, Any]:
+        extras: dict[str, Any] = {"within": self.within, "alternatives": self.alternatives or None}
+        extras = {name: value for name, value in extras.items() if value is not None}
+        if extras and method.name != DEFAULT_METHOD:
+            raise InputError(
+                f"Only {DEFAULT_METHOD} has the option {next(iter(extras))}; this model is {method.name}."
+            )
+        return {"always": self.always, **extras}
