@@ -6,7 +6,7 @@ import wherefrom
 
 def test_the_public_names():
     names = (
-        "Comparison Estimate InputError Model ModelError OutputError Scores WherefromError "
+        "Alternative Comparison Estimate InputError Model ModelError OutputError Scores WherefromError "
         "compare evaluate load locate score split train"
     )
     assert dir(wherefrom) == wherefrom.__all__ == names.split()

@@ -82,7 +82,7 @@ def _radius(row: dict[str, Any]) -> str | None:
 
 def _alternatives(row: dict[str, Any]) -> list[str]:
     return [
-        f"{each.probability:.0%} within {each.radius_km:g} km of {each.place or (each.latitude, each.longitude)}"
+        f"{each.probability:.0%} within {each.radius_km:g} km of {each.place or 'an unnamed spot'}"
         for each in Estimate.of(row).alternatives
     ]
 

@@ -49,6 +49,10 @@ def alternatives(answers: Answers, gazetteer: Gazetteer, count: int) -> pl.Serie
     apart = np.linalg.norm(point[:, :, None] - point[:, None], axis=-1)
     apart[~is_listed[:, None].repeat(count, axis=1) | np.eye(count, dtype=bool)] = np.inf
     widest = np.minimum(apart.min(axis=2) / 2, _WIDEST_ALTERNATIVE_KM)
+    place = answers.place[:, :count]
+    widest = np.where(
+        place >= 0, np.minimum(widest, 5 * gazetteer.tables.places.extent_km[place] + 30), widest
+    )
     # The smallest circle that holds nearly all of the chance that the widest would.
     radii = np.array(RANKED_RADII_KM)
     chances = np.maximum.accumulate(chances, axis=-1) * (radii <= widest[..., None])

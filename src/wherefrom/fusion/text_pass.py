@@ -32,7 +32,7 @@ def by_text(
     winners = hearing.sharpened(query, candidates.take(best))
     point[:, 0] = winners.point
     has_reason, source, evidence = _explained(hearing, sources, winners, hearing.proposer[best])
-    is_answered = (has_reason & is_plausible(logits[:, best])) | (query.area is not None) * has_reason
+    is_answered = has_reason & (is_plausible(logits[:, best]) | (query.area is not None))
 
     # The item may be anywhere in a named place; if the name is sure, it is hardly outside.
     extent = query.gazetteer.tables.places.extent_km[winners.place] * (winners.place >= 0)

@@ -66,7 +66,8 @@ class Exemplars(NamedTuple):
         known = self.owners.lookup(mixed(keys.astype(np.uint64)))
         start, end = self.first_owned[known[known >= 0]], self.first_owned[known[known >= 0] + 1]
         first = offsets(end - start)
-        return self.owned.take(np.arange(first[-1]) + np.repeat(start - first[:-1], end - start))
+        item: Array = self.owned.take(np.arange(first[-1]) + np.repeat(start - first[:-1], end - start))
+        return item
 
     def most_alike(self, cell: Array, first_term: Array, key: Array, weight: Array) -> Array:
         """For each row's cell and weighted terms: the item where similar ones crowd, or -1."""

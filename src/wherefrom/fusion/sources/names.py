@@ -76,6 +76,7 @@ class NameReadings:
             "rest_is_a_word": mentions.rest >= 0,
         }
         features = {label: values[self.readings.mention] for label, values in by_mention.items()}
+        all_fame = features["all_fame"]
         if self.query.area is not None:  # namesakes outside it are no rivals
             likeliest = self.place[np.searchsorted(self.readings.mention, self.readings.mention)]
             features["top_fame"] = features["all_fame"] = places.fame[likeliest]
@@ -94,7 +95,7 @@ class NameReadings:
             **{f"photos_{step}": log1p(share * 1e4) for step, share in enumerate(photos)},
             "at_home": at_home,
             "use_abroad": abroad,
-            "use_over_fame": np.maximum(abroad - features["all_fame"].clip(0) - 1.5, 0),
+            "use_over_fame": np.maximum(abroad - all_fame.clip(0) - 1.5, 0),
             "unlisted": word < 0,
             "starts_alike": names.starts_alike[self.readings.entry],
             "fame": fame,
@@ -116,6 +117,7 @@ class NameReadings:
         )  # fmt: skip
         if self.query.area is not None:  # as good as naming it
             context[:, CONTEXT.index("in_named_country")] = 1
+            context[:, CONTEXT.index("support")] += 0.5
         return {**alone, "belief_alone": logit, **dict(zip(CONTEXT, context.T, strict=True))}
 
 
@@ -182,8 +184,16 @@ class _NamedPlaces(Testimony):
         # One run of words is given as the reason for one place only.
         clue = clue[first_of_each(self.first_word[clue])]
         words = self.query.words.quote(self.first_word[clue], self.end_word[clue])
+        # An ambiguous name is still a reason, if it is sure to mean one place or another.
+        as_a_place = (
+            np.bincount(self.first_word, self.belief)[self.first_word[clue]]
+            .clip(max=2.5 * strength[clue])
+            .clip(max=1)
+        )
+        if self.query.area is not None:
+            as_a_place = np.sqrt(as_a_place)
         label = self.query.gazetteer.labels["estimated_place"].gather(self.place[clue])
-        return Reasons(self.row[clue], strength[clue] ** _STRICTNESS, '"' + words + '" names ' + label)
+        return Reasons(self.row[clue], as_a_place**_STRICTNESS, '"' + words + '" names ' + label)
 
 
 @inlined
