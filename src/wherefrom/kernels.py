@@ -30,7 +30,9 @@ def kernel(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """A helper that kernels can call, and that stays plain Python (or NumPy) for other callers."""
-    return cast(_Function, register_jitable(fastmath=_FAST_MATH, error_model="numpy")(function))
+    # It may not allocate, which spares it counting references to the arrays that it is passed.
+    register = register_jitable(fastmath=_FAST_MATH, error_model="numpy", forceinline=True, _nrt=False)
+    return cast(_Function, register(function))
 
 
 def frozen(array: Array) -> Array:

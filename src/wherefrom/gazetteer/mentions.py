@@ -10,7 +10,7 @@ from wherefrom.kernels import Array, inlined, kernel
 from wherefrom.keys import EMPTY, extended, find, mixed
 from wherefrom.sphere import squared_km
 from wherefrom.text.compounds import WHOLE, Parts
-from wherefrom.text.words import CAPITAL, NUMBER, SPACE, UNSPACED, Words
+from wherefrom.text.words import ALL_CAPITALS, CAPITAL, NUMBER, SPACE, UNSPACED, Words
 
 MAX_MENTIONS = 48  # a row
 MAX_READINGS = 128
@@ -20,6 +20,7 @@ _HELD = 4
 _NEAR_KM = 25.0
 _SAFE_PART = 5  # letters: a shorter name inside a word counts only if the rest is a word too
 _WELL_KNOWN = 2.5  # in fame: a name of such a place is never read as its separate words
+_GRAMMAR = 5.7  # Zipf frequency
 _NOTABLE = 1.5
 _PERSON = int(WordClass.FIRST_NAME | WordClass.HONORIFIC)
 _COUNTRY = int(Kind.COUNTRY)
@@ -52,6 +53,10 @@ def read_names(
     """
     names, places, lexicon = tables.names, tables.places, tables.lexicon
     whole = _find(words.letters, words.letter, words.gap, words.shape, *names.keys, names.words)
+    # "The" and "in" are not looked up, but "IN" and a whole tag are.
+    stands_alone = (words.shape & ALL_CAPITALS > 0) | (np.minimum(words.gap[:-1], words.gap[1:]) > SPACE)
+    is_grammar = (lexicon.english[known] > _GRAMMAR) & ~stands_alone
+    whole = whole[~is_grammar[whole[:, 0]] | (whole[:, 1] - whole[:, 0] > 1)]
     is_name = np.zeros(len(known), np.bool_)
     is_name[whole[whole[:, 1] - whole[:, 0] == 1, 0]] = True
     parts = parts.longest((names.keys.lookup(parts.key) >= 0) & ~is_name[parts.word])

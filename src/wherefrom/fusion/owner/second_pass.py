@@ -1,5 +1,6 @@
 """Ranks a row's own shortlist together with the places of its companions."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -111,16 +112,14 @@ def by_owner(
     place[:, 0] = np.where(stays, own.place[:, 0], place[:, 0])
 
     reason = _reasons(companions.photos, photo, heard.companion[witness])
-    told = pl.DataFrame({"source": own.source, "own": own.evidence, "reason": reason}).select(
-        source=pl.when(stays).then("source").otherwise(pl.lit(SOURCE)),
-        evidence=pl.when(stays).then("own").otherwise("reason"),
-    )
+    source = own.source.clone().scatter(np.flatnonzero(~stays), SOURCE)
+    evidence = own.evidence.zip_with(pl.Series(stays), reason)
     is_answered = np.where(
         stays, own.is_answered, (own.is_answered | has_witness) & is_plausible(logits[:, best])
     )
     extent = gazetteer.tables.places.extent_km[place[:, 0]] * (place[:, 0] >= 0)
     return Verdict(
-        Answers(point, place, listed, is_answered, own.has_text, told["source"], told["evidence"]),
+        Answers(point, place, listed, is_answered, own.has_text, source, evidence),
         doubts(
             heard.candidates, heard.first, logits, best, {name: heard.features[name] for name in _DOUBTED}
         ),
@@ -141,23 +140,17 @@ def _reasons(photos: Photos, photo: Array, other: Array) -> pl.Series:
     gap = np.where(by_upload, gaps[1], gaps[0])
     unit = (np.abs(gap) >= 2 * 3600).astype(int) + (np.abs(gap) >= 2 * 86_400)
     count = np.rint(np.abs(gap) / np.array([seconds for seconds, _ in _UNITS])[unit]).astype(np.int64)
-    clock = pl.when(by_upload).then(pl.lit(", uploaded ")).otherwise(pl.lit(", taken "))
-    span = pl.concat_str(
-        pl.lit(count),
-        pl.lit(pl.Series([f" {name}" for _, name in _UNITS]).gather(unit)),
-        pl.when(count != 1).then(pl.lit("s")),
-        pl.when(gap < 0).then(pl.lit(" earlier")).otherwise(pl.lit(" later")),
-        ignore_nulls=True,
-    )
-    return pl.select(
-        pl.concat_str(
-            pl.when(photos.is_given[other])
-            .then(pl.lit("follows a geotagged photo"))
-            .otherwise(pl.lit("follows the text of another photo")),
-            pl.lit(" of the same owner"),
-            pl.when(np.abs(gap) < _LONGEST_TOLD).then(
-                clock + pl.when(count == 0).then(pl.lit("at the same time")).otherwise(span)
-            ),
-            ignore_nulls=True,
-        )
-    ).to_series()
+    kinds = np.where(np.abs(gap) < _LONGEST_TOLD, count * 12 + unit * 4 + by_upload * 2 + (gap < 0), -1)
+    kinds, kind_of = np.unique(kinds * 2 + photos.is_given[other], return_inverse=True)
+    return pl.Series([_sentence(*divmod(kind, 2)) for kind in kinds.tolist()], dtype=pl.String).gather(kind_of)
+
+
+@functools.cache
+def _sentence(timing: int, is_given: int) -> str:
+    """There are only a few thousand."""
+    sentence = f"follows {'a geotagged photo' if is_given else 'the text of another photo'} of the same owner"
+    if timing < 0:
+        return sentence
+    count, unit, clock = timing // 12, _UNITS[timing // 4 % 3][1], "uploaded" if timing & 2 else "taken"
+    when = f"{count} {unit}{'s' * (count > 1)} {'earlier' if timing & 1 else 'later'}"
+    return f"{sentence}, {clock} {when if count else 'at the same time'}"

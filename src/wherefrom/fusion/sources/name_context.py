@@ -38,11 +38,18 @@ def context_of(
     A place with no member towns holds the smaller ones within its `span`.
     """
     context = np.zeros((len(place), _WIDTH), np.float32)
+    # Most mentions are ordinary words. They bear only on the mentions that they touch.
+    is_heard = np.zeros(mention[-1] + 1 if len(mention) else 0, np.bool_)
+    for reading in range(len(mention)):
+        is_heard[mention[reading]] |= belief[reading] > (_FAINT if span[reading] else _FAINT / 10)
     for row in range(len(first) - 1):
         for this in range(first[row], first[row + 1]):
             seen = context[this]
             agrees, likeliest = False, first[row]
             for other in range(first[row], first[row + 1]):
+                touches = first_word[other] <= end_word[this] and first_word[this] <= end_word[other]
+                if not (touches or is_heard[mention[other]]):
+                    continue
                 if other == first[row] or mention[other] != mention[other - 1]:
                     agrees, likeliest = False, other
                 if mention[other] == mention[this]:
