@@ -124,13 +124,13 @@ def _libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
     rows = rows.filter(pl.col("owner").is_in(rows["owner"].unique(maintain_order=True).head(400).implode()))
     yield Scenario(corpus, "none, whole libraries", rows, 0.15)
     day = rows.select(pl.concat_str("owner", pl.coalesce(moment.dt.date().cast(pl.String), "id"))).to_series()
-    for name, unit in (("days", day), ("rows", rows["id"])):
+    for name, unit, weight in (("days", day, 0.3), ("rows", rows["id"], 0.1)):
         given = owner_folds(unit, 2, _TABLE_SEED) == 0
         yield Scenario(
             corpus,
             f"half of the {name} given",
             rows.filter(~given),
-            0.2,
+            weight,
             [Knowledge.of([rows.filter(given)])],
         )
 

@@ -32,6 +32,13 @@ TITLES = (
     "{person} in {place}, {year}",
     "{person}, {place}",
     "{place} by {person}",
+    "{place}{Word}{number}.jpg",
+    "{place}er {Word} {number}.JPG",
+    "St. {first} {place} {number}",
+    "{Word}_{building}_{place}_{year}.jpg",
+    "{surname} {building}, {place} - {Word} - {number}.jpg",
+    "{place}, {surname}straße {number}",
+    "Rue {person} ({place})",
 )
 CAPTIONS = (
     "{person} speaks to reporters in {place}, on {day}, {month} 12, {year}. (Photo/{other_person})",

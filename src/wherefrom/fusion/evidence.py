@@ -15,7 +15,7 @@ from wherefrom.kernels import Array, inlined, kernel
 from wherefrom.sphere import positions, squared_km
 from wherefrom.text.compounds import Parts, parts_of
 from wherefrom.text.terms import Terms, terms_of
-from wherefrom.text.words import NUMBER, Words, item_words
+from wherefrom.text.words import CAPITAL, NUMBER, Words, item_words
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ class Query:
         words = item_words(items)
         lexicon = gazetteer.tables.lexicon
         known = lexicon.keys.lookup(words.keys)
-        unusual = (lexicon.highest[known] < 2.5) & (words.shape < NUMBER)
+        # Capitals let in the endings that other languages put on names, as in Kölner.
+        usual = np.where(words.shape == CAPITAL, lexicon.english[known], lexicon.highest[known]) >= 2.5
+        unusual = ~usual & (words.shape < NUMBER)
         return cls(items, gazetteer, words, known, area, parts_of(words, np.flatnonzero(unusual)))
 
     @property

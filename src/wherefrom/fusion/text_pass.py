@@ -10,6 +10,7 @@ from wherefrom.fusion.calibration import doubts
 from wherefrom.fusion.evidence import Candidates, Query, Source, best_of_each_row
 from wherefrom.fusion.network import Network
 from wherefrom.fusion.ranker import Hearing, is_plausible
+from wherefrom.fusion.sources.prior import PRIOR
 from wherefrom.kernels import Array, first_of_each
 
 SHORTLIST = 3
@@ -69,6 +70,6 @@ def _explained(
     joined = reasons.group_by("row", maintain_order=True).agg(pl.col("text").str.join("; "))["text"]
     return (
         strongest.max(axis=1) >= _FAIR_REASON,
-        pl.Series([*(each.name for each in sources), "prior"]).gather(decided),
+        pl.Series([*(each.name for each in sources), PRIOR]).gather(decided),
         pl.concat([joined, pl.Series([_GUESS])]).gather(which),
     )

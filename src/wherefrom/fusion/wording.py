@@ -17,7 +17,18 @@ _OWN_CLASSES = {
     "jargon": WordClass.PHOTO | WordClass.CALENDAR,
     "generic": _GENERIC,
 }
-_BEFORE = ("FIRST_NAME", "LOCATIVE", "ORIGIN", "OF", "ARTICLE", "STREET", "NATURE", "BUILDING", "COMPASS")
+_BEFORE = (
+    "FIRST_NAME",
+    "SAINT",
+    "LOCATIVE",
+    "ORIGIN",
+    "OF",
+    "ARTICLE",
+    "STREET",
+    "NATURE",
+    "BUILDING",
+    "COMPASS",
+)
 _AFTER = ("SURNAME", "STREET", "NATURE", "BUILDING", "ADMIN", "BUSINESS")
 
 

@@ -48,6 +48,7 @@ class WordClass(IntFlag):
     BUSINESS = auto()
     PHOTO = auto()
     CALENDAR = auto()
+    SAINT = auto()
 
 
 _PENALTIES = np.array([0, 0.7, 0.7, 0.7, 0.15, 1.2], np.float32)  # by Role

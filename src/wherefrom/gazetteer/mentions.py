@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wherefrom.gazetteer.kinds import Kind, WordClass
-from wherefrom.gazetteer.tables import Tables
+from wherefrom.gazetteer.tables import Lexicon, Tables
 from wherefrom.kernels import Array, inlined, kernel
 from wherefrom.keys import EMPTY, extended, find, mixed
 from wherefrom.sphere import squared_km
@@ -23,6 +23,8 @@ _WELL_KNOWN = 2.5  # in fame: a name of such a place is never read as its separa
 _GRAMMAR = 5.7  # Zipf frequency
 _NOTABLE = 1.5
 _PERSON = int(WordClass.FIRST_NAME | WordClass.HONORIFIC)
+_NAMED_AFTER = int(WordClass.SAINT | WordClass.BUILDING | WordClass.STREET | WordClass.NATURE)
+_FAMILIAR = 3.4  # Zipf frequency
 _COUNTRY = int(Kind.COUNTRY)
 
 
@@ -68,13 +70,7 @@ def read_names(
     found = found[np.arange(len(row)) - np.searchsorted(row, row) < MAX_MENTIONS]
     first = np.searchsorted(found[:, 0], words.first)
 
-    # A first name is at home in many languages; "bella" and "alto" are words of one.
-    personal = (lexicon.classes[known] & _PERSON > 0) & (
-        lexicon.highest[known] - lexicon.typical[known] < 1.4
-    )
-    follows_name = np.zeros(len(known) + 1, np.bool_)
-    follows_name[1:-1] = personal[:-1] & ((words.shape[:-1] ^ words.shape[1:]) & CAPITAL == 0)
-    follows_name &= words.gap == SPACE
+    follows_name = _may_be_surname(words, known, lexicon)
     covered, dropped = _hidden(
         first, found, follows_name, names.first, names.place, places.fame, places.parents
     )
@@ -84,6 +80,17 @@ def read_names(
         names.first, names.place, places.kind, places.fame, places.parents, places.point,
     )  # fmt: skip
     return Mentions(first, first_word, end_word, name, part, rest, covered), Readings(*readings)
+
+
+def _may_be_surname(words: Words, known: Array, lexicon: Lexicon) -> Array:
+    """Whether each word is a familiar one, written straight after a first name or a title."""
+    classes = lexicon.classes[known]
+    # A first name is at home in many languages; "bella" and "alto" are words of one.
+    personal = (classes & _PERSON > 0) & (lexicon.highest[known] - lexicon.typical[known] < 1.4)
+    personal[1:] &= (classes[:-1] & _NAMED_AFTER == 0) | (words.gap[1:-1] > SPACE)  # "St Peter Salzburg"
+    follows = (classes & int(WordClass.SURNAME) > 0) | (lexicon.english[known] > _FAMILIAR)
+    follows[1:] &= personal[:-1] & ((words.shape[:-1] ^ words.shape[1:]) & CAPITAL == 0)
+    return np.asarray(follows & (words.gap[:-1] == SPACE))
 
 
 @kernel

@@ -12,7 +12,7 @@ from wherefrom.fusion.answers import NO_CHANCE, Answers, Verdict, shortlist
 from wherefrom.fusion.calibration import doubts
 from wherefrom.fusion.evidence import Candidates, best_of_each_row, closeness, row_offsets
 from wherefrom.fusion.learned.shards import NO_TIME
-from wherefrom.fusion.network import Features, Network, probability
+from wherefrom.fusion.network import Features, Network, best_among, probability
 from wherefrom.fusion.owner.companions import Companions
 from wherefrom.fusion.owner.photos import Photos
 from wherefrom.fusion.ranker import RANKED_RADII_KM, is_plausible, merit
@@ -28,7 +28,16 @@ _CHANCE_STEPS = (0, 1, 3, 5, 6)  # the ranked radius that goes with each reach
 _BACKING = ("own", "best_companion", "companions")
 _SCALES, _KINDS = len(_REACHES_KM), len(_BACKING)
 _FAIR_COMPANION = 0.4  # its chance of being within 500 km
-_DOUBTED = ("is_own_winner", "is_given", "own_chance_3", "own_chance_6", "companions_20", "companions_200")
+_TIMINGS = ("taken_nearness", "uploaded_nearness", "given")
+_DOUBTED = (
+    *_TIMINGS,
+    "is_own_winner",
+    "is_given",
+    "own_chance_3",
+    "own_chance_6",
+    "companions_20",
+    "companions_200",
+)
 _UNITS = ((60, "minute"), (3600, "hour"), (86_400, "day"))
 _LONGEST_TOLD = 60 * 86_400
 
@@ -47,7 +56,9 @@ class Conference:
     def of(cls, photo: Array, own: Answers, companions: Companions, network: Network) -> Self:
         photos = companions.photos
         row, other = companions.pairs(photo)
-        logits = network(companions.features(photo[row], other))
+        pairs = companions.features(photo[row], other)
+        logits, timings = network(pairs), np.array([pairs[name] for name in _TIMINGS], np.float32)
+        soonest = dict(zip(_TIMINGS, best_among(timings, row_offsets(row, len(photo))), strict=True))
         heard = best_of_each_row(row, merit(logits), _COMPANIONS)
         own_row, slot = np.nonzero(own.logits[:, :SHORTLIST, -1] > NO_CHANCE)
         voices = (
@@ -67,6 +78,7 @@ class Conference:
             **{f"logit_{step}": (logit + 8).clip(0, 14) for step, logit in enumerate(logits.T)},
             **{f"own_chance_{step}": probability(own.logits[:, 0, step])[row] for step in (1, 3, 6)},
             **dict(zip(labels, np.sqrt(backing), strict=True)),
+            **{name: values[row] for name, values in soonest.items()},
             "is_own": is_own,
             "is_own_winner": is_winner,
             "is_given": photos.is_given[companion] & ~is_own,
@@ -142,7 +154,9 @@ def _reasons(photos: Photos, photo: Array, other: Array) -> pl.Series:
     count = np.rint(np.abs(gap) / np.array([seconds for seconds, _ in _UNITS])[unit]).astype(np.int64)
     kinds = np.where(np.abs(gap) < _LONGEST_TOLD, count * 12 + unit * 4 + by_upload * 2 + (gap < 0), -1)
     kinds, kind_of = np.unique(kinds * 2 + photos.is_given[other], return_inverse=True)
-    return pl.Series([_sentence(*divmod(kind, 2)) for kind in kinds.tolist()], dtype=pl.String).gather(kind_of)
+    return pl.Series([_sentence(*divmod(kind, 2)) for kind in kinds.tolist()], dtype=pl.String).gather(
+        kind_of
+    )
 
 
 @functools.cache

@@ -73,6 +73,7 @@ class NameReadings:
             "all_fame": names.fame[name],
             "covered": mentions.covered,
             "run_together": mentions.part != WHOLE,
+            "whole_word_use": lexicon.highest[self.query.known[start]] * (mentions.part != WHOLE),
             "rest_is_a_word": mentions.rest >= 0,
         }
         features = {label: values[self.readings.mention] for label, values in by_mention.items()}

@@ -10,9 +10,11 @@ from wherefrom.fusion.network import Features, Network
 from wherefrom.fusion.wording import log1p
 from wherefrom.sphere import points_km
 
+PRIOR = "prior"
+
 
 class PriorSource:
-    name = "prior"
+    name = PRIOR
 
     def consult(self, query: Query, networks: Mapping[str, Network]) -> Testimony:
         return _Prior(query)

@@ -144,12 +144,10 @@ class _UsedTerms(Testimony):
         }
 
     def sharpened(self, winners: Candidates) -> Candidates:
-        exemplars = self.knowledge.exemplars
-        weight = np.sqrt(self.expected[:, 0])
-        item = exemplars.most_alike(
-            winners.cell, row_offsets(self.row, self.rows), self.known.key[self.clue], weight
+        terms = row_offsets(self.row, self.rows), self.known.key[self.clue], np.sqrt(self.expected[:, 0])
+        return winners._replace(
+            point=self.knowledge.exemplars.most_alike(winners.cell, winners.point, *terms)
         )
-        return winners._replace(point=np.where(item[:, None] >= 0, exemplars.point[item], winners.point))
 
     def reasons(self, winners: Candidates) -> Reasons:
         shares = self.known.shares_at(self.clue, winners.row, winners.point)[1]

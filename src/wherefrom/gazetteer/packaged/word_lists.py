@@ -91,6 +91,7 @@ WORD_LISTS = {
         moblog cameraphone hdr bokeh raw jpg jpeg img dsc dscn dscf dslr slr iso exposure bw sooc panorama
         photo photos photograph photography foto fotos picture pic pics image scan selfie portrait
     """,
+    "SAINT": "st ste saint sainte sankt san santa santo sant são sint sv svatého sveti św szent agios agia",
     "CALENDAR": """
         january february march april may june july august september october november december jan feb mar apr
         jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday spring
