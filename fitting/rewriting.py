@@ -27,7 +27,7 @@ def as_typed_text(rows: pl.DataFrame) -> pl.DataFrame:
 def as_place_columns(rows: pl.DataFrame) -> pl.DataFrame:
     """With some of city, state and country filled in from the position, as catalogues have them."""
     random = np.random.default_rng(0)
-    labels = gazetteer.load().describe(
+    labels = gazetteer.packaged_only().describe(
         rows["latitude"].to_numpy(), rows["longitude"].to_numpy(), np.zeros(rows.height)
     )
 

@@ -31,7 +31,7 @@ class Case:
 
     @cached_property
     def query(self) -> Query:
-        return Query.of(self.rows, gazetteer.load())
+        return Query.of(self.rows, gazetteer.packaged_only())
 
     @cached_property
     def truth(self) -> Array:
@@ -59,7 +59,7 @@ def within(km: Array, radii: Sequence[float] | Array, softness: float = 0.15) ->
 
 
 def _name_targets(case: Case, readings: NameReadings) -> Array:
-    known = gazetteer.load()
+    known = gazetteer.packaged_only()
     places, place = known.tables.places, readings.place
     km = case.km_off(readings.row, places.point[place])
     town = known.place_at(

@@ -36,7 +36,7 @@ def placeless_words(rows: pl.DataFrame) -> list[str]:
 class Writer:
     def __init__(self, words: list[str]) -> None:
         self.random, self.words = random.Random(0), words
-        tables = gazetteer.load().tables
+        tables = gazetteer.packaged_only().tables
         self.places = tables.places
         # Flatter than Flickr, as catalogues and newspapers are.
         # Landmarks are drawn less often than their fame says, or they would crowd out the towns.

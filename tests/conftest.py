@@ -6,6 +6,8 @@ import pytest
 
 # One gazetteer index for every test and every run, apart from the user's own.
 os.environ.setdefault("WHEREFROM_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "wherefrom"))
+# Never made, so no test sees what the user has added. Tests that add gazetteers use a folder of their own.
+os.environ["WHEREFROM_DATA"] = str(Path(__file__).parents[1] / ".pytest_cache" / "no-added-gazetteers")
 
 MADE_UP_PLACES = {"zorblat": (38.71, -9.14), "quenvik": (35.01, 135.77), "plimtor": (-33.86, 151.21)}
 

@@ -6,8 +6,9 @@ import wherefrom
 
 def test_the_public_names():
     names = (
-        "Comparison Estimate InputError Model ModelError OutputError Scores WherefromError "
-        "compare evaluate load locate score split train"
+        "AddedGazetteer Comparison Estimate InputError Model ModelError OutputError Scores WherefromError "
+        "add_gazetteer compare evaluate fetch_gazetteer list_gazetteers load locate remove_gazetteer "
+        "score split train"
     )
     assert dir(wherefrom) == wherefrom.__all__ == names.split()
     for name in wherefrom.__all__:

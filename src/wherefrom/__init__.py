@@ -12,6 +12,7 @@ import typing
 from wherefrom.errors import InputError, ModelError, OutputError, WherefromError
 
 __all__ = [
+    "AddedGazetteer",
     "Comparison",
     "Estimate",
     "InputError",
@@ -20,10 +21,14 @@ __all__ = [
     "OutputError",
     "Scores",
     "WherefromError",
+    "add_gazetteer",
     "compare",
     "evaluate",
+    "fetch_gazetteer",
+    "list_gazetteers",
     "load",
     "locate",
+    "remove_gazetteer",
     "score",
     "split",
     "train",
@@ -35,20 +40,27 @@ if typing.TYPE_CHECKING:
     from wherefrom.evaluation.results import Comparison
     from wherefrom.evaluation.scores import Scores, score
     from wherefrom.evaluation.splitting import split
+    from wherefrom.gazetteer.added.shelf import AddedGazetteer, list_gazetteers
     from wherefrom.models.estimate import Estimate
+    from wherefrom.models.gazetteers import add_gazetteer, fetch_gazetteer, remove_gazetteer
     from wherefrom.models.model import Model, load, locate
     from wherefrom.models.training import train
 else:
     # Imported on first use, so that `import wherefrom` and `--help` do not wait for Polars and Numba.
     _HOMES = {
+        "AddedGazetteer": "gazetteer.added.shelf",
         "Comparison": "evaluation.results",
         "Estimate": "models.estimate",
         "Model": "models.model",
         "Scores": "evaluation.scores",
+        "add_gazetteer": "models.gazetteers",
         "compare": "evaluation.comparing",
         "evaluate": "evaluation.evaluating",
+        "fetch_gazetteer": "models.gazetteers",
+        "list_gazetteers": "gazetteer.added.shelf",
         "load": "models.model",
         "locate": "models.model",
+        "remove_gazetteer": "models.gazetteers",
         "score": "evaluation.scores",
         "split": "evaluation.splitting",
         "train": "models.training",

@@ -8,6 +8,7 @@ import polars as pl
 from wherefrom.kernels import Array, frozen, inlined, kernel, offsets
 
 EMPTY = np.uint64(0xCBF29CE484222325)
+_KEYS_AT_ONCE = 1 << 20
 
 
 @inlined
@@ -55,7 +56,10 @@ class KeyIndex(NamedTuple):
     @classmethod
     def of(cls, sorted_keys: Array) -> "KeyIndex":
         slices = len(sorted_keys) // 4 + 1
-        counts = np.bincount(_slice_of(sorted_keys, slices).astype(np.int64), minlength=slices)
+        counts = np.zeros(slices, np.int64)
+        for start in range(0, len(sorted_keys), _KEYS_AT_ONCE):
+            part = _slice_of(sorted_keys[start : start + _KEYS_AT_ONCE], slices).astype(np.int64)
+            counts[part[0] : part[-1] + 1] += np.bincount(part - part[0])
         return cls(frozen(sorted_keys), frozen(offsets(counts)))
 
     def lookup(self, keys: Array) -> Array:

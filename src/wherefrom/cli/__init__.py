@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wherefrom.cli import compare, evaluate, locate, messages, split, train
+from wherefrom.cli import compare, evaluate, gazetteer, locate, messages, split, train
 from wherefrom.errors import WherefromError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 for command in (locate.locate, train.train, evaluate.evaluate, compare.compare, split.split):
     app.command()(command)
+app.add_typer(gazetteer.app, name="gazetteer")
 
 
 def _show_version(wanted: bool) -> None:

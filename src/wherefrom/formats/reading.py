@@ -50,7 +50,7 @@ def is_position_file(path: str | Path) -> bool:
     """Whether it is MediaEval's file of positions. A pipe is not looked at, as that would use it up."""
     if not Path(path).is_file():
         return False
-    with _opened(path) as (stream, name):
+    with opened(path) as (stream, name):
         glimpse = next(decompressed_chunks(stream, name, _GLIMPSE_BYTES), b"")
     return by_content(Block(glimpse, name)) is POSITIONS
 
@@ -59,7 +59,7 @@ def _tables(source: str | Path, block_bytes: int) -> Iterator[Table]:
     if Path(source).is_dir():
         yield video_xml.read_folder(Path(source))
         return
-    with _opened(source) as (stream, name):
+    with opened(source) as (stream, name):
         blocks = whole_lines(decompressed_chunks(stream, name, block_bytes), name)
         first = next(blocks)
         known = choose(first, split_ending(Path(source))[0])
@@ -70,7 +70,7 @@ def _tables(source: str | Path, block_bytes: int) -> Iterator[Table]:
 
 
 @contextmanager
-def _opened(source: str | Path) -> Iterator[tuple[IO[bytes], str]]:
+def opened(source: str | Path) -> Iterator[tuple[IO[bytes], str]]:
     """The bytes, and what messages call them."""
     if str(source) == STANDARD_STREAM:
         yield sys.stdin.buffer, "standard input"

@@ -1,5 +1,6 @@
 """Named arrays as a folder of .npy files."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,29 @@ def write_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", np.asarray(array, order="C"), allow_pickle=False)
+
+
+def append_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Lengthen each array, or start it, without holding what is already written."""
+    for name, piece in arrays.items():
+        if not (folder / f"{name}.npy").exists():
+            write_arrays(folder, {name: piece})
+            continue
+        with (folder / f"{name}.npy").open("rb+") as file:
+            np.lib.format.read_magic(file)
+            (length, *width), _, dtype = np.lib.format.read_array_header_1_0(file)
+            file.seek(0)  # NumPy pads the header so that the length can grow in place
+            shape, described = (length + len(piece), *width), np.lib.format.dtype_to_descr(dtype)
+            header = {"descr": described, "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+            file.seek(0, os.SEEK_END)
+            file.write(np.ascontiguousarray(piece, dtype).data)
+
+
+def append_offsets(folder: Path, name: str, first: NDArray[Any]) -> None:
+    """Append offsets that count from 0, so that they go on from those already written."""
+    file = folder / f"{name}.npy"
+    append_arrays(folder, {name: first[1:] + np.load(file, mmap_mode="r")[-1] if file.exists() else first})
 
 
 def read_arrays(folder: Path) -> dict[str, NDArray[Any]]:

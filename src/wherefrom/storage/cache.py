@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from wherefrom.errors import ModelError, OutputError
@@ -28,6 +29,24 @@ def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
     return folder
 
 
+def delete_cached(prefix: str, *, keep: str | None) -> None:
+    """Delete the folders whose names start with `prefix`, but for `keep` and any being built."""
+    found = (path.name.removesuffix(".lock") for path in cache_root().glob(f"{prefix}*"))
+    for name in set(found) - {keep}:
+        from filelock import FileLock
+
+        lock = cache_root() / f"{name}.lock"
+        with suppress(OSError):  # a held lock raises TimeoutError
+            with FileLock(lock, timeout=0):
+                _delete(cache_root() / name)
+            lock.unlink()
+
+
+def _delete(folder: Path) -> None:
+    for stale in (folder, *drafts_of(folder)):  # under the lock, a draft is a killed run's
+        shutil.rmtree(stale, ignore_errors=True)
+
+
 def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
     from filelock import FileLock
 
@@ -35,8 +54,7 @@ def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
     with FileLock(folder.with_name(f"{folder.name}.lock")):
         if _is_whole(folder):
             return
-        for stale in (folder, *drafts_of(folder)):  # under the lock, a draft is a killed run's
-            shutil.rmtree(stale, ignore_errors=True)
+        _delete(folder)
         with replacing_folder(folder, overwrite=False) as draft:
             build(draft)
             seal_folder(draft, kind=_KIND)

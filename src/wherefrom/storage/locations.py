@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 CACHE_VARIABLE = "WHEREFROM_CACHE"
+DATA_VARIABLE = "WHEREFROM_DATA"
 
 
 def cache_root() -> Path:
@@ -13,3 +14,12 @@ def cache_root() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("wherefrom", appauthor=False)
+
+
+def data_root() -> Path:
+    """The folder for what the user has added. It may not exist yet."""
+    if chosen := os.environ.get(DATA_VARIABLE):
+        return Path(chosen).expanduser()
+    from platformdirs import user_data_path
+
+    return user_data_path("wherefrom", appauthor=False)

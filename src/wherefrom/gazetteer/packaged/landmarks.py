@@ -14,7 +14,7 @@ LANDMARK_FOLDER = Path(__file__).parents[1] / "landmarks"
 # From the tables' five grades to log10 of photos in a million. Cologne, as a whole, has about 2.6.
 _FAME = {1: 1.0, 2: 1.4, 3: 1.9, 4: 2.4, 5: 2.9}
 _SETTLEMENTS = {"town": 30.0, "neighbourhood": 3.0}  # and how near a namesake town is the same place, in km
-_SITE_KM = 5.0  # a smaller landmark is said to be in its town
+SITE_KM = 5.0  # a smaller landmark is said to be in its town
 _NUMBERS = ("latitude", "longitude", "extent_km")
 _NAME = pl.col("name")
 
@@ -60,7 +60,7 @@ def landmarks(
     places = rows.filter("is_new").unique("key", keep="first", maintain_order=True)
     places = places.select(
         "key", "name", *_NUMBERS, "country_code", "region", "district",
-        town=pl.when(pl.col("extent_km") < _SITE_KM).then("town"),
+        town=pl.when(pl.col("extent_km") < SITE_KM).then("town"),
         kind=pl.when(pl.col("kind") == "airport").then(Kind.AIRPORT.value).otherwise(Kind.LANDMARK.value),
     )  # fmt: skip
     role = pl.when(pl.col("names") == _NAME, "is_new").then(Role.PRIMARY.value).otherwise(Role.FAMILIAR.value)

@@ -20,7 +20,7 @@ _NAME = pl.col("name")
 _SPELLING = match_key(_NAME).alias("spelling")
 _SAME_TOWN_KM = 30.0
 _SAME_TOWN_IN_REGION_KM = 150.0  # the other packages put a large town at the centre of its outskirts
-_CODE_OR_TRANSLITERATION = r"^(?:[A-Z0-9]{1,4}|[\x00-\x7f&&[^A-Z]]*)$"
+CODE_OR_TRANSLITERATION = r"^(?:[A-Z0-9]{1,4}|[\x00-\x7f&&[^A-Z]]*)$"
 # The post office squeezes names into 13 letters: N Hollywood, Mt Pleasant Ml.
 _POSTAL_LENGTH = 13
 _POSTAL_ABBREVIATION = r"(?i)\b(?:\w{1,2}|[^aeiouy ]+)\b|[^aeiouy ]{4}"
@@ -38,7 +38,7 @@ def town_names(towns: pl.DataFrame) -> pl.DataFrame:
     primary = name_table(towns, "name", Role.PRIMARY)
     alternates = towns.select("key", "name", "alternates").explode("alternates")
     alternates = alternates.filter(
-        pl.col("alternates") != _NAME, ~pl.col("alternates").str.contains(_CODE_OR_TRANSLITERATION)
+        pl.col("alternates") != _NAME, ~pl.col("alternates").str.contains(CODE_OR_TRANSLITERATION)
     )
     full = pl.concat([primary, name_table(alternates, "alternates", Role.ALTERNATE)])
     unqualified = name_table(primary, without_qualifier(_NAME), Role.SHORTENED)

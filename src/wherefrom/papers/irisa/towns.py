@@ -10,7 +10,7 @@ from wherefrom.items import to_items
 
 def town_items(min_population: int) -> pl.DataFrame:
     """An ownerless item at each town, tagged with its name, its region's and its country's."""
-    known = gazetteer.load()
+    known = gazetteer.packaged_only()
     places = known.tables.places
     town = np.flatnonzero((places.kind == Kind.TOWN) & (places.population >= min_population))
     rows = known.labels_of(town).select(
