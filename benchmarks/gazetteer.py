@@ -1,4 +1,4 @@
-"""python -m benchmarks.gazetteer SCRATCH [ROWS]: the cost of adding a synthetic dump the size of GeoNames'."""
+"""python -m benchmarks.gazetteer SCRATCH [ROWS]: the cost of adding a synthetic GeoNames dump."""
 
 import sys
 import tempfile

@@ -36,9 +36,8 @@ def add(
 ) -> None:
     """Keep the places in some files, for every later locate to use."""
     columns = options.column_mapping(column)
-    tell(
-        f"Added {_summary(wherefrom.add_gazetteer(files, name=name, columns=columns, overwrite=overwrite))}."
-    )
+    added = wherefrom.add_gazetteer(files, name=name, columns=columns, overwrite=overwrite)
+    tell(f"Added {_summary(added)}.")
 
 
 @app.command("list")
@@ -75,5 +74,9 @@ def fetch(
 
 
 def _summary(added: "wherefrom.AddedGazetteer") -> str:
-    counts = f"{added.places:,} places and {added.alternate_names:,} alternate names"
+    counts = f"{_count(added.places, 'place')} and {_count(added.alternate_names, 'alternate name')}"
     return f"{added.name}: {counts}, from {', '.join(added.sources)}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

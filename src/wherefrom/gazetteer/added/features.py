@@ -33,7 +33,8 @@ _AIRPORTS = ["S.AIRB", "S.AIRF", "S.AIRP"]
 _MOST_FAME = 1.4  # of anything but a town: a well-known place is in the packaged gazetteer
 _TRANSLATED = 3  # alternate names that even the most obscure feature may have
 _OWN_EXTENT_KM = 0.3
-_OWN_FAME, _OWN_LEAD = 3.0, 1.5
+_OWN_FAME = 3.0
+_OWN_LEAD = 3.5  # wide, since a city is also favoured for its population and the photos around it
 
 _FEATURE, _POPULATION = pl.col("feature"), pl.col("population")
 

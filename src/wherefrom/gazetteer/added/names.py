@@ -24,7 +24,7 @@ _ENTRY = {
     "rarest_word": pl.Float32(),
     "starts_alike": pl.Boolean(),
 }
-_ORDINARY_WORD, _ORDINARY_PHRASE = 3.3, 4.5  # Zipf frequencies: "hammock", and "blue sky" by its rarer word
+_ORDINARY_WORD, _ORDINARY_PHRASE = 3.3, 4.5  # Zipf frequencies: "umbrella", and "blue sky" by its rarer word
 _NOTABLE_PLACE, _FAMOUS_NAME = 0.5, 1.5  # in fame
 
 

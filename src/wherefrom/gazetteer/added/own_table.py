@@ -22,6 +22,7 @@ _HEADERS = {
     "population": "population pop inhabitants einwohner",
 }
 _WIDEST_KM = 5000
+_UNPRINTED = r"(?:\x1b\[[\d;]*m|[\s\p{Cc}])+"  # with a terminal's colour codes
 
 
 def batches(tables: Iterable[Table], chosen: Mapping[str, str]) -> Iterator[Batch]:
@@ -33,7 +34,7 @@ def batches(tables: Iterable[Table], chosen: Mapping[str, str]) -> Iterator[Batc
         radius, population = (cells.get(name, absent) for name in ("radius", "population"))
         rows = pl.DataFrame(
             {
-                "name": trimmed(cells["name"]).str.replace_all(r"\s+", " "),
+                "name": trimmed(cells["name"]).str.replace_all(_UNPRINTED, " ").str.strip_chars(),
                 "alternates": _alternates(cells.get("alternate_names", absent)),
                 "latitude": latitude,
                 "longitude": longitude,
@@ -70,8 +71,8 @@ def _columns(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
         raise InputError(f"--column {min(unknown)}=...: the name before = must be one of {allowed}.")
     if lacking := [name for name in ("name", *_AXES, *chosen) if name not in found]:
         raise InputError(
-            f"{table.name} is not a GeoNames dump, and has no {lacking[0]} column. Columns found: "
-            f"{', '.join(map(quoted, headers[:20]))}. Name yours with --column {lacking[0]}=YOURS."
+            f"{table.name} has no {lacking[0]} column. Columns found: {', '.join(map(quoted, headers[:20]))}."
+            f" Name yours with --column {lacking[0]}=YOURS. A GeoNames file must be as it was downloaded."
         )
     return found
 
