@@ -57,3 +57,10 @@ def as_single_tags(rows: pl.DataFrame) -> pl.DataFrame:
         tags=pl.when(turn > 1).then(pl.concat_list("tags")).otherwise(_NO_TAGS),
         description=pl.lit(None, pl.String),
     )
+
+
+def as_bare_files(rows: pl.DataFrame) -> pl.DataFrame:
+    """With nothing but the time taken."""
+    return rows.with_columns(
+        rows[name].clear(rows.height) for name in ("title", "description", "uploaded")
+    ).with_columns(tags=_NO_TAGS)

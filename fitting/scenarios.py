@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from fitting.rewriting import as_place_columns, as_single_tags, as_typed_text, jittered
+from fitting.rewriting import as_bare_files, as_place_columns, as_single_tags, as_typed_text, jittered
 from fitting.synthetic import Writer, placeless_words
 from wherefrom.folds import owner_folds
 from wherefrom.fusion.learned.knowledge import Knowledge
@@ -15,6 +15,7 @@ from wherefrom.grid import cells_of
 from wherefrom.kernels import offsets
 
 _TABLE_SEED = 1
+_LIBRARIES = 400
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,10 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
         queries = world.filter(~pl.col("owner").is_in(table["owner"].drop_nulls().to_list()))
         found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [Knowledge.of([table])]))
     for name, rows in (("cities", cities), ("parks", parks)):
-        found.extend(_local_models(name, rows, few[name]))
+        found.extend(_local_models(name, rows, few[name], elsewhere))
+    found.extend(
+        _personal_libraries([extra, corpora["photos"], parks, true_cities, true_cities.drop_nulls("taken")])
+    )
     for name in ("parks", "cities", "extra", "photos", "archive"):
         found.extend(
             _libraries(
@@ -135,8 +139,10 @@ def _libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
         )
 
 
-def _local_models(corpus: str, table: pl.DataFrame, queries: pl.DataFrame) -> Iterator[Scenario]:
-    """Models of one city or park, asked about the same."""
+def _local_models(
+    corpus: str, table: pl.DataFrame, queries: pl.DataFrame, elsewhere: pl.DataFrame
+) -> Iterator[Scenario]:
+    """Models of one city or park, asked about the same and about photos that are plainly of other places."""
     table_block, query_block = (
         cells_of(rows["latitude"], rows["longitude"]) >> 20 for rows in (table, queries)
     )
@@ -144,3 +150,27 @@ def _local_models(corpus: str, table: pl.DataFrame, queries: pl.DataFrame) -> It
     for block in blocks[np.argsort(-counts)[:5]]:
         near, asked = table.filter(table_block == block), queries.filter(query_block == block)
         yield from _held_out(corpus, "one place", near, asked, 0.2, folds=5, used=1)
+        strangers = elsewhere.filter(pl.col("tags").list.len() > 1).sample(150, seed=int(block))
+        yield Scenario("world", "one place", strangers, 0.3, [Knowledge.of([near])], form="tagged")
+
+
+def _personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
+    """One person's photos, some days geotagged. Few real owners here travel, so several are made into one."""
+    random, moment = np.random.default_rng(0), pl.coalesce("taken", "uploaded")
+    dated = (rows.filter(moment.is_not_null(), pl.col("owner").is_not_null()) for rows in corpora)
+    owners = [
+        rows.filter(pl.len().over("owner") >= 6).sort("owner", moment, "id").partition_by("owner")
+        for rows in dated
+    ]
+    for number in range(_LIBRARIES):
+        kinds = random.integers(len(owners), size=random.integers(1, 6))
+        rows = pl.concat(owners[kind][random.integers(len(owners[kind]))].head(20) for kind in kinds)
+        day = rows.select(moment.dt.date().cast(pl.String)).to_series()
+        given = owner_folds(day, int(random.integers(2, 5)), number) == 0
+        rows = rows.with_columns(owner=pl.col("owner").first())
+        if number % 2 and rows["taken"].count() == rows.height:  # as it comes off a camera
+            rows = as_bare_files(rows)
+        if 0 < given.sum() < rows.height:
+            yield Scenario(
+                "libraries", "their own", rows.filter(~given), 0.5, [Knowledge.of([rows.filter(given)])]
+            )

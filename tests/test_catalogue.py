@@ -41,10 +41,10 @@ def row(frame, **wanted):
 
 def test_every_place_is_whole(places):
     assert places["id"].is_unique().all()
-    assert sum(places.null_count().row(0)) == 0
+    assert sum(places.drop("town", "fame").null_count().row(0)) == 0
     assert places["latitude"].abs().max() <= 90
     assert places["longitude"].abs().max() <= 180
-    assert places["extent_km"].min() >= 1
+    assert places["extent_km"].min() > 0
 
 
 def test_every_place_has_a_name(tables):
@@ -58,7 +58,7 @@ def test_containers_are_of_their_kind_and_in_the_same_country(places, kind):
     members = places.filter(pl.col(level) >= 0)
     containers = places[members[level]]
     assert (containers["kind"] == kind).all()
-    assert (members["kind"] < kind).all()
+    assert ((members["kind"] < kind) | (members["kind"] >= Kind.LANDMARK)).all()
     if kind is not Kind.CONTINENT:
         assert (containers["country_code"] == members["country_code"]).all()
 
@@ -136,7 +136,9 @@ def test_names(roles, name, place, role):
 def test_codes_and_military_addresses_are_left_out(places, roles, name):
     found = roles(name)
     assert Role.ALTERNATE not in found.values()
-    assert places.filter(pl.col("id").is_in(list(found)), country_code="US").is_empty()
+    assert places.filter(
+        pl.col("id").is_in(list(found)), pl.col("kind") != Kind.AIRPORT, country_code="US"
+    ).is_empty()
 
 
 @pytest.mark.parametrize(

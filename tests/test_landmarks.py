@@ -22,7 +22,7 @@ def strays(rows):
     """The landmarks with no town of the stated name and country near enough."""
     known = gazetteer.load()
     names, places = known.tables.names, known.tables.places
-    ids = known.labels["place_id"].to_list()
+    ids = known.labels["place_id"].gather(np.arange(len(places.kind))).to_list()
     towns = rows["town"].str.replace(r"^The ", "")
     found = [names.keys.lookup(name_words(each).row_keys) for each in (rows["town"], towns, "The " + towns)]
     for row, *spellings in zip(rows.iter_rows(named=True), *found, strict=True):

@@ -104,6 +104,8 @@ def test_the_best_of_each_row_is_a_stable_sort(most):
 def test_the_radius_is_where_the_chances_reach_the_level():
     chances = np.linspace(0.05, 0.98, len(ERROR_STEPS_KM))
     expected = np.exp(np.interp(0.9, chances, np.log(ERROR_STEPS_KM)))
-    between, sure, hopeless = radius_km(np.column_stack([chances, chances * 0 + 1, chances * 0]), 0.9)
+    between, sure, hopeless = radius_km(
+        np.column_stack([chances, chances * 0 + 1, chances * 0]), np.array([[0.9]])
+    )[0]
     assert between == pytest.approx(expected)
     assert 0 < sure < ERROR_STEPS_KM[0] < ERROR_STEPS_KM[-1] < hopeless <= 20_004

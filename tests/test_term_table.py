@@ -10,7 +10,7 @@ from wherefrom.fusion.learned.term_table import FOCUS_LEVELS, MAX_SPOTS
 from wherefrom.grid import cells_of
 from wherefrom.items import to_items
 from wherefrom.keys import text_keys
-from wherefrom.sphere import great_circle_km, positions
+from wherefrom.sphere import great_circle_km, points_km, positions
 
 TAGS = ["alpha", "bravo", "charlie", "delta", "echo"]
 HAUNTS = [(38.71, -9.14), (38.75, -9.2), (-16.8, 179.999), (-16.8, -179.999), (89.999, 10), (35, 135.7)]
@@ -132,11 +132,9 @@ def test_a_widespread_term_keeps_its_peak_and_its_weight_in_few_spots():
 
 
 def most_alike(knowledge, place, tag):
-    exemplars = knowledge.exemplars
-    (item,) = exemplars.most_alike(
-        cells_of([place[0]], [place[1]]), np.array([0, 1]), keys(tag), np.ones(1, np.float32)
-    )
-    return positions(exemplars.point[item]) if item >= 0 else None
+    start = [place[0]], [place[1]]
+    terms = np.array([0, 1]), keys(tag), np.ones(1, np.float32)
+    return positions(knowledge.exemplars.most_alike(cells_of(*start), points_km(*start), *terms)[0])
 
 
 @pytest.mark.parametrize(
@@ -149,7 +147,7 @@ def test_exemplars_lead_to_similar_items_in_the_next_cell(here, beside):
     )
     assert great_circle_km(*most_alike(knowledge, here, "alpha"), *here) < 0.005
     assert great_circle_km(*most_alike(knowledge, here, "bravo"), *beside) < 0.005
-    assert most_alike(knowledge, here, "echo") is None
+    assert great_circle_km(*most_alike(knowledge, beside, "echo"), *beside) < 0.005
 
 
 @pytest.mark.parametrize("owners", [2, 60])

@@ -29,8 +29,10 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A helper that kernels can call, and that stays plain Python (or NumPy) for other callers."""
-    # It may not allocate, which spares it counting references to the arrays that it is passed.
+    """A helper that kernels can call, and that stays plain Python (or NumPy) for other callers.
+
+    It may not allocate, which spares it counting references to the arrays that it is passed.
+    """
     register = register_jitable(fastmath=_FAST_MATH, error_model="numpy", forceinline=True, _nrt=False)
     return cast(_Function, register(function))
 

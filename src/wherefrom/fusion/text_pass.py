@@ -38,6 +38,9 @@ def by_text(
     # The item may be anywhere in a named place; if the name is sure, it is hardly outside.
     extent = query.gazetteer.tables.places.extent_km[winners.place] * (winners.place >= 0)
     is_sure = (winners.place >= 0) & (hearing.features["names_belief"][best] > _SURE_NAME)
+    is_sure &= (
+        np.maximum(*(hearing.features[f"names_{kind}_elsewhere"][best] for kind in ("town", "area"))) < 0.4
+    )
     return Verdict(
         Answers(point, place, listed_logits, is_answered, np.diff(query.words.first) > 0, source, evidence),
         doubts(

@@ -34,6 +34,10 @@ class Gazetteer:
             place = np.where((radius_km > wider_than) & (town >= 0) & (area >= 0), area, place)
         return place
 
+    def is_own(self, place: Array) -> Array:
+        """Whether each is from a table of the user's own places."""
+        return self.labels["place_id"].starts_with(place, "own:")
+
     def labels_of(self, place: Array) -> pl.DataFrame:
         """Nulls for -1."""
         return self.labels.rows(place)

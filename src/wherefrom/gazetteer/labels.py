@@ -50,6 +50,11 @@ class Texts(NamedTuple):
         texts = pl.Series([joined]).str.split(_END).explode().head(len(place))
         return texts.set(texts == "", None)
 
+    def starts_with(self, place: Array, prefix: str) -> Array:
+        wanted = np.frombuffer(prefix.encode(), np.uint8)
+        opening = self.utf8.take(self.first[place, None] + np.arange(len(wanted)), mode="clip")
+        return np.asarray((opening == wanted).all(axis=1))
+
     def is_in(self, wanted: Sequence[str]) -> pl.Series:
         return pl.Series(np.isin(keys_between(*self), keys_between(*Texts.of(pl.Series(wanted)))))
 

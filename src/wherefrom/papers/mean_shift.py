@@ -40,7 +40,7 @@ def heaviest_modes(
     return modes, support
 
 
-@inlined
+@kernel
 def _heaviest_cells(own: Array, clouds: Clouds, slot: Array, seeds: int) -> Array:
     """The summed x, y, z and weight of the heaviest cells, in order. `slot` is zero before and after."""
     first, x, y, z, weight, cell = clouds

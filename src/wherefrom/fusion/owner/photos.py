@@ -9,14 +9,10 @@ from wherefrom.fusion.answers import NO_CHANCE, Answers
 from wherefrom.fusion.evidence import Query
 from wherefrom.fusion.learned.exemplars import Exemplars
 from wherefrom.fusion.learned.shards import owner_keys, seconds, signatures
-from wherefrom.fusion.network import probability
 from wherefrom.fusion.ranker import RANKED_RADII_KM
-from wherefrom.fusion.sources.prior import PRIOR
 from wherefrom.kernels import Array
 
 NOBODY = -1
-_TELLING = RANKED_RADII_KM.index(100.0)
-_LEAST_CHANCE = 0.1
 
 
 class Photos(NamedTuple):
@@ -37,10 +33,7 @@ class Photos(NamedTuple):
             items["owner"].is_null().to_numpy(), NOBODY, owner_keys(items["owner"]).astype(np.int64)
         )
         logits = answers.logits[:, 0]
-        is_sketchy = probability(logits[:, _TELLING]) < _LEAST_CHANCE
-        can_lead = (
-            (answers.source != PRIOR).to_numpy() & (owner != NOBODY) & (answers.is_answered | ~is_sketchy)
-        )
+        can_lead = answers.is_answered & (owner != NOBODY)
         times = seconds(items["taken"]), seconds(items["uploaded"])
         return cls(
             owner,

@@ -28,6 +28,7 @@ READING_RADII_KM = (1.0, 10.0, 100.0)
 _CLUES = 16
 _FAINTEST_CLUE = 0.004
 _PROPOSALS = 8
+_EVERYDAY = 4.0  # Zipf frequency
 _LIKELY = 0.3
 _STRICTNESS = 1.7  # a name is a fair reason from about even odds
 _REASONS = 4
@@ -127,7 +128,27 @@ class GazetteerSource:
 
     def consult(self, query: Query, networks: Mapping[str, Network]) -> Testimony:
         readings = NameReadings(query)
-        return _NamedPlaces(readings, networks["name_in_context"](readings.in_context(networks)))
+        features = readings.in_context(networks)
+        logits = networks["name_in_context"](features)
+        _prefer_own_places(readings, features, logits)
+        return _NamedPlaces(readings, logits)
+
+
+def _prefer_own_places(readings: NameReadings, features: Features, logits: Array) -> None:
+    """A name that the user has listed means their place, unless the text places it elsewhere."""
+    is_own = readings.query.gazetteer.is_own(readings.place)
+    if not is_own.any():
+        return
+    is_plain = (features["english"] < _EVERYDAY) | (features["opens_phrase"] & features["closes_phrase"])
+    is_plain &= ~features["covered"] & ~features["run_together"]
+    is_own &= is_plain & (features["rival_support"] < features["support"] + 0.3)
+    mention = readings.readings.mention
+    bearers = np.bincount(mention, is_own)[mention]
+    logits[:, bearers > 0] = -9
+    radii = np.array([np.inf, *READING_RADII_KM])[:, None]
+    extent = readings.tables.places.extent_km[readings.place[is_own]]
+    chance = 0.99 * (1 - 0.1 ** (radii / extent)) / bearers[is_own]  # nine in ten lie within the extent
+    logits[:, is_own] = np.log(chance / (1 - chance))
 
 
 class _NamedPlaces(Testimony):
@@ -166,7 +187,7 @@ class _NamedPlaces(Testimony):
             **{f"logit_{step}": np.maximum(logit + 8, 0) for step, logit in enumerate(self.logits)},
             "belief": self.belief,
             "smallness": 10 - log1p(places.extent_km[place]),
-            "fame": places.fame[place] + 2,
+            "fame": np.minimum(places.fame[place], 4.5) + 2,
             "is_town": places.kind[place] == int(Kind.TOWN),
             "is_landmark": places.kind[place] >= _LANDMARK,
         }

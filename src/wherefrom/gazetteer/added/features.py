@@ -34,7 +34,7 @@ _MOST_FAME = 1.4  # of anything but a town: a well-known place is in the package
 _TRANSLATED = 3  # alternate names that even the most obscure feature may have
 _OWN_EXTENT_KM = 0.3
 _OWN_FAME = 3.0
-_OWN_LEAD = 3.5  # wide, since a city is also favoured for its population and the photos around it
+_OWN_LEAD = 0.1
 
 _FEATURE, _POPULATION = pl.col("feature"), pl.col("population")
 

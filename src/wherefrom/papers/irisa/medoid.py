@@ -48,7 +48,7 @@ def arc(squared_chord: float) -> float:
     return float(2 * np.arcsin(min(np.sqrt(squared_chord) / 2, 1.0)))
 
 
-@inlined
+@kernel
 def _medoid(x: Array, y: Array, z: Array, weight: Array, point: Array) -> int:
     size = len(x)
     mean_x = mean_y = mean_z = 0.0
