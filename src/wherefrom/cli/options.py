@@ -6,12 +6,19 @@ from typing import Annotated
 import typer
 
 Always = Annotated[bool, typer.Option("--always", help="Give a best guess where there is no evidence.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="OURS=YOURS", help="Map a column, as in tags=subjects. Repeatable."),
 ]
 Details = Annotated[
     bool, typer.Option("--details", help="Add the place's gazetteer id, town, region and country.")
+]
+Memory = Annotated[
+    str | None, typer.Option("--memory", metavar="SIZE", help="Memory to stay within. Default: 4GB.")
 ]
 ModelFolder = Annotated[
     Path | None,
@@ -34,6 +41,10 @@ Without = Annotated[
     Path | None, typer.Option("--without", metavar="IDS", help="Drop the rows whose id is in this file.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
+Scratch = Annotated[
+    Path | None,
+    typer.Option("--scratch", metavar="DIR", help="A folder for what does not fit. Default: in the cache."),
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting of the method. Repeatable."),
