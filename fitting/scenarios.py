@@ -11,6 +11,7 @@ from fitting.rewriting import as_bare_files, as_place_columns, as_single_tags, a
 from fitting.synthetic import Writer, placeless_words
 from wherefrom.folds import owner_folds
 from wherefrom.fusion.learned.knowledge import Knowledge
+from wherefrom.fusion.learned.learning import learn
 from wherefrom.grid import cells_of
 from wherefrom.kernels import offsets
 
@@ -32,6 +33,10 @@ class Scenario:
         return f"{self.corpus}, {self.form}, model: {self.model}"
 
 
+def _learned(rows: pl.DataFrame) -> Knowledge:
+    return learn([rows]).knowledge
+
+
 def _few_each(rows: pl.DataFrame, most: int, total: int | None = None) -> pl.DataFrame:
     """So that no owner's habits count for much."""
     turn = pl.int_range(pl.len()).over(pl.coalesce("owner", "id"))
@@ -45,7 +50,7 @@ def _held_out(
     """Each fold of the queries, with a model of the table's other owners."""
     table_fold, query_fold = (owner_folds(rows["owner"], folds, _TABLE_SEED) for rows in (table, queries))
     for fold in range(used):
-        knowledge = Knowledge.of([table.filter(table_fold != fold)])
+        knowledge = _learned(table.filter(table_fold != fold))
         yield Scenario(corpus, model, queries.filter(query_fold == fold), weight, [knowledge])
 
 
@@ -100,7 +105,7 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     for seed, rows in enumerate((3, 10, 30, 100, 300)):
         table = _few_each(_some_owners(worldwide, 3, seed), 20).sample(rows, seed=seed)
         queries = world.filter(~pl.col("owner").is_in(table["owner"].drop_nulls().to_list()))
-        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [Knowledge.of([table])]))
+        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [_learned(table)]))
     for name, rows in (("cities", cities), ("parks", parks)):
         found.extend(_local_models(name, rows, few[name], elsewhere))
     found.extend(
@@ -135,7 +140,7 @@ def _libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
             f"half of the {name} given",
             rows.filter(~given),
             weight,
-            [Knowledge.of([rows.filter(given)])],
+            [_learned(rows.filter(given))],
         )
 
 
@@ -151,7 +156,7 @@ def _local_models(
         near, asked = table.filter(table_block == block), queries.filter(query_block == block)
         yield from _held_out(corpus, "one place", near, asked, 0.2, folds=5, used=1)
         strangers = elsewhere.filter(pl.col("tags").list.len() > 1).sample(150, seed=int(block))
-        yield Scenario("world", "one place", strangers, 0.3, [Knowledge.of([near])], form="tagged")
+        yield Scenario("world", "one place", strangers, 0.3, [_learned(near)], form="tagged")
 
 
 def _personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
@@ -171,6 +176,4 @@ def _personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
         if number % 2 and rows["taken"].count() == rows.height:  # as it comes off a camera
             rows = as_bare_files(rows)
         if 0 < given.sum() < rows.height:
-            yield Scenario(
-                "libraries", "their own", rows.filter(~given), 0.5, [Knowledge.of([rows.filter(given)])]
-            )
+            yield Scenario("libraries", "their own", rows.filter(~given), 0.5, [_learned(rows.filter(given))])

@@ -1,15 +1,19 @@
+import gc
 import itertools
 from collections import Counter, defaultdict
 
 import numpy as np
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
-from wherefrom.fusion.learned.knowledge import Knowledge
+from wherefrom.cli import app
+from wherefrom.fusion.learned import learning
 from wherefrom.fusion.learned.term_table import FOCUS_LEVELS, MAX_SPOTS
 from wherefrom.grid import cells_of
 from wherefrom.items import to_items
 from wherefrom.keys import text_keys
+from wherefrom.resources import Resources, ScratchFolder
 from wherefrom.sphere import great_circle_km, points_km, positions
 
 TAGS = ["alpha", "bravo", "charlie", "delta", "echo"]
@@ -20,8 +24,9 @@ def photo(owner, tags, latitude, longitude):
     return {"owner": owner, "tags": tags, "latitude": float(latitude), "longitude": float(longitude)}
 
 
-def learn(*batches):
-    return Knowledge.of(to_items(pl.DataFrame(batch, infer_schema_length=None)).frame for batch in batches)
+def learn(*batches, **options):
+    items = (to_items(pl.DataFrame(batch, infer_schema_length=None)).frame for batch in batches)
+    return learning.learn(items, **options).knowledge
 
 
 def keys(*texts):
@@ -67,7 +72,7 @@ def test_triples_are_the_distinct_terms_owners_and_cells(photos):
         for each in photos
         for tag in each["tags"]
     }
-    assert list(zip(*(part.tolist() for part in learn(photos).triples), strict=True)) == sorted(expected)
+    assert list(map(tuple, learn(photos).triples.tolist())) == sorted(expected)
 
 
 def cell_of(each):
@@ -76,11 +81,45 @@ def cell_of(each):
 
 def test_knowledge_is_the_same_however_the_input_is_cut_ordered_or_repeated(photos):
     photos = photos + [each | {"owner": None} for each in photos[:50]]
-    whole = arrays(learn(photos))
-    assert all(array.size for array in whole)
+    whole = learn(photos)
+    assert all(array.size for array in arrays(whole))
     for batches in [photos[:1], photos[1:333], photos[333:]], [photos[::-1]], [photos[100:], photos[:300]]:
-        for found, expected in zip(arrays(learn(*batches)), whole, strict=True):
-            np.testing.assert_array_equal(found, expected)
+        assert_same(learn(*batches), whole)
+
+
+def assert_same(found, expected):
+    for one, other in zip(arrays(found), arrays(expected), strict=True):
+        np.testing.assert_array_equal(one, other)
+
+
+def test_spilling_in_small_shards_and_ranges_changes_nothing(photos, tmp_path, monkeypatch):
+    whole = learn(photos)
+    monkeypatch.setattr(learning, "_SHARD_ROWS", 40)
+    items = to_items(pl.DataFrame(photos)).frame
+    stored = learning.learn(items.iter_slices(7), Resources(memory=100_000, scratch=tmp_path))
+    assert stored.folder.is_relative_to(tmp_path)
+    assert_same(stored.knowledge, whole)
+    del stored
+    gc.collect()
+    assert not list(tmp_path.iterdir())
+
+
+def test_adding_rows_gives_what_training_afresh_does(photos, tmp_path):
+    for name, rows in {"old": photos[:250], "new": photos[200:], "all": photos}.items():
+        pl.DataFrame(rows).write_parquet(tmp_path / f"{name}.parquet")
+    for name, folder, *flags in [("old", "added"), ("new", "added", "--add"), ("all", "afresh")]:
+        arguments = ["train", str(tmp_path / f"{name}.parquet"), "-o", str(tmp_path / folder), *flags]
+        assert CliRunner().invoke(app, arguments).exit_code == 0
+    added, afresh = (sorted((tmp_path / folder).rglob("*.npy")) for folder in ("added", "afresh"))
+    assert added and [file.read_bytes() for file in added] == [file.read_bytes() for file in afresh]
+
+
+def test_a_scratch_folder_left_by_a_killed_run_is_removed_and_a_live_one_is_not(tmp_path):
+    stale, live = tmp_path / "wherefrom-0123456789abcdef", ScratchFolder(tmp_path)
+    stale.mkdir()
+    (tmp_path / "wherefrom-notes").mkdir()
+    ScratchFolder(tmp_path)
+    assert {each.name for each in tmp_path.iterdir() if each.is_dir()} == {live.path.name, "wherefrom-notes"}
 
 
 def test_shares_and_focus_follow_their_definitions(photos):

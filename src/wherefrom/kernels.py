@@ -56,6 +56,13 @@ def groups_of(first: Array) -> Array:
     return np.repeat(np.arange(len(first) - 1), first[1:] - first[:-1])
 
 
+def runs(values: Array) -> tuple[Array, Array]:
+    """The offsets of runs of equal values, and the run of each value."""
+    opens = np.ones(len(values) + 1, np.bool_)
+    opens[1:-1] = values[1:] != values[:-1]
+    return np.flatnonzero(opens), np.cumsum(opens[:-1]) - 1
+
+
 def first_of_each(values: Array) -> Array:
     """Where each distinct value first stands, in their own order."""
     return np.sort(np.unique(values, return_index=True)[1])

@@ -56,10 +56,14 @@ class KeyIndex(NamedTuple):
     @classmethod
     def of(cls, sorted_keys: Array) -> "KeyIndex":
         slices = len(sorted_keys) // 4 + 1
-        counts = np.zeros(slices, np.int64)
-        for start in range(0, len(sorted_keys), _KEYS_AT_ONCE):
-            part = _slice_of(sorted_keys[start : start + _KEYS_AT_ONCE], slices).astype(np.int64)
-            counts[part[0] : part[-1] + 1] += np.bincount(part - part[0])
+        return cls.part(sorted_keys, range(slices), slices)
+
+    @classmethod
+    def part(cls, sorted_keys: Array, wanted: range, slices: int) -> "KeyIndex":
+        """For keys that all lie in the wanted slices. Such parts can be written end to end."""
+        counts = np.bincount(
+            _slice_of(sorted_keys, slices).astype(np.int64) - wanted.start, minlength=len(wanted)
+        )
         return cls(frozen(sorted_keys), frozen(offsets(counts)))
 
     def lookup(self, keys: Array) -> Array:

@@ -14,13 +14,13 @@ _showing = threading.Lock()
 
 @contextmanager
 def progress(
-    description: str, total: int | None, *, announce: bool = False
+    description: str, total: int | None, *, announce: bool = False, shown: bool = True
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function that adds finished steps to a bar. `total` is None when it is not known.
 
     Only a terminal gets a bar, and one at a time. Otherwise `announce` prints the description once.
     """
-    if sys.stderr is None or not sys.stderr.isatty() or not _showing.acquire(blocking=False):
+    if not shown or sys.stderr is None or not sys.stderr.isatty() or not _showing.acquire(blocking=False):
         if announce and sys.stderr is not None:
             print(f"{description}...", file=sys.stderr, flush=True)
         yield lambda steps: None

@@ -24,6 +24,10 @@ def train(
     positions: options.Positions = None,
     only: options.Only = None,
     without: options.Without = None,
+    add: Annotated[bool, typer.Option("--add", help="Add the rows to the model that -o names.")] = False,
+    memory: options.Memory = None,
+    scratch: options.Scratch = None,
+    cluster: options.Cluster = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn a model from rows that have a position."""
@@ -35,7 +39,7 @@ def train(
     from wherefrom.storage.atomic import check_folder
 
     settings = parse_settings(method, texts)
-    check_folder(output, overwrite=overwrite)
+    check_folder(output, overwrite=overwrite or add)
     model = training.train(
         inputs,
         method=method,
@@ -44,7 +48,11 @@ def train(
         positions=positions,
         only=only,
         without=without,
+        add_to=output if add else None,
+        memory=memory,
+        scratch=scratch,
+        cluster=cluster,
         **settings,
     )
-    model.save(output, overwrite=overwrite)
+    model.save(output, overwrite=overwrite or add)
     tell(f"Wrote the {model.method} model {output}.")

@@ -1,7 +1,8 @@
 """`fusion` as a method: train it, place items with it, save and load it."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -13,7 +14,8 @@ from wherefrom.fusion import estimates
 from wherefrom.fusion.answers import Answers
 from wherefrom.fusion.evidence import Query, Source
 from wherefrom.fusion.learned.knowledge import Knowledge
-from wherefrom.fusion.network import Network, read_networks
+from wherefrom.fusion.learned.learning import Stored, learn
+from wherefrom.fusion.network import read_networks
 from wherefrom.fusion.owner.companions import Companions
 from wherefrom.fusion.owner.photos import NOBODY, Photos
 from wherefrom.fusion.owner.second_pass import by_owner
@@ -23,10 +25,13 @@ from wherefrom.fusion.sources.terms import TermSource
 from wherefrom.fusion.text_pass import SHORTLIST, by_text
 from wherefrom.gazetteer.area import Area, named_area
 from wherefrom.kernels import Array, in_threads
+from wherefrom.progress import progress
+from wherefrom.resources import Resources
 from wherefrom.sphere import positions
-from wherefrom.storage.records import read_record, write_record
+from wherefrom.storage.records import read_record
 
 BATCH_ROWS = 2048
+_WORTH_A_BAR = 8  # batches
 
 _shipped_networks = functools.cache(read_networks)
 
@@ -39,7 +44,7 @@ def sources_of(learned: Sequence[Knowledge]) -> list[Source]:
 def companions_of(placed: Photos, learned: Sequence[Knowledge], area: Area | None = None) -> Companions:
     """The photos just placed come first, then their owners' geotagged ones."""
     owners = np.unique(placed.owner[placed.owner != NOBODY])
-    photos = Photos.joined([placed, *(Photos.geotagged(each.exemplars, owners) for each in learned)])
+    photos = Photos.joined([placed, *(Photos.geotagged(each.history, owners) for each in learned)])
     if area is not None:
         photos = photos._replace(can_lead=photos.can_lead & area.holds(*positions(photos.point)))
     return Companions(photos)
@@ -48,34 +53,46 @@ def companions_of(placed: Photos, learned: Sequence[Knowledge], area: Area | Non
 class Fusion:
     name: ClassVar[str] = "fusion"
 
-    def __init__(
-        self, knowledge: Knowledge | None = None, networks: Mapping[str, Network] | None = None
-    ) -> None:
-        self._knowledge = knowledge
-        self._networks = networks
+    def __init__(self, *stored: Stored) -> None:
+        """What was trained comes first, then any rows given beside the query."""
+        self._stored = stored
 
     @classmethod
-    def fit(cls, batches: Iterable[pl.DataFrame]) -> Self:
-        return cls(Knowledge.of(batches))
+    def fit(
+        cls,
+        batches: Iterable[pl.DataFrame],
+        *,
+        resources: Resources | None = None,
+        base: "Fusion | None" = None,
+    ) -> Self:
+        """With `base`, the result is as if its rows had been among the batches."""
+        return cls(learn(batches, resources, base._stored[0] if base and base._stored else None))
+
+    def beside(self, given: Iterable[pl.DataFrame], resources: Resources | None = None) -> Self:
+        """A copy for which these geotagged items are evidence too."""
+        batches = (batch for batch in given if batch.height)
+        first = next(batches, None)
+        return self if first is None else type(self)(*self._stored, learn(chain([first], batches), resources))
 
     def write(self, folder: Path) -> None:
-        if self._knowledge is not None:
-            write_record(folder / "knowledge", self._knowledge)
+        for number, stored in enumerate(self._stored):
+            stored.write(folder / f"knowledge-{number}")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        saved = folder / "knowledge"
-        return cls(read_record(saved, Knowledge) if saved.is_dir() else None)
+        saved = sorted(folder.glob("knowledge-[0-9]"))
+        return cls(*(Stored(read_record(each, Knowledge), each) for each in saved))
 
     def place(
         self, items: pl.DataFrame, *, always: bool, within: str | None = None, alternatives: int = 0
     ) -> pl.DataFrame:
-        places, networks = gazetteer.load(), self._networks or _shipped_networks()
+        places, networks = gazetteer.load(), _shipped_networks()
         area = None if within is None else named_area(places, within)
-        learned = [] if self._knowledge is None else [self._knowledge]
+        stored = self._stored
         if items["latitude"].null_count() < items.height:
             given, items = (items.filter(pl.col("latitude").is_null() == wanted) for wanted in (False, True))
-            learned += [Knowledge.of([given])] if items.height else []
+            stored = self.beside([given] if items.height else [])._stored
+        learned = [each.knowledge for each in stored]
         sources, has_owners = sources_of(learned), items["owner"].null_count() < items.height
 
         def first_pass(rows: slice) -> tuple[Answers, Array, Photos | None]:
@@ -85,7 +102,11 @@ class Fusion:
             return verdict.answers, verdict.radius_km(networks["calibration"]), photos
 
         batches = [slice(start, start + BATCH_ROWS) for start in range(0, max(items.height, 1), BATCH_ROWS)]
-        passed = list(in_threads(first_pass, batches))
+        passed = []
+        with progress("Placing", items.height, shown=len(batches) > _WORTH_A_BAR) as advance:
+            for batch in in_threads(first_pass, batches):
+                passed.append(batch)
+                advance(len(batch[1]))
         photos = [each for _, _, each in passed if each is not None]
         companions = companions_of(Photos.joined(photos), learned, area) if photos else None
 

@@ -1,6 +1,7 @@
 """Learning a model from geotagged rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -8,11 +9,11 @@ import polars as pl
 from wherefrom.errors import InputError
 from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.methods import DEFAULT_METHOD, method_class
-from wherefrom.models.model import Model
+from wherefrom.models.model import Model, load
 from wherefrom.models.position_tags import strip_position_tags
 from wherefrom.models.problems import logger
+from wherefrom.models.resourcing import resources_for
 from wherefrom.models.settings import checked_settings
-from wherefrom.progress import progress
 
 
 def train(
@@ -24,28 +25,56 @@ def train(
     positions: "Source | Sequence[Source] | None" = None,
     only: "Ids | None" = None,
     without: "Ids | None" = None,
+    add_to: Model | str | os.PathLike[str] | None = None,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    cluster: str | None = None,
     **settings: Any,
 ) -> Model:
     """Learn from the rows that have a position, in a file or frame or a list of them.
 
     Files are read in batches. `columns`, `tag_separator`, `positions`, `only` and `without` are as for
-    `Model.locate`, and any other keyword is a setting of the method.
+    `Model.locate`, and any keyword not listed here is a setting of the method. For `fusion`:
+
+    Args:
+        add_to: A model or its folder. The result is as if its rows had been read again; it is left unchanged.
+        memory: A budget such as `"2GB"`. What does not fit goes to disk.
+        scratch: The folder for that.
+        cluster: A Dask scheduler's address.
     """
     fit = method_class(method).fit
     settings = checked_settings(method, settings)
-    batches = Reader(
+    reader = Reader(
         columns=columns,
         tag_separator=tag_separator,
         positions=positions,
         only=only,
         without=without,
         need_positions=True,
-    ).stream(source)
-    with progress("Training", None) as advance:
-        return Model(fit(geotagged(batches, advance), **settings), settings)
+    )
+    batches = geotagged(reader.stream(source))
+    if method != DEFAULT_METHOD:
+        for name, value in {
+            "add_to": add_to,
+            "memory": memory,
+            "scratch": scratch,
+            "cluster": cluster,
+        }.items():
+            if value is not None:
+                raise InputError(
+                    f"Only {DEFAULT_METHOD} has the option {name}; {method} trains afresh, in memory."
+                )
+        return Model(fit(batches, **settings), settings)
+    base = add_to if isinstance(add_to, Model | None) else load(add_to)
+    if base is not None and base.method != method:
+        raise InputError(
+            f"Rows can be added only to a {method} model, and this one is {base.method}. Train it afresh."
+        )
+    with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
+        return Model(fit(batches, resources=resources, base=base and base._method), settings)
 
 
-def geotagged(batches: Iterable[pl.DataFrame], advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+def geotagged(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """The rows that a method may learn from."""
     rows = used = 0
     for items in batches:
@@ -54,7 +83,6 @@ def geotagged(batches: Iterable[pl.DataFrame], advance: Callable[[int], None]) -
         used += placed.height
         if placed.height:
             yield strip_position_tags(placed)
-        advance(items.height)
     if not used:
         raise InputError(
             "No row has a position, so there is nothing to learn from. Training needs rows with a "

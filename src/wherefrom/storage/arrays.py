@@ -39,9 +39,11 @@ def append_offsets(folder: Path, name: str, first: NDArray[Any]) -> None:
     append_arrays(folder, {name: first[1:] + np.load(file, mmap_mode="r")[-1] if file.exists() else first})
 
 
+def read_array(path: Path) -> NDArray[Any]:
+    """Map `path`.npy read-only, as a plain array: Numba and slicing are slower on `np.memmap`."""
+    return np.asarray(np.load(f"{path}.npy", mmap_mode="r", allow_pickle=False))
+
+
 def read_arrays(folder: Path) -> dict[str, NDArray[Any]]:
-    """Map the folder's arrays read-only, as plain arrays: Numba and slicing are slower on `np.memmap`."""
-    return {
-        file.stem: np.asarray(np.load(file, mmap_mode="r", allow_pickle=False))
-        for file in sorted(folder.glob("[!.]*.npy"))  # macOS adds ._ files to copies
-    }
+    # macOS adds ._ files to copies.
+    return {file.stem: read_array(file.with_suffix("")) for file in sorted(folder.glob("[!.]*.npy"))}

@@ -1,16 +1,15 @@
 """The last step: from the winning cell to the training items there that are most like the query."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from wherefrom.fusion.learned.shards import SIGNATURE_WORDS, Sightings, owner_keys, signature_bits
+from wherefrom.fusion.learned.piles import KeyRange
+from wherefrom.fusion.learned.sightings import LOW, SIGNATURE_WORDS, Sightings, signature_bits
 from wherefrom.grid import neighbour
-from wherefrom.kernels import Array, frozen, kernel, offsets
+from wherefrom.kernels import Array, kernel, offsets, runs
 from wherefrom.keys import KeyIndex, find, mixed
-from wherefrom.sphere import points_km, positions, unit_vectors
+from wherefrom.sphere import positions, unit_vectors
 
 _SCANNED = 160  # items a cell
 _SHARPNESS = 2
@@ -27,69 +26,10 @@ _WINDOW = tuple(
 
 class Exemplars(NamedTuple):
     cells: KeyIndex
-    first: Array  # offsets: the items of each cell; every owner's first, then their second
-    owner: Array
+    first: Array  # offsets: the items kept of each cell; every owner's first, then their second
     say: Array  # an owner has one in each cell, shared among their items
     point: Array
     signature: Array
-    taken: Array
-    uploaded: Array
-    owners: KeyIndex
-    first_owned: Array  # offsets: the items of each owner
-    owned: Array
-
-    @classmethod
-    def of(cls, pieces: Sequence[Sightings]) -> "Exemplars":
-        seen = Sightings(*(np.concatenate(part) for part in zip(*pieces, strict=True)))
-        identity = seen.voice
-        for part in (seen.latitude.view(np.uint32), seen.longitude.view(np.uint32), *seen.signature.T):
-            identity = mixed(identity + part)
-        identity = mixed(mixed(identity + seen.taken.view(np.uint64)) + seen.uploaded.view(np.uint64))
-        order = (
-            pl.DataFrame({"identity": identity, "voice": seen.voice})
-            .with_row_index()
-            .unique("identity")
-            .with_columns(turn=pl.col("identity").rank("ordinal").over("voice"))
-        )
-        order = order.with_columns(cell=mixed(order["voice"].to_numpy() & np.uint64(0xFFFFFFFF)))
-        order = order.sort("cell", "turn", "identity")
-        # Only a cell's first items are scanned, so they speak for all its owners.
-        scanned, opens = pl.int_range(pl.len()).over("cell") < _SCANNED, pl.col("turn") == 1
-        order = order.with_columns(scanned=scanned).with_columns(
-            say=(opens.sum() / (opens & pl.col("scanned")).sum()).over("cell")
-            / pl.col("scanned").sum().over("voice").clip(1)
-        )
-        seen = Sightings(*(part[order["index"].to_numpy()] for part in seen))
-        cells, counts = np.unique(order["cell"].to_numpy(), return_counts=True)
-        owner = (seen.voice >> np.uint64(32)).astype(np.uint32)
-        point = points_km(seen.latitude, seen.longitude)
-        columns = (
-            offsets(counts),
-            owner,
-            order["say"].cast(pl.Float32).to_numpy(),
-            point,
-            seen.signature,
-            seen.taken,
-            seen.uploaded,
-        )
-        owner_key = mixed(owner.astype(np.uint64))
-        owners, owned_counts = np.unique(owner_key, return_counts=True)
-        by_owner = KeyIndex.of(owners), offsets(owned_counts), np.argsort(owner_key, kind="stable")
-        parts: list[Any] = [KeyIndex.of(cells), *map(frozen, columns), *by_owner]
-        return cls(*parts)
-
-    def knows(self, owners: pl.Series) -> Array:
-        if owners.null_count() == len(owners):
-            return np.zeros(len(owners), bool)
-        return np.asarray(self.owners.lookup(mixed(owner_keys(owners))) >= 0)
-
-    def of_owners(self, keys: Array) -> Array:
-        """The items of some owners."""
-        known = self.owners.lookup(mixed(keys.astype(np.uint64)))
-        start, end = self.first_owned[known[known >= 0]], self.first_owned[known[known >= 0] + 1]
-        first = offsets(end - start)
-        item: Array = self.owned.take(np.arange(first[-1]) + np.repeat(start - first[:-1], end - start))
-        return item
 
     def most_alike(self, cell: Array, point: Array, first_term: Array, key: Array, weight: Array) -> Array:
         """Each row's point, moved to where items with its weighted terms crowd, if there are any nearby."""
@@ -98,6 +38,34 @@ class Exemplars(NamedTuple):
         axes = (np.stack([east, north], axis=1) / _SQUARE_KM).astype(np.float32)
         items = self.first, self.say, self.point, self.signature
         return _most_alike(*self.cells, *items, cell, point, axes, first_term, key, weight)
+
+
+def exemplars_of(job: KeyRange) -> Exemplars:
+    seen = Sightings(job.rows())
+    item = seen.distinct()
+    voice = np.unique(seen.voice[item], return_inverse=True)[1]
+    keys, cell = np.unique(mixed(seen.voice[item] & LOW), return_inverse=True)
+    by_voice = np.sort(voice << 32 | np.arange(len(item))) & 0xFFFFFFFF
+    turn = np.minimum(_place_in_run(voice[by_voice]), _SCANNED)
+    order = np.sort(cell[by_voice] << 40 | turn << 32 | by_voice)
+    is_kept, opens = _place_in_run(order >> 40) < _SCANNED, order >> 32 & 0xFF == 0
+    # The items kept of a cell speak for all its owners.
+    owners, owners_kept = (np.bincount(order[which] >> 40) for which in (opens, opens & is_kept))
+    kept = order[is_kept] & 0xFFFFFFFF
+    say = (owners / owners_kept)[cell[kept]] / np.bincount(voice[kept])[voice[kept]]
+    seen = Sightings(seen.rows.take(item[kept], axis=0))
+    return Exemplars(
+        job.part_of_index(keys),
+        offsets(np.bincount(cell[kept])),
+        say.astype(np.float32),
+        seen.point,
+        seen.signature,
+    )
+
+
+def _place_in_run(values: Array) -> Array:
+    first, run = runs(values)
+    return np.asarray(np.arange(len(values)) - first[run])
 
 
 @kernel

@@ -1,12 +1,12 @@
 """From (term, owner, cell) triples to a short summary of where each term is used."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from wherefrom.fusion.learned.shards import Triples
-from wherefrom.kernels import Array, frozen, kernel, offsets
+from wherefrom.fusion.learned.piles import KeyRange
+from wherefrom.fusion.learned.sightings import HALF, LOW
+from wherefrom.kernels import Array, kernel, offsets, runs
 from wherefrom.keys import KeyIndex
 
 # A term keeps its heaviest cells. What is left is gathered into ever larger blocks, so little weight is lost.
@@ -14,71 +14,39 @@ SPOT_LEVELS = (0, 2, 5, 8, 11)
 _SPOTS_KEPT = (48, 24, 24, 24, 24)
 MAX_SPOTS = sum(_SPOTS_KEPT)
 FOCUS_LEVELS = (2, 5, 8, 11)  # blocks about 1, 10, 80 and 600 km high
-_LOW = np.uint64(0xFFFFFFFF)
-_HALF = np.uint64(32)
 _WHOLE_OWNER = 1 << 20  # weights are whole numbers, so that their sums never depend on order
-
-
-class Summaries(NamedTuple):
-    owners: Array
-    # Columns for each of FOCUS_LEVELS: the chance that two owners used the term in one block; then the
-    # same where both may be the same owner. In 255ths of the square root.
-    focus: Array
-    spots: Array  # how many of the spots below are this term's
-    cell: Array
-    step: Array  # in SPOT_LEVELS
-    share: Array
 
 
 class TermTable(NamedTuple):
     keys: KeyIndex
     owners: Array
+    # Columns for each of FOCUS_LEVELS: the chance that two owners used the term in one block; then the
+    # same where both may be the same owner. In 255ths of the square root.
     focus: Array
     first: Array  # offsets: the spots of each term, finest and heaviest first
     cell: Array
-    step: Array
+    step: Array  # in SPOT_LEVELS
     share: Array
 
-    @classmethod
-    def of(cls, partitions: Sequence[tuple[Array, Summaries]]) -> "TermTable":
-        keys, summaries = zip(*partitions, strict=True)
-        owners, focus, spots, *rest = (frozen(np.concatenate(part)) for part in zip(*summaries, strict=True))
-        return cls(KeyIndex.of(np.concatenate(keys)), owners, focus, frozen(offsets(spots)), *rest)
 
+def terms_of_range(job: KeyRange) -> tuple[Array, TermTable]:
+    """The distinct triples of some terms, sorted, and those terms' part of the table."""
+    rows = job.rows()
+    keys, term = np.unique(rows[:, 0], return_inverse=True)
+    voices, voice = np.unique(rows[:, 1], return_inverse=True)
+    del rows
+    pairs = np.sort(term << 32 | voice)  # as ranks, so that one sort of plain numbers orders both columns
+    pairs = pairs[runs(pairs)[0][:-1]]
+    term, voice = pairs >> 32, voices[pairs & 0xFFFFFFFF]
+    del pairs, voices
 
-def merged(pieces: Sequence[Triples]) -> Triples:
-    """The union, sorted. It is the same however the items were cut into pieces."""
-    term, voice = (np.concatenate(part) for part in zip(*pieces, strict=True))
-    order = np.argsort(term)
-    term, voice = term[order], voice[order]
-    first, rank = _runs(term)
-    # Voices become ranks, so that one sort of plain numbers orders both columns.
-    by_voice = np.argsort(voice)
-    voice = voice[by_voice]
-    first_voice, voice_rank = _runs(voice)
-    pairs = np.sort(rank[by_voice] << 32 | voice_rank)
-    pairs = pairs[_runs(pairs)[0][:-1]]
-    return Triples(term[first[pairs >> 32]], voice[first_voice[pairs & 0xFFFFFFFF]])
-
-
-def _runs(values: Array) -> tuple[Array, Array]:
-    """The offsets of runs of equal values, and the run of each value."""
-    opens = np.ones(len(values) + 1, np.bool_)
-    opens[1:-1] = values[1:] != values[:-1]
-    return np.flatnonzero(opens), np.cumsum(opens[:-1]) - 1
-
-
-def owner_shares(voice: Array, opens_group: Array) -> Array:
-    """For sorted, distinct voices: each owner's weight shared among their cells."""
-    first, run = _runs(np.cumsum(opens_group) << 32 | (voice >> _HALF).astype(np.int64))
-    return np.asarray(np.maximum(_WHOLE_OWNER // np.diff(first), 1)[run])
-
-
-def summarised(triples: Triples) -> tuple[Array, Summaries]:
-    first, term = _runs(triples.term)
-    weight = owner_shares(triples.voice, np.diff(term, prepend=-1))
-    by_cell = np.argsort(term << 32 | (triples.voice & _LOW).astype(np.int64))
-    return triples.term[first[:-1]], Summaries(*_summarise(first, triples.voice, weight, by_cell))
+    first_of_owner, owner = runs(term << 32 | (voice >> HALF).astype(np.int64))
+    weight = np.maximum(_WHOLE_OWNER // np.diff(first_of_owner), 1)[owner]
+    by_cell = np.argsort(term << 32 | (voice & LOW).astype(np.int64))
+    owners, focus, spots, *rest = _summarise(runs(term)[0], voice, weight, by_cell)
+    return np.column_stack([keys[term], voice]), TermTable(
+        job.part_of_index(keys), owners, focus, offsets(spots), *rest
+    )
 
 
 @kernel
@@ -98,8 +66,8 @@ def _summarise(first: Array, voice: Array, weight: Array, by_cell: Array) -> tup
         start, end = first[term], first[term + 1]
         left = total = 0
         for at in range(start, end):
-            owners[term] += at == start or voice[at] >> _HALF != voice[at - 1] >> _HALF
-            here = np.int64(voice[by_cell[at]] & _LOW)
+            owners[term] += at == start or voice[at] >> HALF != voice[at - 1] >> HALF
+            here = np.int64(voice[by_cell[at]] & LOW)
             if left == 0 or left_cell[left - 1] != here:
                 left_cell[left], left_weight[left] = here, 0
                 left += 1

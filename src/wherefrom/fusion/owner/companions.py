@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wherefrom.fusion.learned.shards import NO_TIME, SIGNATURE_WORDS
+from wherefrom.fusion.learned.sightings import NO_TIME, SIGNATURE_WORDS
 from wherefrom.fusion.network import Features, probability
 from wherefrom.fusion.owner.photos import Photos
 from wherefrom.fusion.wording import log1p

@@ -7,8 +7,8 @@ import numpy as np
 
 from wherefrom.fusion.answers import NO_CHANCE, Answers
 from wherefrom.fusion.evidence import Query
-from wherefrom.fusion.learned.exemplars import Exemplars
-from wherefrom.fusion.learned.shards import owner_keys, seconds, signatures
+from wherefrom.fusion.learned.history import History
+from wherefrom.fusion.learned.sightings import HALF, owner_hashes, seconds, signatures
 from wherefrom.fusion.ranker import RANKED_RADII_KM
 from wherefrom.kernels import Array
 
@@ -30,7 +30,7 @@ class Photos(NamedTuple):
     def placed(cls, query: Query, answers: Answers) -> "Photos":
         items, signature = query.items, signatures(query.terms)[0]
         owner = np.where(
-            items["owner"].is_null().to_numpy(), NOBODY, owner_keys(items["owner"]).astype(np.int64)
+            items["owner"].is_null().to_numpy(), NOBODY, owner_hashes(items["owner"]).astype(np.int64)
         )
         logits = answers.logits[:, 0]
         can_lead = answers.is_answered & (owner != NOBODY)
@@ -47,16 +47,16 @@ class Photos(NamedTuple):
         )
 
     @classmethod
-    def geotagged(cls, exemplars: Exemplars, owners: Array) -> "Photos":
-        item = exemplars.of_owners(owners)
-        logits, yes = (
-            np.full((len(item), len(RANKED_RADII_KM)), -NO_CHANCE, np.float32),
-            np.ones(len(item), bool),
+    def geotagged(cls, history: History, owners: Array) -> "Photos":
+        seen = history.of_owners(owners)
+        owner, yes = (seen.voice >> HALF).astype(np.int64), np.ones(len(seen.rows), bool)
+        logits, (taken, uploaded) = (
+            np.full((len(yes), len(RANKED_RADII_KM)), -NO_CHANCE, np.float32),
+            seen.times,
         )
-        columns = (exemplars.taken, exemplars.uploaded, exemplars.signature, exemplars.point)
-        taken, uploaded, signature, point = (column[item] for column in columns)
-        owner = exemplars.owner[item].astype(np.int64)
-        return cls(owner, taken, uploaded, signature, point, np.full(len(item), -1), logits, yes, yes)
+        return cls(
+            owner, taken, uploaded, seen.signature, seen.point, np.full(len(yes), -1), logits, yes, yes
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Photos"]) -> "Photos":

@@ -11,7 +11,7 @@ import polars as pl
 from wherefrom.fusion.answers import NO_CHANCE, Answers, Verdict, shortlist
 from wherefrom.fusion.calibration import doubts
 from wherefrom.fusion.evidence import Candidates, best_of_each_row, closeness, row_offsets
-from wherefrom.fusion.learned.shards import NO_TIME
+from wherefrom.fusion.learned.sightings import NO_TIME
 from wherefrom.fusion.network import Features, Network, best_among, probability
 from wherefrom.fusion.owner.companions import Companions
 from wherefrom.fusion.owner.photos import Photos

@@ -77,14 +77,14 @@ class KnownTerms:
             "owners": log1p(owners),
             "few_owners": 1 / owners.astype(np.float32),
             "one_owner": owners == 1,
-            "model_owners": log1p(self.knowledge.owners).repeat(len(owners)),
+            "model_owners": log1p(np.full(len(owners), self.knowledge.owners)),
             "letters": log1p(np.minimum(words.letter[self.end_word] - words.letter[self.first_word], 24)),
             "several_words": self.end_word - self.first_word > 1,
             "rarest_word": rarest,
             "commonest_word": np.maximum(english[self.first_word], english[self.end_word - 1]),
             "name_agrees": (name >= 0) & agrees,
             "name_elsewhere": ((name >= 0) & ~agrees) * (tables.places.fame[bearer] + 2),
-            "knows_owner": self.knowledge.exemplars.knows(self.query.items["owner"])[self.row],
+            "knows_owner": self.knowledge.history.knows(self.query.items["owner"])[self.row],
             "run_together": self.run_together,
             "share_met": self.share_met[self.row],
         }
@@ -139,7 +139,7 @@ class _UsedTerms(Testimony):
             **dict(zip(labels, counted, strict=True)),
             **{f"terms_crowding_{step}": log1p(share * 1e4) for step, share in enumerate(crowding)},
             "terms_crowded": crowding[4],
-            "terms_model_owners": log1p(self.knowledge.owners).repeat(len(candidates.row)),
+            "terms_model_owners": log1p(np.full(len(candidates.row), self.knowledge.owners)),
             "terms_share_met": self.known.share_met[candidates.row],
         }
 

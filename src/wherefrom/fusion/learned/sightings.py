@@ -1,0 +1,98 @@
+"""Training items as a model keeps them: eight 64-bit words each, with their text reduced to a signature."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from wherefrom.grid import cells_of
+from wherefrom.kernels import Array, inlined, kernel, runs
+from wherefrom.keys import mixed, text_keys
+from wherefrom.sphere import points_km
+from wherefrom.text.terms import Terms
+
+SIGNATURE_WORDS = 4
+WIDTH = 4 + SIGNATURE_WORDS
+NO_TIME = np.iinfo(np.int64).min
+HALF, LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
+_SIGNED_TERMS = 64  # a fuller filter would match everything
+
+
+@dataclass(frozen=True)
+class Sightings:
+    rows: Array
+
+    @classmethod
+    def of(cls, items: pl.DataFrame, terms: Terms) -> Self:
+        latitude, longitude = items["latitude"].to_numpy(), items["longitude"].to_numpy()
+        cell = cells_of(latitude, longitude).astype(np.uint64)
+        signature, text_key = signatures(terms)
+        # Rows with no owner are one voice when they have the same terms in the same cell.
+        owner = np.where(
+            items["owner"].is_null().to_numpy(), mixed(text_key + cell) >> HALF, owner_hashes(items["owner"])
+        )
+        position = np.column_stack([latitude, longitude]).astype(np.float32).view(np.uint64)
+        times = (seconds(items[clock]).view(np.uint64) for clock in ("taken", "uploaded"))
+        return cls(np.column_stack([owner << HALF | cell, position, *times, signature]))
+
+    @property
+    def voice(self) -> Array:
+        """The owner's hash in the high 32 bits, the cell in the low."""
+        return self.rows[:, 0]
+
+    @property
+    def point(self) -> Array:
+        return points_km(*self.rows[:, 1:2].copy().view(np.float32).T)
+
+    @property
+    def times(self) -> Array:
+        """Taken and uploaded, in seconds since 1970, or NO_TIME."""
+        return self.rows[:, 2:4].view(np.int64).T
+
+    @property
+    def signature(self) -> Array:
+        """A Bloom filter of the item's terms."""
+        return self.rows[:, 4:]
+
+    def distinct(self) -> Array:
+        """The rows without repeats, in an order that depends only on what they hold."""
+        identity = np.zeros(len(self.rows), np.uint64)
+        for word in self.rows.T:
+            identity = mixed(identity + word)
+        order = np.argsort(identity)
+        return np.asarray(order[runs(identity[order])[0][:-1]])
+
+
+def owner_hashes(owners: pl.Series) -> Array:
+    return text_keys(owners) >> HALF
+
+
+def seconds(times: pl.Series) -> Array:
+    return times.dt.epoch("s").fill_null(NO_TIME).to_numpy()
+
+
+@inlined
+def signature_bits(key: Any) -> tuple[Any, Any]:
+    """The word of a signature that a term marks, and its two bits there."""
+    one, low = np.uint64(1), np.uint64(63)
+    word = np.int64(key >> np.uint64(12) & np.uint64(SIGNATURE_WORDS - 1))
+    return word, one << (key & low) | one << (key >> np.uint64(6) & low)
+
+
+def signatures(terms: Terms) -> tuple[Array, Array]:
+    """Each row's signature, and a key for its set of terms."""
+    return _signatures(terms.first, terms.key)
+
+
+@kernel
+def _signatures(first: Array, keys: Array) -> tuple[Array, Array]:
+    signature = np.zeros((len(first) - 1, SIGNATURE_WORDS), np.uint64)
+    text_key = np.zeros(len(first) - 1, np.uint64)
+    for row in range(len(first) - 1):
+        for at in range(first[row], first[row + 1]):
+            text_key[row] += keys[at]
+            if at < first[row] + _SIGNED_TERMS:
+                word, bits = signature_bits(keys[at])
+                signature[row, word] |= bits
+    return signature, text_key
