@@ -29,6 +29,14 @@ class Scenario:
     form: str = "as written"
 
     @property
+    def is_usual(self) -> bool:
+        """Real rows, with no model or one that is meant for them."""
+        return self.form == "as written" and (self.corpus, self.model) not in {
+            ("world", "parks"),
+            ("world", "cities"),
+        }
+
+    @property
     def name(self) -> str:
         return f"{self.corpus}, {self.form}, model: {self.model}"
 

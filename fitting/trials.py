@@ -13,7 +13,7 @@ from wherefrom.fusion.network import Features, Network
 from wherefrom.sphere import geodesic_km, positions
 
 _DOUBT = "doubt:"
-_REWRITTEN = 0.25  # the radius is promised for real rows, so they count for most
+_UNUSUAL = 0.2  # the radius is promised for the usual cases, so they count for most
 
 
 def trial(case: Case, rows: pl.DataFrame, verdict: Verdict) -> pl.DataFrame:
@@ -23,7 +23,7 @@ def trial(case: Case, rows: pl.DataFrame, verdict: Verdict) -> pl.DataFrame:
         "number",
         scenario=pl.lit(scenario.name),
         fold=case.fold,
-        weight=pl.lit(scenario.weight * (1 if scenario.form == "as written" else _REWRITTEN), pl.Float64),
+        weight=pl.lit(scenario.weight * (1 if scenario.is_usual else _UNUSUAL), pl.Float64),
         error_km=geodesic_km(*positions(verdict.answers.point[:, 0]), *truth),
         least_km=verdict.least_km.astype(np.float64),
         most_km=verdict.most_km.astype(np.float64),

@@ -90,7 +90,7 @@ def test_words_keep_their_row_field_shape_and_spelling():
     ]
     assert words.shape[:4].tolist() == [0, text.NUMBER, text.CAPITAL | text.ALL_CAPITALS, text.CAPITAL]
     assert words.shape[5] == text.UNSPACED
-    assert words.quote(np.array([3, 0]), np.array([5, 1])).to_list() == ["São Paulo", "tram"]
+    assert words.quote(np.array([3, 0]), np.array([5, 1])).tolist() == ["São Paulo", "tram"]
     assert words.keys.tolist() == keys(folded(words))
     assert words.row_keys.tolist() == keys(["tram28nycsaopaulo東", "", "end"])
 

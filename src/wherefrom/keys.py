@@ -9,6 +9,10 @@ from wherefrom.kernels import Array, frozen, inlined, kernel, offsets
 
 EMPTY = np.uint64(0xCBF29CE484222325)
 _KEYS_AT_ONCE = 1 << 20
+_JOINED_AND_LENGTHS = (
+    pl.first().str.join(""),
+    pl.first().str.len_chars().fill_null(0).implode().alias("lengths."),
+)
 
 
 @inlined
@@ -29,9 +33,8 @@ def mixed(state: Any) -> Any:
 
 def code_points(texts: pl.Series) -> tuple[Array, Array]:
     """All the texts end to end, and the offsets between them. A null is empty."""
-    joined: str = texts.str.join("").item()
-    lengths = texts.str.len_chars().fill_null(0).to_numpy()
-    return np.frombuffer(joined.encode("utf-32-le"), np.uint32), offsets(lengths)
+    joined, lengths = texts.to_frame().select(_JOINED_AND_LENGTHS)
+    return np.frombuffer(joined[0].encode("utf-32-le"), np.uint32), offsets(lengths[0].to_numpy())
 
 
 @kernel

@@ -1,10 +1,9 @@
 """What a pass over some rows concludes."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from wherefrom.fusion.calibration import honest_radius_km
 from wherefrom.fusion.evidence import Candidates, best_of_each_row
@@ -24,18 +23,15 @@ class Answers(NamedTuple):
     logits: Array  # along the last axis, one for each of RANKED_RADII_KM
     is_answered: Array
     has_text: Array
-    source: pl.Series
-    evidence: pl.Series
+    source: Array  # of objects
+    evidence: Array
 
     def take(self, rows: Array) -> "Answers":
-        return Answers(*(part[rows] for part in self))  # type: ignore[arg-type]
+        return Answers(*(part[rows] for part in self))
 
-    def replaced(self, rows: Array, others: "Answers") -> "Answers":
-        parts: list[Any] = []
+    def replace_rows(self, rows: Array, others: "Answers") -> None:
         for part, other in zip(self, others, strict=True):
-            parts.append(part.clone() if isinstance(part, pl.Series) else np.array(part))
-            parts[-1][rows] = other
-        return Answers(*parts)
+            part[rows] = other
 
 
 @dataclass(frozen=True)

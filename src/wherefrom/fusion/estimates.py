@@ -10,7 +10,7 @@ from wherefrom.gazetteer import Gazetteer
 from wherefrom.kernels import Array
 from wherefrom.sphere import positions
 
-_NO_ANSWER = ("no text to go on", "nothing in the text points to a place")
+_NO_ANSWER = np.array(["no text to go on", "nothing in the text points to a place"], object)
 _LEAST_PROBABILITY = 0.02
 _WIDEST_ALTERNATIVE_KM = 500.0
 
@@ -22,21 +22,19 @@ def estimates(answers: Answers, radius_km: Array, gazetteer: Gazetteer, *, alway
         gazetteer, answers.place[:, 0], latitude, longitude, radius_km, shown
     ).get_columns()
 
-    def numbers(column: str, values: Array) -> pl.Series:
-        return pl.Series(column, np.where(shown, values, np.nan), nan_to_null=True)
-
-    def texts(column: str, values: pl.Series, otherwise: tuple[str | None, str | None]) -> pl.Series:
-        pool = pl.Series(column, otherwise, pl.String).append(values)
-        return pool.gather(np.where(shown, np.arange(len(shown)) + 2, answers.has_text))
+    def column(name: str, values: Array, otherwise: object = None) -> pl.Series:
+        if values.dtype == object:
+            return pl.Series(name, np.where(shown, values, np.array(otherwise, object)).tolist(), pl.String)
+        return pl.Series(name, np.where(shown, values, np.nan), nan_to_null=True)
 
     return pl.DataFrame(
         [
-            numbers("estimated_latitude", latitude.round(5)),
-            numbers("estimated_longitude", longitude.round(5)),
-            numbers("radius_km", _rounded_up(radius_km)),
+            column("estimated_latitude", latitude.round(5)),
+            column("estimated_longitude", longitude.round(5)),
+            column("radius_km", _rounded_up(radius_km)),
             name,
-            texts("estimated_by", answers.source, (None, None)),
-            texts("evidence", answers.evidence, _NO_ANSWER),
+            column("estimated_by", answers.source),
+            column("evidence", answers.evidence, _NO_ANSWER[answers.has_text.astype(int)]),
             *details,
         ]
     )

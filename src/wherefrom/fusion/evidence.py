@@ -78,7 +78,7 @@ def _km_from(point: Array, row: Array, chosen: Array) -> Array:
 class Reasons(NamedTuple):
     row: Array
     strength: Array  # from 0 to 1
-    text: pl.Series
+    text: Array  # of objects
 
 
 class Testimony(Protocol):

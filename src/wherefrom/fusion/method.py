@@ -115,7 +115,7 @@ class Fusion:
             start = batches[batch].start
             if companions is not None and len(row := companions.followers(start, start + len(radius))):
                 verdict = by_owner(start + row, answers.take(row), companions, places, networks)
-                answers = answers.replaced(row, verdict.answers)
+                answers.replace_rows(row, verdict.answers)
                 radius[row] = verdict.radius_km(networks["owner_calibration"])
             if area is not None:
                 radius = np.minimum(radius, area.width_km)
@@ -126,4 +126,5 @@ class Fusion:
                 else frame
             )
 
-        return pl.concat(in_threads(finish, range(len(batches))))
+        frames = list(in_threads(finish, range(len(batches))))
+        return frames[0] if len(frames) == 1 else pl.concat(frames)

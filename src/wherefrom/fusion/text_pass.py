@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import polars as pl
 
 from wherefrom.fusion.answers import Answers, Verdict, shortlist
 from wherefrom.fusion.calibration import doubts
@@ -53,7 +52,7 @@ def by_text(
 
 def _explained(
     hearing: Hearing, sources: Sequence[Source], winners: Candidates, proposer: Array
-) -> tuple[Array, pl.Series, pl.Series]:
+) -> tuple[Array, Array, Array]:
     """Whether each winner has a fair reason, the source that decided, and the reasons in words."""
     rows, strengths, texts = zip(*(each.reasons(winners) for each in hearing.testimonies), strict=True)
     row, count = np.concatenate(rows), len(winners.row)
@@ -66,13 +65,13 @@ def _explained(
     order = np.argsort(row, kind="stable")
     order = order[best_of_each_row(row[order], standing[order], _REASONS_SHOWN)]
 
-    row, opening = row[order], first_of_each(row[order])
-    decided, which = np.full(count, len(sources)), np.full(count, len(opening))
-    decided[row[opening]], which[row[opening]] = source[order[opening]], np.arange(len(opening))
-    reasons = pl.DataFrame({"row": row, "text": pl.concat(texts).gather(order)})
-    joined = reasons.group_by("row", maintain_order=True).agg(pl.col("text").str.join("; "))["text"]
-    return (
-        strongest.max(axis=1) >= _FAIR_REASON,
-        pl.Series([*(each.name for each in sources), PRIOR]).gather(decided),
-        pl.concat([joined, pl.Series([_GUESS])]).gather(which),
-    )
+    opening, text = first_of_each(row[order]), np.concatenate(texts)[order]
+    decided, evidence = np.full(count, PRIOR, object), np.full(count, _GUESS, object)
+    if len(order):
+        follows = np.ones(len(order), bool)
+        follows[opening] = False
+        text[follows] = "; " + text[follows]
+        explained = row[order[opening]]
+        decided[explained] = np.array([each.name for each in sources], object)[source[order[opening]]]
+        evidence[explained] = np.add.reduceat(text, opening)
+    return strongest.max(axis=1) >= _FAIR_REASON, decided, evidence

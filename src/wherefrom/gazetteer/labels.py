@@ -44,11 +44,15 @@ class Texts(NamedTuple):
         utf8 = np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8)
         return cls(utf8, frozen(offsets(texts.str.len_bytes().to_numpy())))
 
-    def gather(self, place: Array) -> pl.Series:
-        """Null for -1."""
+    def strings(self, place: Array) -> Array:
+        """As objects: None for -1."""
         joined = _joined(self.utf8, self.first, np.array(place, np.int64)).tobytes().decode()
-        texts = pl.Series([joined]).str.split(_END).explode().head(len(place))
-        return texts.set(texts == "", None)
+        texts = np.array(joined.split(_END)[:-1], object)
+        texts[texts == ""] = None
+        return texts
+
+    def gather(self, place: Array, name: str = "") -> pl.Series:
+        return pl.Series(name, self.strings(place).tolist(), pl.String)
 
     def starts_with(self, place: Array, prefix: str) -> Array:
         wanted = np.frombuffer(prefix.encode(), np.uint8)
@@ -71,7 +75,7 @@ class Labels:
         return self.columns[column]
 
     def rows(self, place: Array) -> pl.DataFrame:
-        return pl.DataFrame({column: texts.gather(place) for column, texts in self.columns.items()})
+        return pl.DataFrame([texts.gather(place, column) for column, texts in self.columns.items()])
 
 
 def append_labels(folder: Path, places: pl.DataFrame) -> None:

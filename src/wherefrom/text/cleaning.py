@@ -1,6 +1,7 @@
 """Takes out of an item's text what says nothing about where it was taken."""
 
 import html
+from collections.abc import Callable
 
 import polars as pl
 
@@ -25,11 +26,18 @@ _NOISE = "|".join(
 _ENTITY = r"&#?[0-9A-Za-z]{2,8};"
 
 
-def cleaned(texts: pl.Series) -> pl.Series:
-    texts = texts.str.slice(0, MAX_CHARACTERS)
-    escaped = texts.str.contains("&", literal=True)
-    if escaped.any():
-        entities = texts.filter(escaped).str.extract_all(_ENTITY).explode().drop_nulls().unique().to_list()
-        if entities:
-            texts = texts.str.replace_many(entities, [html.unescape(entity) for entity in entities])
-    return texts.str.replace_all(_NOISE, TAG_BREAK)
+def cleaner(texts: pl.Expr) -> Callable[[pl.DataFrame], pl.Series]:
+    """A function that gives those texts, cleaned. Each Polars query takes time, so it usually makes one."""
+    cut = texts.str.slice(0, MAX_CHARACTERS)
+    query = cut.str.replace_all(_NOISE, TAG_BREAK).alias("text"), cut.str.contains(_ENTITY).alias("escaped")
+
+    def cleaned(rows: pl.DataFrame) -> pl.Series:
+        found = rows.select(query)
+        if not found["escaped"].any():
+            return found["text"]
+        written = rows.select(cut).to_series()
+        entities = written.filter(found["escaped"]).str.extract_all(_ENTITY).explode().unique().to_list()
+        written = written.str.replace_many(entities, [html.unescape(entity) for entity in entities])
+        return written.str.replace_all(_NOISE, TAG_BREAK)
+
+    return cleaned

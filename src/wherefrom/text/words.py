@@ -8,7 +8,7 @@ import polars as pl
 from wherefrom.kernels import Array, frozen, kernel
 from wherefrom.keys import code_points, keys_between
 from wherefrom.text import letters as kind
-from wherefrom.text.cleaning import TAG_BREAK, cleaned
+from wherefrom.text.cleaning import TAG_BREAK, cleaner
 
 TAGS, PLACE, TITLE, DESCRIPTION = range(4)
 FIELDS = 4
@@ -25,6 +25,7 @@ _FIELD_TEXTS = [
     pl.col("title"),
     pl.col("description"),
 ]
+_field_texts = cleaner(pl.concat(_FIELD_TEXTS))  # every row's first field, then every row's second
 
 
 class Words(NamedTuple):
@@ -47,15 +48,14 @@ class Words(NamedTuple):
         """A key for all the words of each row, run together."""
         return keys_between(self.letters, self.letter[self.first])
 
-    def quote(self, first_word: Array, end_word: Array) -> pl.Series:
+    def quote(self, first_word: Array, end_word: Array) -> Array:
         """Runs of words as they were written."""
         joined = _spans(self.text, self.start[first_word], self.end[end_word - 1])
-        return pl.Series(joined.tobytes().decode("utf-32-le").split(TAG_BREAK)[:-1], dtype=pl.String)
+        return np.array(joined.tobytes().decode("utf-32-le").split(TAG_BREAK)[:-1], object)
 
 
 def item_words(items: pl.DataFrame) -> Words:
-    fields = items.select(*(text.alias(str(field)) for field, text in enumerate(_FIELD_TEXTS)))
-    return _words(cleaned(pl.concat([field.alias("") for field in fields.get_columns()])), FIELDS)
+    return _words(_field_texts(items), FIELDS)
 
 
 def name_words(names: pl.Series) -> Words:

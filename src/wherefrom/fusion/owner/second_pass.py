@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from wherefrom.fusion.answers import NO_CHANCE, Answers, Verdict, shortlist
 from wherefrom.fusion.calibration import doubts
@@ -124,8 +123,7 @@ def by_owner(
     place[:, 0] = np.where(stays, own.place[:, 0], place[:, 0])
 
     reason = _reasons(companions.photos, photo, heard.companion[witness])
-    source = own.source.clone().scatter(np.flatnonzero(~stays), SOURCE)
-    evidence = own.evidence.zip_with(pl.Series(stays), reason)
+    source, evidence = np.where(stays, own.source, SOURCE), np.where(stays, own.evidence, reason)
     is_answered = np.where(
         stays, own.is_answered, (own.is_answered | has_witness) & is_plausible(logits[:, best])
     )
@@ -140,7 +138,7 @@ def by_owner(
     )
 
 
-def _reasons(photos: Photos, photo: Array, other: Array) -> pl.Series:
+def _reasons(photos: Photos, photo: Array, other: Array) -> Array:
     """Such as `follows a geotagged photo of the same owner, taken 4 minutes earlier`."""
     gaps = [
         np.where(
@@ -154,9 +152,7 @@ def _reasons(photos: Photos, photo: Array, other: Array) -> pl.Series:
     count = np.rint(np.abs(gap) / np.array([seconds for seconds, _ in _UNITS])[unit]).astype(np.int64)
     kinds = np.where(np.abs(gap) < _LONGEST_TOLD, count * 12 + unit * 4 + by_upload * 2 + (gap < 0), -1)
     kinds, kind_of = np.unique(kinds * 2 + photos.is_given[other], return_inverse=True)
-    return pl.Series([_sentence(*divmod(kind, 2)) for kind in kinds.tolist()], dtype=pl.String).gather(
-        kind_of
-    )
+    return np.array([_sentence(*divmod(kind, 2)) for kind in kinds.tolist()], object).take(kind_of)
 
 
 @functools.cache

@@ -214,7 +214,7 @@ class _NamedPlaces(Testimony):
         )
         if self.query.area is not None:
             as_a_place = np.sqrt(as_a_place)
-        label = self.query.gazetteer.labels["estimated_place"].gather(self.place[clue])
+        label = self.query.gazetteer.labels["estimated_place"].strings(self.place[clue])
         return Reasons(self.row[clue], as_a_place**_STRICTNESS, '"' + words + '" names ' + label)
 
 

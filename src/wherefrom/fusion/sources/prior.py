@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import polars as pl
 
 from wherefrom.fusion.evidence import Candidates, Query, Reasons, Testimony
 from wherefrom.fusion.network import Features, Network
@@ -40,4 +39,4 @@ class _Prior(Testimony):
         }
 
     def reasons(self, winners: Candidates) -> Reasons:
-        return Reasons(np.empty(0, np.int64), np.empty(0, np.float32), pl.Series(dtype=pl.String))
+        return Reasons(np.empty(0, np.int64), np.empty(0, np.float32), np.empty(0, object))

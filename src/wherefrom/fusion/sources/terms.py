@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from wherefrom.fusion.evidence import Candidates, Query, Reasons, Testimony, best_of_each_row, row_offsets
 from wherefrom.fusion.learned.knowledge import Knowledge
@@ -19,6 +18,7 @@ from wherefrom.sphere import points_km
 _CLUES = 14
 _SHORTEST_PART = 5  # letters
 _COMMON_USE = 3  # owners
+_NUMERAL = np.frompyfunc(str, 1, 1)
 _REASONS = 3
 _WEAKEST_REASON = 0.12
 
@@ -158,7 +158,7 @@ class _UsedTerms(Testimony):
         clue = self.clue[best]
         words = self.known.query.words.quote(self.known.first_word[clue], self.known.end_word[clue])
         near = np.maximum(np.rint(self.owners[best] * shares[best, 4]), 1).astype(np.int64)
-        counts = pl.Series(near).cast(pl.String) + " of " + pl.Series(self.owners[best]).cast(pl.String)
+        counts = _NUMERAL(near) + " of " + _NUMERAL(self.owners[best])
         return Reasons(
             self.row[best], strength[best], '"' + words + '" was used around here by ' + counts + " owners"
         )
