@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _showing = threading.Lock()
+_shown: "list[Progress]" = []
 
 
 @contextmanager
 def progress(
-    description: str, total: int | None, *, announce: bool = False, shown: bool = True
+    description: str, total: int | None, *, announce: bool = False, in_bytes: bool = False, shown: bool = True
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function that adds finished steps to a bar. `total` is None when it is not known.
 
@@ -23,26 +24,41 @@ def progress(
     if not shown or sys.stderr is None or not sys.stderr.isatty() or not _showing.acquire(blocking=False):
         if announce and sys.stderr is not None:
             print(f"{description}...", file=sys.stderr, flush=True)
-        yield lambda steps: None
+        yield unshown
         return
     try:
-        with _bar() as bar:
+        with _bar(in_bytes) as bar:
+            _shown.append(bar)
             task = bar.add_task(description, total=total)
             yield lambda steps: bar.advance(task, steps)
     finally:
+        _shown.clear()
         _showing.release()
 
 
-def _bar() -> "Progress":
+def unshown(steps: int) -> None:
+    """Stands in for a bar."""
+
+
+def clear_progress() -> None:
+    """Before a last message: an error can leave a generator suspended with its bar still showing."""
+    for bar in _shown:
+        bar.stop()
+
+
+def _bar(in_bytes: bool) -> "Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeRemainingColumn
     from rich.text import Text
 
+    scale, unit = (1e6, " MB") if in_bytes else (1, "")
+
     class CountAndRate(ProgressColumn):
         def render(self, task: Task) -> Text:
-            total = "" if task.total is None else f"/{task.total:,.0f}"
-            rate = f"  {task.speed:,.{int(task.speed < 10)}f}/s" if task.speed else ""
-            return Text(f"{task.completed:,.0f}{total}{rate}")
+            total = "" if task.total is None else f"/{task.total / scale:,.0f}"
+            speed = (task.speed or 0) / scale
+            rate = f"  {speed:,.{int(speed < 10)}f}{unit}/s" if speed else ""
+            return Text(f"{task.completed / scale:,.0f}{total}{unit}{rate}")
 
     return Progress(
         TextColumn("{task.description}", markup=False),

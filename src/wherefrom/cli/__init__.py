@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from wherefrom.cli import compare, evaluate, gazetteer, locate, messages, split, train
+from wherefrom.cli.stopping import stopping_cleanly
 from wherefrom.errors import WherefromError
+from wherefrom.progress import clear_progress
 
 app = typer.Typer(
     add_completion=False,
@@ -38,10 +40,11 @@ def _shared(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command and exit: 0 on success, 1 on an error, 2 on wrong usage."""
-    with messages.showing_warnings():
+    """Run a command and exit: 0 on success, 1 on an error, 2 on wrong usage, 130 or 143 if stopped."""
+    with messages.showing_warnings(), stopping_cleanly():
         try:
             app(arguments, prog_name="wherefrom")
         except (WherefromError, OSError) as error:
+            clear_progress()
             messages.tell(f"Error: {error}")
             sys.exit(1)

@@ -12,7 +12,6 @@ from wherefrom.cli.messages import printable, tell
 from wherefrom.models.estimate import Estimate
 from wherefrom.models.methods import DETAIL_COLUMNS
 
-SHOWN_ROWS = 50
 SHOWN_CHARACTERS = 120
 
 
@@ -36,8 +35,8 @@ def show_estimate(estimates: pl.DataFrame) -> None:
     Console().print(table)
 
 
-def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame) -> None:
-    """The first rows, each under the most telling thing that the user gave."""
+def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame, rows: int) -> None:
+    """The first of the `rows`, each under the most telling thing that the user gave."""
     table = Table(
         Column("Item", overflow="fold"),
         Column("Place", overflow="fold"),
@@ -50,13 +49,13 @@ def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame) -> None:
     )
     tags = pl.col("tags").list.join(", ").replace("", None)
     label = pl.coalesce("title", tags, "description", "path", "id").str.head(SHOWN_CHARACTERS)
-    shown = estimates.head(SHOWN_ROWS).with_columns(items.head(SHOWN_ROWS).select(label=label))
+    shown = estimates.with_columns(items.select(label=label))
     for row in shown.iter_rows(named=True):
         place = " ".join(filter(None, [_place(row), _details(row), "; ".join(_alternatives(row))]))
         table.add_row(*map(_plain, [row["label"], place, _position(row), _radius(row), row["evidence"]]))
     Console().print(table)
-    if len(estimates) > SHOWN_ROWS:
-        tell(f"These are the first {SHOWN_ROWS} of {len(estimates):,} rows. Write them all with -o FILE.")
+    if rows > len(shown):
+        tell(f"These are the first {len(shown)} of {rows:,} rows. Write them all with -o FILE.")
 
 
 def _plain(text: str | None) -> Text:

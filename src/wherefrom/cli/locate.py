@@ -36,6 +36,9 @@ def locate(
     positions: options.Positions = None,
     only: options.Only = None,
     without: options.Without = None,
+    memory: options.Memory = None,
+    scratch: options.Scratch = None,
+    cluster: options.Cluster = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Add a position, a radius and the evidence to every row."""
@@ -43,34 +46,33 @@ def locate(
         raise typer.BadParameter("give exactly one of INPUT, --text and --example")
     columns = options.column_mapping(column)
 
-    from wherefrom.formats import check_target, write_table
+    from wherefrom.formats import check_target
     from wherefrom.models.inputs import Input, Reader
     from wherefrom.models.model import Model, load
+    from wherefrom.models.requests import Request
 
     if output:
         check_target(output, overwrite=overwrite)
+    request = Request(always=always, details=details, within=within, alternatives=alternatives)
     locator = load(model) if model else Model()
     if text is None:
         reader = Reader(
             columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
         )
-        rows = reader.read(inputs or EXAMPLE)
+        parts = reader.parts(inputs or EXAMPLE)
     else:
         item = locator.text_item(text)
-        rows = Input(item.select("title"), item, None)
-    estimates = locator.place(
-        rows.items, always=always, details=details, within=within, alternatives=alternatives
-    )
+        parts = iter([Input(item.select("title"), item, None)])
+    located = locator.locate_parts(parts, request, output, memory=memory, scratch=scratch, cluster=cluster)
     if output or not sys.stdout.isatty():
-        write_table(rows.frame.with_columns(estimates), output, overwrite=overwrite, like=rows.table)
+        located.write(output, overwrite=overwrite)
     else:
         from wherefrom.cli.estimate_display import show_estimate, show_estimates
 
+        estimates = located.first_rows().select(request.columns)
         if text is None:
-            show_estimates(rows.items, estimates)
+            show_estimates(located.first_items, estimates, located.rows)
         else:
             show_estimate(estimates)
     if output:
-        tell(
-            f"Placed {estimates['estimated_latitude'].count():,} of {len(estimates):,} rows. Wrote {output}."
-        )
+        tell(f"Placed {located.answered:,} of {located.rows:,} rows. Wrote {output}.")

@@ -133,17 +133,17 @@ def _uses_decimal_commas(frame: pl.DataFrame) -> bool:
     return bool(frame.select(pl.any_horizontal(pl.all().str.contains(_DECIMAL_COMMA).any())).item())
 
 
-def write_csv(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
+def write_csv(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
     keeps_separator = like.dialect.separator == ";"
     dialect = like.dialect if keeps_separator else replace(like.dialect, separator=",", decimal_comma=False)
-    _write(frame, stream, like, dialect)
+    _write(frames, stream, like, dialect)
 
 
-def write_tsv(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
-    _write(frame, stream, like, replace(like.dialect, separator="\t"))
+def write_tsv(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+    _write(frames, stream, like, replace(like.dialect, separator="\t"))
 
 
-def _write(frame: pl.DataFrame, stream: IO[bytes], like: Table, dialect: Dialect) -> None:
+def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table, dialect: Dialect) -> None:
     def emit(rows: pl.DataFrame) -> None:
         text = rows.write_csv(
             include_header=False,
@@ -156,9 +156,12 @@ def _write(frame: pl.DataFrame, stream: IO[bytes], like: Table, dialect: Dialect
 
     if dialect.byte_order_mark:
         stream.write("\ufeff".encode())
-    emit(pl.DataFrame([[header or None for header in like.header_row(frame)]], orient="row"))
-    for rows in _defuse_added_text(flatten(frame), like).iter_slices(_ROWS_WRITTEN_AT_ONCE):
-        emit(rows)
+    for number, frame in enumerate(frames):
+        if not number:
+            emit(pl.DataFrame([[header or None for header in like.header_row(frame)]], orient="row"))
+        flat = _defuse_added_text(flatten(frame, like.lists_with_commas), like)
+        for rows in flat.iter_slices(_ROWS_WRITTEN_AT_ONCE):
+            emit(rows)
 
 
 def _defuse_added_text(frame: pl.DataFrame, like: Table) -> pl.DataFrame:

@@ -74,6 +74,7 @@ def _parse_object(text: str) -> dict[str, object]:
     return record
 
 
-def write(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
-    for rows in frame.iter_slices(200_000):
-        stream.write(json_lines(rows).encode())
+def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+    for frame in frames:
+        for rows in frame.iter_slices(200_000):
+            stream.write(json_lines(rows).encode())

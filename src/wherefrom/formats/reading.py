@@ -1,7 +1,7 @@
 """From a path or standard input to a table."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -12,8 +12,10 @@ from wherefrom.errors import InputError
 from wherefrom.formats import video_xml
 from wherefrom.formats.blocks import Block, whole_lines
 from wherefrom.formats.compression import decompressed_chunks
+from wherefrom.formats.counting import counted
 from wherefrom.formats.registry import POSITIONS, STANDARD_STREAM, by_content, by_ending, choose, split_ending
 from wherefrom.formats.table import Table
+from wherefrom.progress import unshown
 
 BLOCK_BYTES = 16_000_000  # larger blocks are slower: the allocator stops reusing their memory
 _WHOLE = -1
@@ -26,22 +28,29 @@ def read_table(source: str | Path) -> Table:
     return table
 
 
-def read_batches(source: str | Path, rows: int = 200_000) -> Iterator[Table]:
-    """The table in one or more parts of at most `rows` rows. Each problem comes with one of them."""
+def read_batches(
+    source: str | Path, rows: int = 200_000, advance: Callable[[int], None] = unshown
+) -> Iterator[Table]:
+    """The table in one or more parts of at most `rows` rows. Each problem comes with one of them.
+
+    A sheet with columns of mixed types stays whole, to be written back with them. `advance` is told of
+    the bytes read from the file.
+    """
     if rows < 1:
         raise InputError(f"rows must be at least 1, not {rows}.")
     path = Path(source)
     known = by_ending(path.suffix.lower())
     if known and known.read_batches and path.is_file():
-        yield from known.read_batches(path, rows)
+        yield from known.read_batches(path, rows, advance)
         return
     rows_before, notes = 0, set[str]()
-    for table in _tables(source, BLOCK_BYTES):
+    for table in _tables(source, BLOCK_BYTES, advance):
         # Every block repeats a note on the encoding, which comes first.
         problems = [problem for problem in table.problems if problem not in notes]
         notes.update(problems[:1])
-        for start in range(0, table.frame.height or 1, rows):
-            batch = table.slice(start, rows)
+        step = table.frame.height if table.mixed_cells else rows
+        for start in range(0, table.frame.height or 1, step):
+            batch = table.slice(start, step)
             yield replace(batch, problems=[] if start else problems, rows_before=rows_before + start)
         rows_before += table.frame.height
 
@@ -55,12 +64,14 @@ def is_position_file(path: str | Path) -> bool:
     return by_content(Block(glimpse, name)) is POSITIONS
 
 
-def _tables(source: str | Path, block_bytes: int) -> Iterator[Table]:
+def _tables(
+    source: str | Path, block_bytes: int, advance: Callable[[int], None] = unshown
+) -> Iterator[Table]:
     if Path(source).is_dir():
         yield video_xml.read_folder(Path(source))
         return
     with opened(source) as (stream, name):
-        blocks = whole_lines(decompressed_chunks(stream, name, block_bytes), name)
+        blocks = whole_lines(decompressed_chunks(counted(stream, advance), name, block_bytes), name)
         first = next(blocks)
         known = choose(first, split_ending(Path(source))[0])
         if known.parse:

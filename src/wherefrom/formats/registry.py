@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import polars as pl
 
@@ -27,6 +27,8 @@ from wherefrom.formats.table import Table
 
 STANDARD_STREAM = "-"
 
+Writer: TypeAlias = Callable[[Iterable[pl.DataFrame], IO[bytes], Table], None]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
@@ -35,9 +37,11 @@ class Format:
     """For text that can be read a block at a time: a table for each."""
     read: Callable[[bytes, str], Table] | None = None
     """For a format that needs the whole file."""
-    read_batches: Callable[[Path, int], Iterator[Table]] | None = None
+    read_batches: Callable[[Path, int, Callable[[int], None]], Iterator[Table]] | None = None
     """For one that needs the whole file, but can seek in it."""
-    write: Callable[[pl.DataFrame, IO[bytes], Table], None] | None = None
+    write: Writer | None = None
+    check_rows: Callable[[int], None] | None = None
+    """Refuses more rows than it holds."""
     signature: bytes | None = None
     """A pattern for its first bytes, which outranks another format's ending."""
     recognise: Callable[[str], bool] | None = None
@@ -56,7 +60,12 @@ FORMATS = (
     Format(endings=(".tsv", ".tab"), parse=delimited.parse, write=delimited.write_tsv),
     Format(endings=(".txt",), parse=delimited.parse),
     Format(
-        endings=(".xlsx",), read=xlsx.read, write=xlsx.write, signature=rb"PK\x03\x04", compressible=False
+        endings=(".xlsx",),
+        read=xlsx.read,
+        write=xlsx.write,
+        check_rows=xlsx.check_size,
+        signature=rb"PK\x03\x04",
+        compressible=False,
     ),
     Format(
         endings=(".parquet", ".pq"),

@@ -1,6 +1,7 @@
 """Run files, in which MediaEval's entrants handed in their estimates."""
 
 import re
+from collections.abc import Iterable
 from typing import IO
 
 import polars as pl
@@ -35,7 +36,12 @@ def recognise(head: str) -> bool:
     return bool(re.search(rf"^{LONG_NUMBER}|^[0-9]+;-?[0-9]|;.*[0-9][.,][0-9]", first))
 
 
-def write(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
+def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+    for frame in frames:
+        _write_lines(frame, stream, like)
+
+
+def _write_lines(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
     """A row with no answer gets no line, since scorers take every line for a position."""
     if not set(_COLUMNS[1:]) <= set(frame.columns):
         raise OutputError("A run file is for estimates, and this table has none. Write .csv instead.")

@@ -39,6 +39,8 @@ class Table:
     """Whether a later batch can have columns that this one lacks."""
     id_column: str | None = None
     """The column that the user named as the ids."""
+    lists_with_commas: frozenset[str] = frozenset()
+    """Columns in which some batch has a list member with a comma, so that all are joined alike."""
 
     def describe(self, problem: Problem) -> str:
         """The problem with its place in the file: `photos.csv, line 12: ...`."""

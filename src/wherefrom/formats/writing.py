@@ -1,17 +1,17 @@
 """From a frame to a file or standard output."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import IO
 
 import polars as pl
 
 from wherefrom.errors import OutputError
 from wherefrom.formats import delimited
 from wherefrom.formats.compression import open_for_writing
-from wherefrom.formats.registry import FORMATS, STANDARD_STREAM, by_ending, split_ending
+from wherefrom.formats.registry import FORMATS, STANDARD_STREAM, Writer, by_ending, split_ending
 from wherefrom.formats.table import Table
 from wherefrom.storage.atomic import check_file, replacing
 
@@ -23,13 +23,27 @@ def write_table(
 
     `like` is the table that the frame came from: its separator, headers and cell types are kept.
     """
-    like = like or Table(frame, name="")
+    write_batches([frame], target, overwrite=overwrite, like=like)
+
+
+def write_batches(
+    frames: Iterable[pl.DataFrame],
+    target: str | Path | None,
+    *,
+    overwrite: bool = False,
+    like: Table | None = None,
+) -> None:
+    """As `write_table`, for one or more frames with the same columns."""
+    if like is None:
+        frames = iter(frames)
+        like = Table(next(frames), name="")
+        frames = chain([like.frame], frames)
     path = _as_path(target)
     if path is None:
         sys.stdout.flush()
         # A byte-order mark helps Excel, but would confuse the next program in a pipe.
         piped = replace(like, dialect=replace(like.dialect, byte_order_mark=False, line_ending="\n"))
-        delimited.write_csv(frame, sys.stdout.buffer, piped)
+        delimited.write_csv(frames, sys.stdout.buffer, piped)
         sys.stdout.buffer.flush()
         return
     write = _writer(path)
@@ -38,16 +52,16 @@ def write_table(
             replacing(path, overwrite=overwrite) as temporary,
             open_for_writing(temporary, compression=split_ending(path)[1]) as stream,
         ):
-            write(frame, stream, like)
+            write(frames, stream, like)
     except pl.exceptions.PolarsError as error:
         raise OutputError(f"Cannot write {path}: {error}") from error
 
 
-def check_target(target: str | Path | None, *, overwrite: bool) -> None:
+def check_target(target: str | Path | None, *, overwrite: bool, rows: int = 0) -> None:
     """Raise now, before any long work, what `write_table` would raise about this path."""
     path = _as_path(target)
     if path is not None:
-        _writer(path)
+        _writer(path, rows)
         check_file(path, overwrite=overwrite)
 
 
@@ -55,7 +69,7 @@ def _as_path(target: str | Path | None) -> Path | None:
     return None if target is None or str(target) == STANDARD_STREAM else Path(target)
 
 
-def _writer(path: Path) -> Callable[[pl.DataFrame, IO[bytes], Table], None]:
+def _writer(path: Path, rows: int = 0) -> Writer:
     ending, compression = split_ending(path)
     known = by_ending(ending)
     if known is None or known.write is None:
@@ -63,4 +77,6 @@ def _writer(path: Path) -> Callable[[pl.DataFrame, IO[bytes], Table], None]:
         raise OutputError(f"{path}: the ending picks the format, and must be one of {endings}.")
     if compression and not known.compressible:
         raise OutputError(f"{path}: {ending} files are compressed already. Leave out {compression}.")
+    if known.check_rows:
+        known.check_rows(rows)
     return known.write

@@ -2,9 +2,10 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import chain
 from typing import IO, Any
 
 import polars as pl
@@ -16,6 +17,7 @@ from wherefrom.formats.table import Table
 from wherefrom.formats.values import text_column, uniform_column
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
+_REMEDY = "Write .csv or .parquet instead."
 _MAX_EXACT_NUMBER = 10**15
 _NUMBER_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
 
@@ -79,33 +81,42 @@ def _is_empty(row: Sequence[object]) -> bool:
     return all(isinstance(cell, str) and not cell.strip() for cell in row)
 
 
-def write(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
+def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
     from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
-    frame = flatten(frame)
-    _check_limits(frame)
+    flat = (flatten(frame, like.lists_with_commas) for frame in frames)
+    first = next(flat)
+    _check_limits(first, 0)
     with Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
         styles = {kind: book.add_format({"num_format": code}) for kind, code in _NUMBER_FORMATS.items()}
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, frame.width - 1, 19)
+        sheet.set_column(0, first.width - 1, 19)
         sheet.set_row(0, None, book.add_format({"bold": True}))
-        for index, header in enumerate(like.header_row(frame)):
+        for index, header in enumerate(like.header_row(first)):
             _write_cell(sheet, 0, index, header or None, styles)
-        for row, cells in enumerate(zip(*(_typed_cells(column, like) for column in frame), strict=True), 1):
-            for index, cell in enumerate(cells):
-                _write_cell(sheet, row, index, cell, styles)
+        row = 0
+        for frame in chain([first], flat):
+            if frame is not first:
+                _check_limits(frame, row)
+            for cells in zip(*(_typed_cells(column, like) for column in frame), strict=True):
+                row += 1
+                for index, cell in enumerate(cells):
+                    _write_cell(sheet, row, index, cell, styles)
 
 
-def _check_limits(frame: pl.DataFrame) -> None:
-    remedy = "Write .csv or .parquet instead."
-    if frame.height > _MAX_ROWS or frame.width > _MAX_COLUMNS:
-        raise OutputError(f"An Excel sheet holds {_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns. {remedy}")
+def check_size(rows: int, columns: int = 0) -> None:
+    if rows > _MAX_ROWS or columns > _MAX_COLUMNS:
+        raise OutputError(f"An Excel sheet holds {_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns. {_REMEDY}")
+
+
+def _check_limits(frame: pl.DataFrame, rows_before: int) -> None:
+    check_size(rows_before + frame.height, frame.width)
     for column in frame:
         if column.dtype == pl.String and (column.str.len_chars() > _MAX_CHARACTERS).any():
             raise OutputError(
                 f"An Excel cell holds {_MAX_CHARACTERS:,} characters, and one in {column.name!r} has more. "
-                f"{remedy}"
+                f"{_REMEDY}"
             )
 
 

@@ -67,6 +67,10 @@ class Cluster:
                     "Give --scratch a folder that every machine has at the same path."
                 )
 
+    def threads_each(self) -> int:
+        """The most jobs that one worker runs at a time, and so share its memory."""
+        return int(max(self._client.nthreads().values(), default=1))
+
     def run(self, work: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
         """Like `map`, drawing only a few jobs ahead."""
         ahead = min(2 * self._wait_for_workers(), _MOST_AHEAD)
@@ -89,12 +93,10 @@ class Cluster:
             return self._client.submit(_do, pickle.dumps((work, job)), key=key)
 
     def _result(self, future: Any) -> Any:
-        from distributed import wait
-
         with self._explaining_failures():
             while not future.done():
                 with suppress(TimeoutError):
-                    wait([future], timeout=1)
+                    future.exception(timeout=1)
                     break
                 self._wait_for_workers()
             return pickle.loads(future.result())

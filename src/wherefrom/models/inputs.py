@@ -1,8 +1,10 @@
 """Files and frames as items."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
@@ -12,10 +14,14 @@ from wherefrom.items import Habits, to_items
 from wherefrom.models.by_id import IdRules, Ids, read_ids
 from wherefrom.models.problems import ProblemLog
 from wherefrom.models.sources import Source, as_polars, read_whole
+from wherefrom.models.stacking import gathered, stacked
+from wherefrom.progress import progress, unshown
 
 __all__ = ["BATCH_ROWS", "Ids", "Input", "Reader", "Source", "read_whole"]
 
 BATCH_ROWS = 200_000
+_FEW_ROWS = 20_000  # small files are gathered into batches of this many
+_QUICK_BYTES, _QUICK_FILES = 8_000_000, 50  # read too soon for a bar
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,17 @@ class Input:
     table: Table | None
     kept: pl.Series | None = None
     """Which of the source's rows these are, when ids chose among them."""
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Input]") -> "Input":
+        """As one table, to be written in the manner of the first."""
+        if len(parts) == 1:
+            return parts[0]
+        frame = stacked([part.frame for part in parts])
+        items = pl.concat([part.items for part in parts], rechunk=len(parts) > _QUICK_FILES)
+        table = parts[0].table and replace(parts[0].table, frame=frame, lines=None, mixed_cells={})
+        kept = [part.kept for part in parts if part.kept is not None]
+        return cls(frame, items, table, pl.concat(kept) if kept else None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,26 +62,28 @@ class Reader:
 
     def read(self, sources: "Source | Sequence[Source]") -> Input:
         """All the sources as one, so that an owner's rows are context for each other across files."""
-        with ProblemLog() as log:
-            reader, tables = self._set_positions_apart(sources)
-            rules = reader._id_rules(log)
-            parts = [reader.to_input(*read_whole(source, log), log) for source in tables]
-        frame = parts[0].frame if len(parts) == 1 else _stacked([part.frame for part in parts])
-        items, kept = rules.apply(pl.concat(part.items for part in parts))
-        rules.report()
-        table = parts[0].table and replace(parts[0].table, id_column=self._id_column)
-        if kept is None:
-            return Input(frame, items, table)
-        return Input(frame.filter(kept), items, table and table.filter(kept[: table.frame.height]), kept)
+        return Input.joined(list(self.parts(sources)))
 
     def stream(self, sources: "Source | Sequence[Source]") -> Iterator[pl.DataFrame]:
         """The items, a batch at a time."""
+        for run in gathered((part.items for part in self.parts(sources)), len, _FEW_ROWS):
+            items = run[0] if len(run) == 1 else pl.concat(run, rechunk=True)
+            yield from items.iter_slices(BATCH_ROWS) if items.height else [items]
+
+    def parts(self, sources: "Source | Sequence[Source]") -> Iterator[Input]:
+        """At least one. Files come in batches, and a frame comes whole."""
         with ProblemLog() as log:
             reader, tables = self._set_positions_apart(sources)
             rules = reader._id_rules(log)
-            for source in tables:
-                for items in reader._batches(source, log):
-                    yield rules.apply(items)[0]
+            with _reading_progress(tables) as advance:
+                for source in tables:
+                    for part in reader._batches(source, log, advance):
+                        items, kept = rules.apply(part.items)
+                        table = part.table and replace(part.table, id_column=self._id_column)
+                        if kept is None:
+                            yield Input(part.frame, items, table)
+                        else:
+                            yield Input(part.frame.filter(kept), items, table and table.filter(kept), kept)
         rules.report()
 
     def to_input(
@@ -86,14 +105,16 @@ class Reader:
         log.add(items.problems, table.describe if table else lambda bad: f"Row {bad.row}: {bad.message}")
         return Input(frame, items.frame, table)
 
-    def _batches(self, source: Source, log: ProblemLog) -> Iterator[pl.DataFrame]:
+    def _batches(
+        self, source: Source, log: ProblemLog, advance: Callable[[int], None] = unshown
+    ) -> Iterator[Input]:
         if not isinstance(source, str | os.PathLike):
-            yield from self.to_input(as_polars(source), None, log).items.iter_slices(BATCH_ROWS)
+            yield self.to_input(as_polars(source), None, log)
             return
         habits = Habits()
-        for table in read_batches(os.fspath(source), BATCH_ROWS):
+        for table in read_batches(os.fspath(source), BATCH_ROWS, advance):
             log.add(table.problems)
-            yield self.to_input(table.frame, table, log, habits).items
+            yield self.to_input(table.frame, table, log, habits)
 
     @property
     def _id_column(self) -> str | None:
@@ -121,7 +142,7 @@ class Reader:
         if self.positions is None:
             return IdRules(None, only, without)
         reader = Reader(need_positions=True)
-        batches = (items for source in _as_list(self.positions) for items in reader._batches(source, log))
+        batches = (part.items for source in _as_list(self.positions) for part in reader._batches(source, log))
         return IdRules(pl.concat(items["id", "latitude", "longitude"] for items in batches), only, without)
 
 
@@ -133,22 +154,10 @@ def _as_list(sources: "Source | Sequence[Source]") -> "Sequence[Source]":
     return sources
 
 
-def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Every column of every frame. One that is a list in only some of them becomes text."""
-    lists = {column.name for frame in frames for column in frame if column.dtype == pl.List}
-    mixed = {c.name for frame in frames for c in frame if c.name in lists and c.dtype != pl.List}
-    joined = (
-        frame.with_columns(
-            c.cast(pl.List(pl.String)).list.join(", ")
-            for c in frame
-            if c.name in mixed and c.dtype == pl.List
-        )
-        for frame in frames
-    )
-    try:
-        return pl.concat(joined, how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(
-            f"The inputs do not fit in one table ({reason}). Give them one at a time."
-        ) from error
+def _reading_progress(sources: "Sequence[Source]") -> AbstractContextManager[Callable[[int], None]]:
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    has_sizes = all(map(os.path.isfile, paths))
+    total = sum(path.stat().st_size for path in paths) if has_sizes else None
+    if total is not None and total < _QUICK_BYTES and len(paths) < _QUICK_FILES:
+        return nullcontext(unshown)
+    return progress("Reading", total, in_bytes=True)

@@ -1,7 +1,8 @@
 """A method ready for use, and its folder on disk."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, overload
@@ -9,17 +10,21 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, overload
 import polars as pl
 
 from wherefrom.errors import InputError, ModelError
+from wherefrom.formats import check_target
 from wherefrom.items import MAX_CELL_LENGTH, to_items
 from wherefrom.models import pandas_frames
 from wherefrom.models.estimate import Estimate
-from wherefrom.models.inputs import Ids, Reader, Source
+from wherefrom.models.inputs import Ids, Input, Reader, Source
+from wherefrom.models.locating import Located, locate_parts
 from wherefrom.models.methods import DEFAULT_METHOD, METHODS, Method, method_class
 from wherefrom.models.placing import place_items
 from wherefrom.models.position_tags import might_have_position_tags
 from wherefrom.models.problems import logger
 from wherefrom.models.requests import Request
+from wherefrom.models.resourcing import resources_for
 from wherefrom.storage.atomic import replacing_folder
 from wherefrom.storage.folders import open_folder, seal_folder
+from wherefrom.storage.swapping import undo_broken_swap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,6 +111,46 @@ class Model:
             return pandas_frames.with_columns(chosen, estimates)
         return rows.frame.with_columns(estimates)
 
+    def locate_file(
+        self,
+        source: "Source | Sequence[Source]",
+        output: str | os.PathLike[str],
+        *,
+        overwrite: bool = False,
+        memory: int | str | None = None,
+        scratch: str | os.PathLike[str] | None = None,
+        cluster: str | None = None,
+        **options: Unpack[LocateOptions],
+    ) -> int:
+        """Write what `locate` would return, in bounded memory. Returns how many rows have a position.
+
+        Args:
+            source: A path (here a `str` is one), a frame, or a list of them.
+            output: A file, whose ending picks the format, or `-` for CSV on standard output.
+            overwrite: Whether to replace an existing file.
+            memory: The budget, in bytes or as in `"2GB"`. By default 4 GB.
+            scratch: A folder for what does not fit. By default, one in the cache.
+            cluster: The address of a Dask scheduler whose workers do the placing.
+            options: As for `locate`.
+        """
+        asked: dict[str, Any] = dict(options)
+        request = Request(
+            **{each.name: asked.pop(each.name) for each in fields(Request) if each.name in asked}
+        )
+        output = Path(output)
+        check_target(output, overwrite=overwrite)
+        parts = Reader(**asked).parts(source)
+        located = self.locate_parts(parts, request, output, memory=memory, scratch=scratch, cluster=cluster)
+        located.write(output, overwrite=overwrite)
+        return located.answered
+
+    def locate_parts(
+        self, parts: Iterable[Input], request: Request, output: Path | None, **limits: Any
+    ) -> Located:
+        """`locate_file` up to the writing. It takes `memory`, `scratch` and `cluster`."""
+        with resources_for(**limits) as resources:
+            return locate_parts(self._method, parts, request, resources, output=output)
+
     def place(self, items: pl.DataFrame, **request: Any) -> pl.DataFrame:
         """Only the columns that `locate` adds, for a frame that already has the item schema.
 
@@ -140,6 +185,7 @@ class Model:
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. Raises `ModelError` if it is missing, damaged, or from a newer release."""
     folder = Path(path)
+    undo_broken_swap(folder)
     manifest = open_folder(folder, kind=_KIND)
     if manifest.method not in METHODS:
         raise ModelError(

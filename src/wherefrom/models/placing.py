@@ -3,22 +3,35 @@
 import numpy as np
 import polars as pl
 
+from wherefrom.items import ITEM_SCHEMA
 from wherefrom.models.methods import Method
 from wherefrom.models.position_tags import apply_position_tags
 from wherefrom.models.requests import Request
 
 GIVEN = "given"
+IS_GIVEN = pl.col("latitude").is_not_null()
 
 
 def place_items(method: Method, items: pl.DataFrame, request: Request) -> pl.DataFrame:
     """The columns that were asked for, one row an item."""
-    in_columns = items["latitude"].is_not_null()
-    items = apply_position_tags(items)
+    return place_prepared(method, prepared(items), request)
+
+
+def prepared(items: pl.DataFrame) -> pl.DataFrame:
+    """With the positions that tags spell out, and `in_columns` to tell those from a row's own."""
+    return apply_position_tags(items).with_columns(items["latitude"].is_not_null().alias("in_columns"))
+
+
+def place_prepared(
+    method: Method, items: pl.DataFrame, request: Request, *, knows_given: bool = False
+) -> pl.DataFrame:
+    """`knows_given` says that the method has had the rows with a position already."""
     known = items["latitude"].is_not_null()
-    estimated = method.place(items, **request.keywords_for(method)).select(request.columns)
+    shown = (items.filter(~known) if knows_given else items)[ITEM_SCHEMA.names()]
+    estimated = method.place(shown, **request.keywords_for(method)).select(request.columns)
     if not known.any():
         return estimated
-    given = _given(items.select("latitude", "longitude", in_columns=in_columns).filter(known))
+    given = _given(items.select("latitude", "longitude", "in_columns").filter(known))
     rows = pl.concat([(~known).arg_true(), known.arg_true()])
     return pl.concat([estimated, given.select(estimated.columns)], how="vertical_relaxed")[rows.arg_sort()]
 

@@ -33,7 +33,9 @@ def resources_for(
     from wherefrom.models.cluster import connected
 
     with connected(cluster, folder) as workers:
-        yield Resources(memory=budget, scratch=folder, run=workers.run, is_remote=True)
+        yield Resources(
+            memory=budget, scratch=folder, run=workers.run, threads=workers.threads_each(), is_remote=True
+        )
 
 
 def memory_bytes(memory: int | str | None) -> int:

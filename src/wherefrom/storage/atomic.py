@@ -1,6 +1,5 @@
 """Outputs that appear whole or not at all."""
 
-import glob
 import os
 import shutil
 from collections.abc import Iterator
@@ -8,7 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wherefrom.errors import ModelError, OutputError
+from wherefrom.storage.drafts import claiming, new_draft, remove_abandoned_drafts
 from wherefrom.storage.folders import file_names, read_manifest
+from wherefrom.storage.swapping import swap_in, undo_broken_swap
 
 _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db"}
 
@@ -31,6 +32,7 @@ def check_folder(path: Path, *, overwrite: bool) -> None:
         _check_parent(path)
         if path.resolve() == Path.cwd():
             raise OutputError(f"{path} is the current folder. Give the name of a new folder.")
+        undo_broken_swap(path)
         if not path.exists() or (path.is_dir() and not any(path.iterdir())):
             return
         try:
@@ -59,13 +61,15 @@ def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
             yield path
             return
         target = path.resolve()  # write through a link instead of replacing it
-        draft = _beside(target)
+        remove_abandoned_drafts(target)
+        draft = new_draft(target)
         try:
             draft.touch(exist_ok=False)
             if target.exists():
                 draft.chmod(target.stat().st_mode | 0o600)  # a private file's draft is private too
-            yield draft
-            _flush_file(draft)
+            with claiming(draft):
+                yield draft
+                _flush_file(draft)
             check_file(path, overwrite=overwrite)  # it may have appeared meanwhile
             if target.exists():
                 shutil.copymode(target, draft)
@@ -83,32 +87,24 @@ def replacing_folder(path: Path, *, overwrite: bool) -> Iterator[Path]:
     """
     check_folder(path, overwrite=overwrite)
     target = path.resolve()
-    draft, previous = _beside(target), _beside(target)
+    draft = new_draft(target)
     with _as_output_error(path):
+        remove_abandoned_drafts(target)
         try:
             draft.mkdir()
             if target.exists():
                 draft.chmod(target.stat().st_mode | 0o700)
-            yield draft
-            for name in draft.rglob("*"):
-                if name.is_file():
-                    _flush_file(name)
-            _flush_folder(draft)
-            check_folder(path, overwrite=overwrite)
-            if target.exists():
-                target.rename(previous)
-            draft.rename(target)
+            with claiming(draft):
+                yield draft
+                for name in draft.rglob("*"):
+                    if name.is_file():
+                        _flush_file(name)
+                _flush_folder(draft)
+                check_folder(path, overwrite=overwrite)
+                swap_in(draft, target)
             _flush_folder(target.parent)
         finally:
-            if previous.exists() and not target.exists():
-                previous.rename(target)
-            shutil.rmtree(previous, ignore_errors=True)
             shutil.rmtree(draft, ignore_errors=True)
-
-
-def drafts_of(path: Path) -> list[Path]:
-    """The temporary files and folders of runs that are writing `path`, or were killed doing so."""
-    return list(path.parent.glob(_draft_name(glob.escape(path.name), "?" * 12)))
 
 
 @contextmanager
@@ -136,14 +132,6 @@ def _check_parent(path: Path) -> None:
 def _is_stream(path: Path) -> bool:
     """A device or a named pipe is written to, never renamed over."""
     return path.is_char_device() or path.is_fifo()
-
-
-def _beside(path: Path) -> Path:
-    return path.with_name(_draft_name(path.name, os.urandom(6).hex()))
-
-
-def _draft_name(name: str, token: str) -> str:
-    return f".{token}.{name[-60:]}"  # cut, to fit any file system
 
 
 def _flush_file(file: Path) -> None:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from wherefrom.errors import ModelError, OutputError
-from wherefrom.storage.atomic import drafts_of, replacing_folder
+from wherefrom.storage.atomic import replacing_folder
+from wherefrom.storage.drafts import drafts_of
 from wherefrom.storage.folders import open_folder, seal_folder
 from wherefrom.storage.locations import CACHE_VARIABLE, cache_root
 

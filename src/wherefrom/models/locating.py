@@ -1,0 +1,102 @@
+"""Placing inputs of any size: at once if they fit in memory, or else through the scratch folder."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from wherefrom.formats import Table, check_target, write_batches
+from wherefrom.items import ITEM_SCHEMA
+from wherefrom.models.footprint import footprint, room
+from wherefrom.models.inputs import Input
+from wherefrom.models.methods import Method
+from wherefrom.models.placing import place_items
+from wherefrom.models.requests import Request
+from wherefrom.models.stacking import gathered
+from wherefrom.progress import progress
+from wherefrom.resources import Resources
+
+FIRST_ITEMS = 50
+_SPILLED_AT_ONCE = 120_000_000  # a footprint
+
+
+@dataclass(frozen=True)
+class Located:
+    """Rows with their estimates, to be used once."""
+
+    frames: Iterable[pl.DataFrame]
+    like: Table | None
+    rows: int
+    answered: int
+    first_items: pl.DataFrame
+
+    def first_rows(self) -> pl.DataFrame:
+        """Those of `first_items`."""
+        return next(frame for frame in self.frames if frame.height or not self.rows).head(FIRST_ITEMS)
+
+    def write(self, output: Path | None, *, overwrite: bool) -> None:
+        write_batches(self.frames, output, overwrite=overwrite, like=self.like)
+
+
+def locate_parts(
+    method: Method,
+    parts: Iterable[Input],
+    request: Request,
+    resources: Resources,
+    *,
+    output: Path | None = None,
+) -> Located:
+    """`output` is only checked, so that one too small for the rows is refused before they are placed."""
+    request.keywords_for(method)
+    parts, held, free = iter(parts), deque[Input](), room(resources)
+    for part in parts:
+        held.append(part)
+        free -= footprint(part.frame, part.items)
+        if free < 0 or resources.is_remote:
+            return _through_scratch(method, chain(_drained(held), parts), request, resources, output)
+    whole = Input.joined(list(_drained(held)))
+    check_target(output, overwrite=True, rows=whole.items.height)
+    estimates = place_items(method, whole.items, request)
+    answered = estimates["estimated_latitude"].count()
+    frame = whole.frame.with_columns(estimates)
+    return Located([frame], whole.table, frame.height, answered, whole.items.head(FIRST_ITEMS))
+
+
+def _through_scratch(
+    method: Method,
+    parts: Iterable[Input],
+    request: Request,
+    resources: Resources,
+    output: Path | None,
+) -> Located:
+    from wherefrom.models.group_placing import PlacedGroups
+    from wherefrom.models.spill import Spill
+
+    assert resources.scratch is not None
+    first_items = ITEM_SCHEMA.to_frame()
+    no_estimates = place_items(method, first_items, request)  # which also refuses a bad request early
+    spill = Spill(resources.scratch, groups_given=not hasattr(method, "beside"))
+    for batch in gathered(parts, lambda part: footprint(part.frame, part.items), _SPILLED_AT_ONCE):
+        if first_items.is_empty():
+            first_items = pl.concat(part.items for part in batch).head(FIRST_ITEMS)
+        spill.add(batch)
+        check_target(output, overwrite=True, rows=spill.rows)
+    like = spill.like()
+    groups = PlacedGroups(spill, method, request, resources)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        with progress("Writing", spill.rows) as advance:
+            for frame, estimates in zip(spill.frames(), groups.estimates(), strict=True):
+                yield frame.with_columns(no_estimates if estimates is None else estimates)
+                advance(frame.height)
+
+    return Located(frames(), like, spill.rows, groups.answered, first_items)
+
+
+def _drained(held: deque[Input]) -> Iterator[Input]:
+    """So that each part's memory is freed once it has been used."""
+    while held:
+        yield held.popleft()
