@@ -7,8 +7,9 @@ import numpy as np
 
 from wherefrom.grid import neighbour
 from wherefrom.kernels import Array, frozen, inlined, kernel
-from wherefrom.keys import KeyIndex, find, mixed
+from wherefrom.keys import KeyIndex, mixed
 
+_RECENT = 2048
 _SMOOTHED_FROM_LEVEL = 4  # finer levels have too many blocks to spread
 
 
@@ -49,14 +50,23 @@ class Density:
 
     def around(self, cells: Array) -> Array:
         """A row for each level, a column for each cell."""
-        return _around(*self.index, self.share, self.levels, cells)
+        keys, which = _block_keys(cells, self.levels)
+        block = self.index.lookup(keys)
+        return np.asarray((self.share[block] * (block >= 0))[which])
 
 
 @kernel
-def _around(keys: Array, directory: Array, share: Array, levels: Array, cells: Array) -> Array:
-    found = np.empty((len(levels), len(cells)), np.float32)
+def _block_keys(cells: Array, levels: Array) -> tuple[Array, Array]:
+    """The keys to look up, and each cell's at each level. Most repeats are recent, and are asked once."""
+    keys, which = np.empty(len(levels) * len(cells), np.uint64), np.empty((len(levels), len(cells)), np.int64)
+    recent, count = np.zeros(_RECENT, np.int64), 0
     for step in range(len(levels)):
         for at in range(len(cells)):
-            block = find(keys, directory, _block_key(cells[at] >> 2 * levels[step], levels[step]))
-            found[step, at] = share[block] if block >= 0 else 0
-    return found
+            key = _block_key(cells[at] >> 2 * levels[step], levels[step])
+            slot = key % np.uint64(_RECENT)
+            keys[count] = key
+            is_new = keys[recent[slot]] != key or count == 0
+            recent[slot] = count if is_new else recent[slot]
+            which[step, at] = recent[slot]
+            count += is_new
+    return keys[:count], which

@@ -8,6 +8,7 @@ import polars as pl
 from wherefrom.kernels import Array, frozen, inlined, kernel, offsets
 
 EMPTY = np.uint64(0xCBF29CE484222325)
+_BURST = 256
 _KEYS_AT_ONCE = 1 << 20
 _JOINED_AND_LENGTHS = (
     pl.first().str.join(""),
@@ -90,7 +91,20 @@ def find(keys: Array, directory: Array, key: Any) -> int:
 
 @kernel
 def _find_all(keys: Array, directory: Array, wanted: Array) -> Array:
+    """A few at a time and in steps, so that the processor waits for many reads from memory at once."""
     found = np.empty(len(wanted), np.int64)
-    for at in range(len(wanted)):
-        found[at] = find(keys, directory, wanted[at])
+    start, end, opening = np.empty(_BURST, np.int64), np.empty(_BURST, np.int64), np.empty(_BURST, np.uint64)
+    for done in range(0, len(wanted), _BURST):
+        burst = min(_BURST, len(wanted) - done)
+        for at in range(burst):
+            part = np.int64(_slice_of(wanted[done + at], len(directory) - 1))
+            start[at], end[at] = directory[part], directory[part + 1]
+        for at in range(burst if len(keys) else 0):
+            opening[at] = keys[min(start[at], len(keys) - 1)]
+        for at in range(burst):
+            key, here = wanted[done + at], start[at]
+            if here < end[at] and opening[at] < key:
+                while here < end[at] and keys[here] < key:
+                    here += 1
+            found[done + at] = here if here < end[at] and keys[here] == key else -1
     return found

@@ -89,8 +89,8 @@ class Testimony(Protocol):
     def features(self, candidates: Candidates) -> Features:
         """Scores for anyone's candidates. Zero means "nothing to say", and more means more support."""
 
-    def reasons(self, winners: Candidates) -> Reasons:
-        """Given one candidate a row."""
+    def reasons(self, winners: Candidates, best: Array) -> Reasons:
+        """Given one candidate a row, and which of those that were scored it is."""
 
     def sharpened(self, winners: Candidates) -> Candidates:
         """The winners, moved a little where the source knows better."""

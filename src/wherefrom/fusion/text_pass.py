@@ -31,7 +31,7 @@ def by_text(
     best, point, place, listed_logits = shortlist(candidates, logits, listed)
     winners = hearing.sharpened(query, candidates.take(best))
     point[:, 0] = winners.point
-    has_reason, source, evidence = _explained(hearing, sources, winners, hearing.proposer[best])
+    has_reason, source, evidence = _explained(hearing, sources, winners, best)
     is_answered = has_reason & (is_plausible(logits[:, best]) | (query.area is not None))
 
     # The item may be anywhere in a named place; if the name is sure, it is hardly outside.
@@ -51,17 +51,17 @@ def by_text(
 
 
 def _explained(
-    hearing: Hearing, sources: Sequence[Source], winners: Candidates, proposer: Array
+    hearing: Hearing, sources: Sequence[Source], winners: Candidates, best: Array
 ) -> tuple[Array, Array, Array]:
     """Whether each winner has a fair reason, the source that decided, and the reasons in words."""
-    rows, strengths, texts = zip(*(each.reasons(winners) for each in hearing.testimonies), strict=True)
+    rows, strengths, texts = zip(*(each.reasons(winners, best) for each in hearing.testimonies), strict=True)
     row, count = np.concatenate(rows), len(winners.row)
     source = np.repeat(np.arange(len(sources)), [len(part) for part in rows])
     strongest = np.zeros((count, len(sources)), np.float32)
     np.maximum.at(strongest, (row, source), np.concatenate(strengths))
     # Whoever proposed the winner decided, if it can say why. Each source's reasons keep their order.
     standing = strongest[row, source]
-    standing += (source == proposer[row]) * (standing >= _FAIR_REASON)
+    standing += (source == hearing.proposer[best[row]]) * (standing >= _FAIR_REASON)
     order = np.argsort(row, kind="stable")
     order = order[best_of_each_row(row[order], standing[order], _REASONS_SHOWN)]
 

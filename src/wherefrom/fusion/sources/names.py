@@ -198,7 +198,7 @@ class _NamedPlaces(Testimony):
         }
         return {f"names_{label}": values for label, values in features.items()}
 
-    def reasons(self, winners: Candidates) -> Reasons:
+    def reasons(self, winners: Candidates, best: Array) -> Reasons:
         strength = self.belief * self._compared(winners)[2]
         # The winner's own name first, then the others from the smallest place to the largest.
         order = 20 * (self.place == winners.place[self.row]) + 12 - log1p(self.places.extent_km[self.place])

@@ -7,6 +7,7 @@ import numpy as np
 from wherefrom.fusion.evidence import Candidates, Query, Reasons, Testimony
 from wherefrom.fusion.network import Features, Network
 from wherefrom.fusion.wording import log1p
+from wherefrom.kernels import Array
 from wherefrom.sphere import points_km
 
 PRIOR = "prior"
@@ -38,5 +39,5 @@ class _Prior(Testimony):
             "words": log1p(np.diff(self.query.words.first))[candidates.row],
         }
 
-    def reasons(self, winners: Candidates) -> Reasons:
+    def reasons(self, winners: Candidates, best: Array) -> Reasons:
         return Reasons(np.empty(0, np.int64), np.empty(0, np.float32), np.empty(0, object))

@@ -12,13 +12,14 @@ from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.sources.term_votes import REACHES_KM, VOTES, proposed_cells, shares_near, votes
 from wherefrom.fusion.wording import log1p, spelling_features
 from wherefrom.grid import centre_table, centres
-from wherefrom.kernels import Array, groups_of
+from wherefrom.kernels import Array, groups_of, offsets
 from wherefrom.sphere import points_km
 
 _CLUES = 14
 _SHORTEST_PART = 5  # letters
 _COMMON_USE = 3  # owners
 _NUMERAL = np.frompyfunc(str, 1, 1)
+_VAGUE = 0.2
 _REASONS = 3
 _WEAKEST_REASON = 0.12
 
@@ -112,7 +113,12 @@ class _UsedTerms(Testimony):
     def __init__(self, known: KnownTerms, expected: Array) -> None:
         """`expected` is, at each reach, the share of a term's owners expected near the item."""
         self.known, self.knowledge, self.rows = known, known.knowledge, known.query.items.height
-        self.clue = best_of_each_row(known.row, np.sqrt(expected[1:5]).sum(axis=0), _CLUES)
+        telling = np.sqrt(expected[1:5]).sum(axis=0)
+        self.heard = best_of_each_row(known.row, telling, _CLUES)
+        self.likeness = np.sqrt(expected[0, self.heard])
+        # Beside a telling term, a vague one would only cost time until the last step.
+        row = known.row[self.heard]
+        self.clue = self.heard[telling[self.heard] >= _VAGUE * telling[self.heard[np.searchsorted(row, row)]]]
         self.row, self.term = known.row[self.clue], known.term[self.clue]
         self.expected = np.ascontiguousarray(expected[:, self.clue].T)
         self.owners = self.knowledge.terms.owners[self.term]
@@ -133,6 +139,7 @@ class _UsedTerms(Testimony):
     def features(self, candidates: Candidates) -> Features:
         first, shares = self.known.shares_at(self.clue, candidates.row, candidates.point)
         crowding = self.knowledge.density.around(candidates.cell)
+        self._scored = first, offsets(np.diff(first)[candidates.row]), shares, crowding
         counted = votes(candidates.row, first, shares, self.expected, self.trust, self.owners, crowding)
         labels = (f"terms_{vote}_{reach:g}" for reach in REACHES_KM for vote in VOTES)
         return {
@@ -144,21 +151,22 @@ class _UsedTerms(Testimony):
         }
 
     def sharpened(self, winners: Candidates) -> Candidates:
-        terms = row_offsets(self.row, self.rows), self.known.key[self.clue], np.sqrt(self.expected[:, 0])
+        terms = row_offsets(self.known.row[self.heard], self.rows), self.known.key[self.heard], self.likeness
         return winners._replace(
             point=self.knowledge.exemplars.most_alike(winners.cell, winners.point, *terms)
         )
 
-    def reasons(self, winners: Candidates) -> Reasons:
-        shares = self.known.shares_at(self.clue, winners.row, winners.point)[1]
+    def reasons(self, winners: Candidates, best: Array) -> Reasons:
+        first, pair, shares, crowding = self._scored
+        shares = shares[pair[best[self.row]] + np.arange(len(self.row)) - first[self.row]]
         # A term is a reason as far as it points here more than any term would.
-        chance = np.minimum(self.knowledge.density.around(winners.cell).T[self.row], 0.99)
+        chance = np.minimum(crowding[:, best].T[self.row], 0.99)
         strength = (self.trust * (shares - chance) / (1 - chance))[:, 1:].max(axis=1, initial=0)
-        best = best_of_each_row(self.row, strength, _REASONS, _WEAKEST_REASON)
-        clue = self.clue[best]
+        told = best_of_each_row(self.row, strength, _REASONS, _WEAKEST_REASON)
+        clue = self.clue[told]
         words = self.known.query.words.quote(self.known.first_word[clue], self.known.end_word[clue])
-        near = np.maximum(np.rint(self.owners[best] * shares[best, 4]), 1).astype(np.int64)
-        counts = _NUMERAL(near) + " of " + _NUMERAL(self.owners[best])
+        near = np.maximum(np.rint(self.owners[told] * shares[told, 4]), 1).astype(np.int64)
+        counts = _NUMERAL(near) + " of " + _NUMERAL(self.owners[told])
         return Reasons(
-            self.row[best], strength[best], '"' + words + '" was used around here by ' + counts + " owners"
+            self.row[told], strength[told], '"' + words + '" was used around here by ' + counts + " owners"
         )
