@@ -14,7 +14,7 @@ from wherefrom.errors import InputError
 from wherefrom.gazetteer.added import shelf
 from wherefrom.items import ITEM_SCHEMA
 from wherefrom.kernels import Array
-from wherefrom.models.footprint import room
+from wherefrom.models.footprint import return_freed_memory, room
 from wherefrom.models.methods import Method, method_class
 from wherefrom.models.placing import place_prepared
 from wherefrom.models.problems import logger
@@ -94,7 +94,8 @@ class PlacedGroups:
 
 def _group_edges(footprints: Array, resources: Resources) -> Array:
     """The first bucket of each group, and the end of the last."""
-    size = min(room(resources) / resources.threads, _LARGEST_GROUP)
+    # Half, since allocators keep much of what the reading and the earlier groups have freed.
+    size = min(room(resources) / resources.threads / 2, _LARGEST_GROUP)
     if resources.is_remote:
         size = min(size, max(footprints.sum() / _GROUPS_FOR_A_CLUSTER, _SMALLEST_GROUP))
     if (lacking := footprints.max() - room(resources)) > 0:
@@ -124,6 +125,7 @@ def _added_gazetteers() -> list[bytes]:
 
 def _place_group(sent: Method | _SavedMethod, request: Request, group: _Group) -> tuple[int, int]:
     """How many rows it had, and how many of them got a position."""
+    return_freed_memory()
     method = sent.read() if isinstance(sent, _SavedMethod) else sent
     items = read_pieces(group.items)
     estimates = place_prepared(method, items, request, knows_given=hasattr(method, "beside"))
