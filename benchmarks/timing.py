@@ -3,8 +3,15 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
+
+# A small process in between, since a child's peak memory starts from its parent's.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -21,16 +28,12 @@ class Cost:
 
 def python(*arguments: object, **environment: str) -> Cost:
     """Wall time and peak resident memory, mapped files included."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    command = [sys.executable, "-S", "-c", _STOPWATCH, sys.executable, *map(str, arguments)]
+    timed = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | environment)
+    if timed.returncode:
         sys.exit(f"Failed: {arguments}")
-    return Cost(
-        time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    )
+    seconds, peak = map(float, timed.stdout.split())
+    return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
 
 
 def wherefrom(*arguments: object, **environment: str) -> Cost:

@@ -102,11 +102,9 @@ class _ListedRows:
 
 def _stage(batches: Iterable[pl.DataFrame], bench: Bench) -> Census:
     census = Census()
-    with progress("Reading", None) as advance:
-        for items in geotagged(batches):
-            advance(items.height)
-            census.add(items)
-            bench.add_training(items)
+    for items in geotagged(batches):
+        census.add(items)
+        bench.add_training(items)
     return census
 
 

@@ -31,7 +31,7 @@ class Companions:
         for part in (*photos.signature.T, *np.ascontiguousarray(photos.point).view(np.uint32).T):
             identity = mixed(identity + part)
         leaders = np.flatnonzero(photos.can_lead)
-        self.leaders = leaders[np.argsort(identity[leaders])]
+        self.leaders = leaders[np.argsort(identity[leaders], kind="stable")]
         self.leaders_each = np.bincount(self.owner[leaders], minlength=len(self.owner))
 
         cells = cells_of(*positions(photos.point[self.leaders])) >> 2 * _HAUNT_LEVEL
