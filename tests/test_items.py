@@ -1,4 +1,4 @@
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -212,11 +212,10 @@ def test_swapped_axes(rows):
         "2019:05:31 14:30:00",
         "2019/5/31 14:30",
         "2019-05-31T14:30:00Z",
-        "2019-05-31T11:00:00.000-03:30",
         "31.05.2019 14:30",
         "5/31/2019 2:30 PM",
         "May 31, 2019, 2:30:00 PM UTC",
-        "Fri, 31 May 2019 16:30:00 +0200",
+        "Fri, 31 May 2019 14:30:00 +0200",
         "Friday, May 31st, 2019 at 14:30",
         "31. Mai 2019 14:30",
         "20190531_143000",
@@ -225,11 +224,38 @@ def test_swapped_axes(rows):
         1559313000000,
         43616.604166667,
         datetime(2019, 5, 31, 14, 30, tzinfo=UTC),
-        datetime(2019, 5, 31, 16, 30, tzinfo=timezone(timedelta(hours=2))),
     ],
 )
 def test_dates(cell):
     assert dates(cell) == ([datetime(2019, 5, 31, 14, 30)], [])
+
+
+@pytest.mark.parametrize(
+    ("cell", "offset"),
+    [
+        ("2019-05-31T14:30:00.000-03:30", -210),
+        ("2019-05-31T14:30:00Z", 0),
+        ("2019-05-31 14:30:00", None),
+        (pl.Series([datetime(2019, 5, 31, 14, 30)]).dt.replace_time_zone("Europe/Berlin"), 120),
+    ],
+)
+def test_taken_keeps_its_zone_and_uploaded_becomes_utc(cell, offset):
+    cells = cell if isinstance(cell, pl.Series) else [cell]
+    items = to_items(pl.DataFrame({"taken": cells, "uploaded": cells})).frame
+    clock = datetime(2019, 5, 31, 14, 30)
+    assert items["taken", "utc_offset", "uploaded"].row(0) == (
+        clock,
+        offset,
+        clock - timedelta(minutes=offset or 0),
+    )
+
+
+def test_a_column_of_offsets():
+    cells = ["120", "-210", "+05:30", "-0400", "UTC", "0", "+02", "2", "60"]
+    taken = ["2019-05-31 14:30:00"] * 8 + ["2019-05-31T14:30:00+09:00"]
+    items = to_items(pl.DataFrame({"taken": taken, "utc_offset": cells}))
+    assert items.frame["utc_offset"].to_list() == [120, -210, 330, -240, 0, 0, 120, None, 540]
+    assert [problem.row for problem in items.problems] == [7]
 
 
 @pytest.mark.parametrize("cell", [date(1942, 5, 1), "1942-05-01", "19420501", "01.05.1942", "1-May-1942"])

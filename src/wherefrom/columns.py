@@ -33,6 +33,7 @@ _SYNONYMS = {
     "taken": "datetaken takenat takendate takenon datetimeoriginal phototakentime capturedate capturetime "
     "capturedat datecreated createdate creationdate eventdate datetime timestamp date time aufnahmedatum "
     "datum datedeprisedevue fecha data",
+    "utc_offset": "offsettimeoriginal offsettime timezoneoffset",
     "uploaded": "dateuploaded dateupload uploaddate uploadedat uploadtime dateposted posted hochgeladen",
     "camera": "cameramodel cameramodelname capturedevice device model kamera appareil appareilphoto camara "
     "fotocamera",
@@ -46,13 +47,14 @@ _SYNONYMS = {
     "accuracy": "geoaccuracy photoaccuracy",
     "path": "filepath sourcefile imagepath photopath file filename datei dateiname pfad fichier chemin "
     "archivo ruta percorso",
+    "folder": "",
     "latitude": "lat gpslatitude decimallatitude gpslat geolat latitudedeg latdd breitengrad breite latitud "
     "latitudine",
     "longitude": "lon lng long gpslongitude decimallongitude gpslon gpslng gpslong geolon longitudedeg londd "
     "langengrad laengengrad lange laenge longitud longitudine",
 }
 _CAPTIONS = ("caption", "captions", "bildunterschrift", "legende", "leyenda", "piedefoto", "didascalia")
-_SAY_NOTHING_OF_PLACE = {"id", "camera", "accuracy"}
+_SAY_NOTHING_OF_PLACE = {"id", "camera", "accuracy", "utc_offset"}
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,8 @@ import polars as pl
 from wherefrom.cells import Problem, as_text, fill_unread, quoted, trimmed
 
 MOMENT = pl.Datetime("us")
+OFFSET = pl.Int16()
+MAX_OFFSET_MINUTES = 15 * 60
 
 _ISO = "%Y-%m-%d %H:%M:%S%.f"
 _OTHER_USUAL_LAYOUTS = ("%Y-%m-%dT%H:%M:%S%.f", "%Y:%m:%d %H:%M:%S")
@@ -27,7 +29,7 @@ _MONTHS = (
 )
 _CLOCK = (
     r"(?:t|,?\s+(?:at\s+)?)(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d)(?<fraction>[.,]\d+)?)?"
-    r"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?:z|utc|gmt)?\s*(?:(?<east>[-+]\d\d):?(?<east_minutes>\d\d)?)?"
+    r"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<utc>z|utc|gmt)?\s*(?:(?<east>[-+]\d\d):?(?<east_minutes>\d\d)?)?"
 )
 _DATE = (
     r"^(?:[^\d\s]+,?\s+)??"  # a weekday
@@ -37,6 +39,8 @@ _DATE = (
 )
 # Zeros mean unset; a year or a month alone is too coarse to put photos in order.
 _NO_MOMENT = r"^(?:[0\s:/.T-]+|\d{4}(?:-\d\d)?)$"
+_ZONE = r"^(?<utc>z|utc|gmt)?\s*(?:(?<east>[-+]?\d\d?):?(?<east_minutes>\d\d)?)?$"
+_WHOLE_MINUTES = r"^(?:[-+]?[1-9]\d{0,2}|0)$"
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 
@@ -48,35 +52,73 @@ class DateOrder:
     some_month_first: bool = False
 
 
-def read_dates(cells: pl.Series, order: DateOrder) -> tuple[pl.Series, list[Problem]]:
-    """Naive moments (UTC where a zone was given), and at most one problem for the whole column."""
+@dataclass(frozen=True)
+class Dates:
+    """Times as the clock showed them, and their minutes east of UTC if any was written with a zone."""
+
+    clock: pl.Series
+    offsets: pl.Series | None = None
+
+    def in_utc(self) -> pl.Series:
+        if self.offsets is None:
+            return self.clock
+        return self.clock - (self.offsets.fill_null(0).cast(pl.Int64) * 60_000_000).cast(pl.Duration("us"))
+
+
+def read_dates(cells: pl.Series, order: DateOrder) -> tuple[Dates, list[Problem]]:
+    """The dates, and at most one problem for the whole column."""
     if cells.dtype == MOMENT:
-        return cells, []
+        return Dates(cells), []
+    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        offsets = (cells.dt.base_utc_offset() + cells.dt.dst_offset()).dt.total_minutes().cast(OFFSET)
+        return Dates(cells.dt.replace_time_zone(None).cast(MOMENT), offsets), []
     if isinstance(cells.dtype, pl.Datetime | pl.Date):
-        return cells.cast(MOMENT), []
+        return Dates(cells.cast(MOMENT)), []
     if cells.dtype.is_numeric() and (counted := _counted(cells)).null_count() == cells.null_count():
-        return counted, []
+        return Dates(counted), []
     text = as_text(cells)
     moments = _parse(text, _ISO)
     for layout in _OTHER_USUAL_LAYOUTS:
         moments = fill_unread(moments, text, partial(_parse, layout=layout))
     moments = fill_unread(moments, text, _counted)
     if moments.null_count() == text.null_count():
-        return moments, []
+        return Dates(moments), []
     rows = (moments.is_null() & text.is_not_null()).arg_true()
     rest = trimmed(text.gather(rows))
     read = _spelled_out(rest, order)
     failed = read["moment"].is_null() & ~rest.str.contains(_NO_MOMENT).fill_null(True)
-    moments = moments.scatter(rows, read["moment"])
+    offsets = pl.Series(dtype=OFFSET).extend_constant(None, len(cells)).scatter(rows, read["offset"])
+    dates = Dates(moments.scatter(rows, read["moment"]), offsets)
     if not failed.any():
-        return moments, []
+        return dates, []
     first = failed.arg_true()[0]
     fault = "could be day/month or month/day" if read["ambiguous"][first] else "is not a readable date"
     message = (
         f"{cells.name} {quoted(rest[first])} {fault}; {failed.sum():,} of this column's dates left out. "
         "Write dates as 2019-05-31 14:30:00"
     )
-    return moments, [Problem(rows[first], message)]
+    return dates, [Problem(rows[first], message)]
+
+
+def read_offsets(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
+    """Minutes east of UTC, from minutes (`120`) or a zone (`+02:00`), and at most one problem."""
+    if cells.dtype == OFFSET:
+        return cells, []
+    text = trimmed(cells).str.to_lowercase().str.replace("−", "-", literal=True)
+    parts = text.str.extract_groups(_ZONE).struct.unnest().with_columns(text=text)
+    in_minutes = pl.col("text").str.contains(_WHOLE_MINUTES)
+    minutes = pl.when(in_minutes).then(_whole("text")).otherwise(_zone_offset())
+    # Every zone is a whole number of quarter hours, so 2 or -5 was meant as hours.
+    usable = (minutes.abs() <= MAX_OFFSET_MINUTES) & (minutes % 15 == 0)
+    offsets = parts.select(pl.when(usable).then(minutes).cast(OFFSET)).to_series()
+    failed = (offsets.is_null() & text.is_not_null()).arg_true()
+    if failed.is_empty():
+        return offsets, []
+    message = (
+        f"{cells.name} {quoted(cells[failed[0]])} is not a time zone; {len(failed):,} of this column's "
+        "left out. Write minutes east of UTC (120) or +02:00"
+    )
+    return offsets, [Problem(failed[0], message)]
 
 
 def _parse(text: pl.Series, layout: str) -> pl.Series:
@@ -86,7 +128,7 @@ def _parse(text: pl.Series, layout: str) -> pl.Series:
 
 
 def _spelled_out(text: pl.Series, order: DateOrder) -> pl.DataFrame:
-    """Columns `moment` and `ambiguous`."""
+    """Columns `moment`, `offset` and `ambiguous`."""
     parts = (
         text.str.to_lowercase()
         .str.replace(r"^((?:18|19|20)\d\d)(\d\d)(\d\d)[t_ ]?(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
@@ -124,7 +166,8 @@ def _spelled_out(text: pl.Series, order: DateOrder) -> pl.DataFrame:
     )
     written = pl.concat_str(day, _clock(), separator=" ").str.to_datetime(_ISO, time_unit="us", strict=False)
     return parts.select(
-        moment=written - _zone_offset(),
+        moment=written,
+        offset=pl.when(written.is_not_null()).then(_zone_offset()),
         ambiguous=numeric & pl.col("day_first").is_null(),
     )
 
@@ -155,7 +198,7 @@ def _clock() -> pl.Expr:
 def _zone_offset() -> pl.Expr:
     minutes = _whole("east").abs() * 60 + _whole("east_minutes").fill_null(0)
     signed = pl.when(pl.col("east").str.starts_with("-")).then(-minutes).otherwise(minutes)
-    return pl.duration(minutes=signed.fill_null(0), time_unit="us")
+    return pl.coalesce(signed, pl.when(pl.col("utc").is_not_null()).then(0)).cast(OFFSET)
 
 
 def _counted(cells: pl.Series) -> pl.Series:

@@ -18,7 +18,7 @@ from wherefrom.cells import (
 )
 from wherefrom.columns import ESTIMATE_COLUMNS, fold, match_columns, require_usable
 from wherefrom.coordinates import AxisOrder, read_positions, with_hemisphere
-from wherefrom.dates import MOMENT, DateOrder, read_dates
+from wherefrom.dates import MOMENT, OFFSET, DateOrder, Dates, read_dates, read_offsets
 from wherefrom.tag_lists import NO_TAGS, TAGS, TagStyle, read_tags
 
 __all__ = ["ESTIMATE_COLUMNS", "ITEM_SCHEMA", "MAX_CELL_LENGTH", "Habits", "Items", "Problem", "to_items"]
@@ -37,9 +37,11 @@ ITEM_SCHEMA = pl.Schema(
         "country": pl.String(),
         "hometown": pl.String(),
         "path": pl.String(),
+        "folder": pl.String(),
         "tags": TAGS,
         "machine_tags": TAGS,
         "taken": MOMENT,
+        "utc_offset": OFFSET,
         "uploaded": MOMENT,
         "accuracy": pl.Int8(),
         "latitude": pl.Float64(),
@@ -88,10 +90,15 @@ def to_items(
     require_usable(found, headers, need_positions=need_positions)
     read: dict[str, pl.Series] = {}
     problems: list[Problem] = []
+    dates: dict[str, Dates] = {}
     for name, header in found.items():
         cells, overlong = without_overlong(table.get_column(header))
-        read[name], unreadable = _read_column(name, cells, tag_separator, habits)
+        if ITEM_SCHEMA[name] == MOMENT:
+            dates[name], unreadable = read_dates(cells, habits.dates[name])
+        else:
+            read[name], unreadable = _read_column(name, cells, tag_separator, habits)
         problems += overlong + unreadable
+    read |= _time_columns(dates, read.get("utc_offset"))
     axes = [_signed(table, read.pop(axis), axis) for axis in ("latitude", "longitude") if axis in read]
     if len(axes) == 2:
         read["latitude"], read["longitude"], unreadable = read_positions(axes[0], axes[1], habits.axes)
@@ -113,13 +120,23 @@ def _read_column(
     match name:
         case "tags" | "machine_tags":
             return read_tags(cells, tag_separator, habits.tags[name]), []
-        case "taken" | "uploaded":
-            return read_dates(cells, habits.dates[name])
+        case "utc_offset":
+            return read_offsets(cells)
         case "accuracy":
             return _flickr_accuracy(cells), []
         case "latitude" | "longitude":
             return cells, []
     return as_text(cells), []
+
+
+def _time_columns(dates: Mapping[str, Dates], offsets: pl.Series | None) -> dict[str, pl.Series]:
+    """`uploaded` is in UTC. `taken` is as written, and a zone written with it outranks `offsets`."""
+    columns = {"uploaded": dates["uploaded"].in_utc()} if "uploaded" in dates else {}
+    if taken := dates.get("taken"):
+        columns["taken"] = taken.clock
+        if taken.offsets is not None:
+            columns["utc_offset"] = taken.offsets if offsets is None else taken.offsets.fill_null(offsets)
+    return columns
 
 
 def _flickr_accuracy(cells: pl.Series) -> pl.Series:

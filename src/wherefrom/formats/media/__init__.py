@@ -1,0 +1,1 @@
+"""Photos, videos and their sidecars, read and never changed."""
