@@ -12,6 +12,7 @@ from wherefrom.errors import InputError
 from wherefrom.formats import (
     delimited,
     geojson,
+    gpx,
     jsonl,
     mediaeval2012,
     mediaeval2013,
@@ -23,6 +24,7 @@ from wherefrom.formats import (
 )
 from wherefrom.formats.blocks import Block
 from wherefrom.formats.compression import COMPRESSORS
+from wherefrom.formats.exports import flickr_account, flickr_api, takeout
 from wherefrom.formats.table import Table
 
 STANDARD_STREAM = "-"
@@ -55,6 +57,7 @@ class Format:
 
 CSV = Format(endings=(".csv",), parse=delimited.parse, write=delimited.write_csv)
 POSITIONS = Format(parse=mediaeval2013.POSITIONS.parse, recognise=mediaeval2013.POSITIONS.recognise)
+_JSON = rb'(?:\xef\xbb\xbf)?\s*\{\s*"'
 FORMATS = (
     CSV,
     Format(endings=(".tsv", ".tab"), parse=delimited.parse, write=delimited.write_tsv),
@@ -75,12 +78,12 @@ FORMATS = (
         signature=rb"PAR1[\x00-\x1f]",
         compressible=False,
     ),
-    Format(
-        endings=(".jsonl", ".ndjson"),
-        parse=jsonl.parse,
-        write=jsonl.write,
-        signature=rb'(?:\xef\xbb\xbf)?\s*\{\s*"',
-    ),
+    Format(read=takeout.read, signature=_JSON, recognise=takeout.recognise),
+    Format(read=flickr_account.read, signature=_JSON, recognise=flickr_account.recognise),
+    Format(read=flickr_api.read_json, signature=_JSON, recognise=flickr_api.recognise_json),
+    Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse, write=jsonl.write, signature=_JSON),
+    Format(read=flickr_api.read_xml, recognise=flickr_api.recognise_xml),
+    Format(read=gpx.refuse_as_table, recognise=gpx.recognise),
     Format(endings=(".geojson",), write=geojson.write),
     Format(endings=(".xml",), read=video_xml.read, recognise=video_xml.recognise),
     Format(endings=(".run",), parse=run.LAYOUT.parse, write=run.write, recognise=run.recognise),
@@ -105,7 +108,8 @@ def by_ending(ending: str) -> Format | None:
 
 def by_content(first: Block) -> Format | None:
     for known in FORMATS:
-        if known.signature and re.match(known.signature, first.data):
+        is_signed = known.signature and re.match(known.signature, first.data)
+        if is_signed and (known.recognise is None or known.recognise(first.head())):
             return known
     head = first.head()
     return next((known for known in FORMATS if known.recognise and known.recognise(head)), None)
@@ -118,5 +122,10 @@ def choose(first: Block, ending: str) -> Format:
         return found
     if named and named.is_readable:
         return found or named
+    if ending in (".json", ".jsonp"):
+        raise InputError(
+            f"{first.name} is not from Google Takeout, a Flickr export or Flickr's API. Give other JSON as "
+            "a .jsonl file, with one object a line."
+        )
     endings = ", ".join(known.endings[0] for known in FORMATS if known.endings and known.is_readable)
     raise InputError(f"{first.name}: {ending} files cannot be read as tables. Use one of {endings}.")

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NoReturn
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 import polars as pl
 
 from wherefrom.errors import InputError
 from wherefrom.formats.table import Table
+from wherefrom.formats.xml_parsing import parse_tree
 
 _VIDEO_ELEMENTS = {
     "id": "videoid",
@@ -61,7 +60,7 @@ def _is_xml(path: Path) -> bool:
 
 
 def _video(data: bytes, name: str) -> dict[str, object]:
-    document = _parse(data, name)
+    document = parse_tree(data, name)
     # The owner's part may list other people and other videos.
     own = list(_nearest_first(document, closed=("user", "contacts")))
     if (count := sum(element.tag == "videoid" for element in own)) != 1:
@@ -77,27 +76,6 @@ def _video(data: bytes, name: str) -> dict[str, object]:
         ),
         "contacts": _contacts(_first(about_owner + own, "contacts")),
     }
-
-
-def _parse(data: bytes, name: str) -> Element:
-    def refuse_entity(*declaration: object) -> NoReturn:
-        raise InputError(f"{name} declares XML entities, which can expand without limit and are refused.")
-
-    def plain(tag: str) -> str:
-        return tag.rpartition(":")[2].lower()
-
-    builder, parser = TreeBuilder(), expat.ParserCreate()
-    parser.EntityDeclHandler = refuse_entity
-    parser.StartElementHandler = lambda tag, attributes: builder.start(plain(tag), attributes)
-    parser.EndElementHandler = lambda tag: builder.end(plain(tag))
-    parser.CharacterDataHandler = builder.data
-    try:
-        parser.Parse(data.lstrip(), True)
-    except InputError:
-        raise
-    except (expat.ExpatError, LookupError, ValueError) as error:  # the last two for unknown encodings
-        raise InputError(f"{name} is not well-formed XML: {error}.") from error
-    return builder.close()
 
 
 def _nearest_first(parent: Element, closed: tuple[str, ...]) -> Iterator[Element]:

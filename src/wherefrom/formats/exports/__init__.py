@@ -1,0 +1,1 @@
+"""What photo services say about photos: Google Takeout and Flickr."""

@@ -1,0 +1,73 @@
+"""Which of a Takeout folder's JSON files describes which media file."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+_CLIPPED_TO = 46
+_SUFFIX = ".supplemental-metadata"
+_COUNTED = re.compile(r"(.*?)(\(\d+\))?")
+# What Google Photos adds to the name of an edited copy, in the account's language.
+_EDITED = (
+    *("edited", "bearbeitet", "modifié", "editado", "ha editado", "editat", "editada", "modificato"),
+    *("bewerkt", "edytowane", "redigerad", "redigeret", "redigert", "muokattu", "upraveno", "szerkesztett"),
+    *("düzenlendi", "изменено", "編集済み", "수정됨", "已修改", "已編輯", "effects", "smile", "mix"),
+)
+_MOTION_ENDINGS = ("mp4", "mov", "mp")
+_STILL_ENDINGS = ("heic", "jpg", "jpeg", "mp.jpg")
+
+
+class TakeoutNames:
+    """The JSON files of one folder.
+
+    >>> TakeoutNames(["IMG.jpg.json", "IMG.jpg(1).json"]).json_for("IMG(1).jpg")
+    'IMG.jpg(1).json'
+    """
+
+    def __init__(self, json_names: Iterable[str]) -> None:
+        self._names = {_comparable(name).removesuffix(".json"): name for name in sorted(json_names)}
+        # The suffix may be cut anywhere, and some tools cut it shorter than Google does.
+        for key, name in list(self._names.items()):
+            base, counter = _split_counter(key)
+            media, dot, rest = base.rpartition(".")
+            if dot and _SUFFIX.startswith(dot + rest):
+                self._names.setdefault(media + counter, name)
+
+    def json_for(self, media_name: str) -> str | None:
+        for name, counter in _originals(_comparable(media_name)):
+            for base in (name, name[:_CLIPPED_TO]):
+                if found := self._names.get(base + counter):
+                    return found
+        return None
+
+
+def _originals(name: str) -> Iterator[tuple[str, str]]:
+    """The names, each with a counter, under which the file may have been uploaded: the likeliest first."""
+    stem, _, ending = name.rpartition(".")
+    uncounted, counter = _split_counter(stem)
+    # `IMG(1).jpg` may be the user's own name.
+    stems = [(stem, ""), (uncounted, counter)] if counter else [(stem, "")]
+    if unedited := _unedited(uncounted):
+        stems += [(unedited + counter, ""), (unedited, counter), _split_counter(unedited)]
+    # A live photo's clip shares the JSON of its still, and an edit of a HEIC is a JPEG.
+    borrowed = _STILL_ENDINGS if unedited or ending in _MOTION_ENDINGS else ()
+    for each_ending in (*(f".{each}" for each in (ending, *borrowed)), ""):
+        for each_stem, each_counter in stems:
+            yield each_stem + each_ending, each_counter
+
+
+def _unedited(stem: str) -> str | None:
+    original, _, mark = stem.rpartition("-")
+    is_clipped = len(stem) >= _CLIPPED_TO
+    is_edit = mark in _EDITED or (is_clipped and any(word.startswith(mark) for word in _EDITED))
+    return original if is_edit else None
+
+
+def _split_counter(stem: str) -> tuple[str, str]:
+    match = _COUNTED.fullmatch(stem)
+    return (match[1], match[2] or "") if match else (stem, "")
+
+
+def _comparable(name: str) -> str:
+    """macOS stores accents apart from their letters."""
+    return unicodedata.normalize("NFC", name).lower()
