@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.formats import Table, is_position_file, read_batches
+from wherefrom.formats import Table, gpx, is_position_file, read_batches
 from wherefrom.items import Habits, to_items
 from wherefrom.models.by_id import IdRules, Ids, read_ids
 from wherefrom.models.problems import ProblemLog
@@ -33,6 +33,8 @@ class Input:
     table: Table | None
     kept: pl.Series | None = None
     """Which of the source's rows these are, when ids chose among them."""
+    tracks: pl.DataFrame | None = None
+    """GPX points that came with the rows: `taken` in UTC, `latitude` and `longitude`."""
 
     @classmethod
     def joined(cls, parts: "Sequence[Input]") -> "Input":
@@ -43,7 +45,8 @@ class Input:
         items = pl.concat([part.items for part in parts], rechunk=len(parts) > _QUICK_FILES)
         table = parts[0].table and replace(parts[0].table, frame=frame, lines=None, mixed_cells={})
         kept = [part.kept for part in parts if part.kept is not None]
-        return cls(frame, items, table, pl.concat(kept) if kept else None)
+        tracks = gpx.joined_tracks(part.tracks for part in parts)
+        return cls(frame, items, table, pl.concat(kept) if kept else None, tracks)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +76,7 @@ class Reader:
     def parts(self, sources: "Source | Sequence[Source]") -> Iterator[Input]:
         """At least one. Files come in batches, and a frame comes whole."""
         with ProblemLog() as log:
+            sources, tracks = _set_tracks_apart(sources, log)
             reader, tables = self._set_positions_apart(sources)
             rules = reader._id_rules(log)
             with _reading_progress(tables) as advance:
@@ -80,10 +84,13 @@ class Reader:
                     for part in reader._batches(source, log, advance):
                         items, kept = rules.apply(part.items)
                         table = part.table and replace(part.table, id_column=self._id_column)
-                        if kept is None:
-                            yield Input(part.frame, items, table)
-                        else:
-                            yield Input(part.frame.filter(kept), items, table and table.filter(kept), kept)
+                        frame = part.frame
+                        if kept is not None:
+                            frame, table = frame.filter(kept), table and table.filter(kept)
+                        yield Input(
+                            frame, items, table, kept, gpx.joined_tracks([tracks, table and table.tracks])
+                        )
+                        tracks = None  # they come once, with the first part
         rules.report()
 
     def to_input(
@@ -152,6 +159,24 @@ def _as_list(sources: "Source | Sequence[Source]") -> "Sequence[Source]":
     if not sources:
         raise InputError("There is no input. Give at least one path or frame.")
     return sources
+
+
+def _set_tracks_apart(
+    sources: "Source | Sequence[Source]", log: ProblemLog
+) -> "tuple[Sequence[Source], pl.DataFrame | None]":
+    """Tracks alone stay among the sources, to be refused as tables."""
+    others: list[Source] = []
+    files: list[Path] = []
+    for source in _as_list(sources):
+        if isinstance(source, str | os.PathLike) and gpx.is_track_file(source) and Path(source).is_file():
+            files.append(Path(source))
+        else:
+            others.append(source)
+    if not (files and others):
+        return _as_list(sources), None
+    tracks, problems = gpx.read_tracks(files)
+    log.add(problems)
+    return others, tracks
 
 
 def _reading_progress(sources: "Sequence[Source]") -> AbstractContextManager[Callable[[int], None]]:
