@@ -17,6 +17,7 @@ FILES = {
     "archive": "archive/sample.parquet",
     "parks": "parks/train.parquet",
     "cities": "cities/train.parquet",
+    "trips": "trips/library.csv",
 }
 TEST_FILES = {"parks": "parks/test.parquet", "cities": "cities/test.parquet"}
 
@@ -25,17 +26,31 @@ def read_items(file: Path) -> pl.DataFrame:
     return to_items(read_table(file).frame, need_positions=True).frame.drop_nulls("latitude")
 
 
+def _with_hidden_positions(items: pl.DataFrame, truth: Path) -> pl.DataFrame:
+    """The rows whose position was hidden get it back, and an `accuracy` of 0 to tell them by."""
+    hidden = read_items(truth).select("id", "latitude", "longitude", accuracy=pl.lit(0, pl.Int8))
+    return items.update(hidden, on="id").drop_nulls("latitude")
+
+
 def _owners(data: Path, files: list[str]) -> list[str]:
     owners = pl.concat(read_table(data / file).frame["owner"] for file in files)
     return owners.drop_nulls().unique().to_list()
+
+
+def _corpus(data: Path, name: str) -> pl.DataFrame:
+    if name == "trips":
+        return _with_hidden_positions(
+            to_items(read_table(data / FILES[name]).frame).frame, data / "trips/truth.csv"
+        )
+    return read_items(data / FILES[name])
 
 
 def read_corpora(data: Path) -> dict[str, pl.DataFrame]:
     """Without anyone who has a row in a test split."""
     untested = ~pl.col("owner").is_in(_owners(data, list(TEST_FILES.values()))).fill_null(False)
     return {
-        name: read_items(data / file).filter(untested).with_columns(corpus=number)
-        for number, (name, file) in enumerate(FILES.items())
+        name: _corpus(data, name).filter(untested).with_columns(corpus=number)
+        for number, name in enumerate(FILES)
     }
 
 

@@ -34,10 +34,10 @@ class OwnerCase:
         return cls(case, photo, answers.take(photo), companions)
 
     def companion_lesson(self) -> Lesson:
-        row, other = self.companions.pairs(self.photo)
-        km = self.case.km_off(self.photo[row], self.companions.photos.point[other])
+        pairs = self.companions.pairs(self.photo)
+        row, km = pairs.row, self.case.km_off(self.photo[pairs.row], pairs.point)
         weight = self.case.scenario.weight / np.sqrt(np.bincount(row)[row])
-        return Lesson(self.companions.features(self.photo[row], other), within(km, RANKED_RADII_KM), weight)
+        return Lesson(pairs.features, within(km, RANKED_RADII_KM), weight)
 
     def ranker_lesson(self, companion: Network) -> Lesson:
         heard = Conference.of(self.photo, self.own, self.companions, companion)

@@ -1,48 +1,21 @@
 """What one set of weights has to serve: no model, and models large, small and beside the point."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
-from fitting.rewriting import as_bare_files, as_place_columns, as_single_tags, as_typed_text, jittered
+from fitting.libraries import libraries, personal_libraries, timed_libraries, trips
+from fitting.rewriting import as_place_columns, as_single_tags, as_typed_text, jittered
+from fitting.scenario import Scenario, learned_from
 from fitting.synthetic import Writer, placeless_words
 from wherefrom.folds import owner_folds
-from wherefrom.fusion.learned.knowledge import Knowledge
-from wherefrom.fusion.learned.learning import learn
 from wherefrom.grid import cells_of
 from wherefrom.kernels import offsets
 
 _TABLE_SEED = 1
-_LIBRARIES = 400
-
-
-@dataclass(frozen=True)
-class Scenario:
-    corpus: str  # that the queries come from
-    model: str  # what was learned from; "none" for the gazetteer alone
-    queries: pl.DataFrame
-    weight: float  # of each query
-    learned: Sequence[Knowledge] = ()
-    form: str = "as written"
-
-    @property
-    def is_usual(self) -> bool:
-        """Real rows, with no model or one that is meant for them."""
-        return self.form == "as written" and (self.corpus, self.model) not in {
-            ("world", "parks"),
-            ("world", "cities"),
-        }
-
-    @property
-    def name(self) -> str:
-        return f"{self.corpus}, {self.form}, model: {self.model}"
-
-
-def _learned(rows: pl.DataFrame) -> Knowledge:
-    return learn([rows]).knowledge
 
 
 def _few_each(rows: pl.DataFrame, most: int, total: int | None = None) -> pl.DataFrame:
@@ -58,7 +31,7 @@ def _held_out(
     """Each fold of the queries, with a model of the table's other owners."""
     table_fold, query_fold = (owner_folds(rows["owner"], folds, _TABLE_SEED) for rows in (table, queries))
     for fold in range(used):
-        knowledge = _learned(table.filter(table_fold != fold))
+        knowledge = learned_from(table.filter(table_fold != fold))
         yield Scenario(corpus, model, queries.filter(query_fold == fold), weight, [knowledge])
 
 
@@ -113,43 +86,27 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     for seed, rows in enumerate((3, 10, 30, 100, 300)):
         table = _few_each(_some_owners(worldwide, 3, seed), 20).sample(rows, seed=seed)
         queries = world.filter(~pl.col("owner").is_in(table["owner"].drop_nulls().to_list()))
-        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [_learned(table)]))
+        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [learned_from(table)]))
     for name, rows in (("cities", cities), ("parks", parks)):
         found.extend(_local_models(name, rows, few[name], elsewhere))
     found.extend(
-        _personal_libraries([extra, corpora["photos"], parks, true_cities, true_cities.drop_nulls("taken")])
+        personal_libraries([extra, corpora["photos"], parks, true_cities, true_cities.drop_nulls("taken")])
     )
     for name in ("parks", "cities", "extra", "photos", "archive"):
         found.extend(
-            _libraries(
+            libraries(
                 name, archive if name == "archive" else true_cities if name == "cities" else corpora[name]
             )
         )
+    found.extend(trips(corpora["trips"]))
+    for name, rows in (("cities", true_cities), ("photos", corpora["photos"]), ("extra", extra)):
+        found.extend(timed_libraries(name, rows))
     # Queries are numbered, so that a row's two passes can be matched.
     first = offsets(np.array([each.queries.height for each in found]))
     return [
         replace(each, queries=each.queries.with_columns(number=pl.int_range(start, end)))
         for each, (start, end) in zip(found, pairwise(first), strict=True)
     ]
-
-
-def _libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
-    """Owners with many rows, in the order of time: with no position, and with some days' positions given."""
-    moment = pl.coalesce("taken", "uploaded")
-    rows = rows.drop_nulls("owner").filter(pl.len().over("owner") >= 8).sort("owner", moment, "id")
-    rows = rows.filter(pl.int_range(pl.len()).over("owner") < 30)
-    rows = rows.filter(pl.col("owner").is_in(rows["owner"].unique(maintain_order=True).head(400).implode()))
-    yield Scenario(corpus, "none, whole libraries", rows, 0.15)
-    day = rows.select(pl.concat_str("owner", pl.coalesce(moment.dt.date().cast(pl.String), "id"))).to_series()
-    for name, unit, weight in (("days", day, 0.3), ("rows", rows["id"], 0.1)):
-        given = owner_folds(unit, 2, _TABLE_SEED) == 0
-        yield Scenario(
-            corpus,
-            f"half of the {name} given",
-            rows.filter(~given),
-            weight,
-            [_learned(rows.filter(given))],
-        )
 
 
 def _local_models(
@@ -164,24 +121,4 @@ def _local_models(
         near, asked = table.filter(table_block == block), queries.filter(query_block == block)
         yield from _held_out(corpus, "one place", near, asked, 0.2, folds=5, used=1)
         strangers = elsewhere.filter(pl.col("tags").list.len() > 1).sample(150, seed=int(block))
-        yield Scenario("world", "one place", strangers, 0.3, [_learned(near)], form="tagged")
-
-
-def _personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
-    """One person's photos, some days geotagged. Few real owners here travel, so several are made into one."""
-    random, moment = np.random.default_rng(0), pl.coalesce("taken", "uploaded")
-    dated = (rows.filter(moment.is_not_null(), pl.col("owner").is_not_null()) for rows in corpora)
-    owners = [
-        rows.filter(pl.len().over("owner") >= 6).sort("owner", moment, "id").partition_by("owner")
-        for rows in dated
-    ]
-    for number in range(_LIBRARIES):
-        kinds = random.integers(len(owners), size=random.integers(1, 6))
-        rows = pl.concat(owners[kind][random.integers(len(owners[kind]))].head(20) for kind in kinds)
-        day = rows.select(moment.dt.date().cast(pl.String)).to_series()
-        given = owner_folds(day, int(random.integers(2, 5)), number) == 0
-        rows = rows.with_columns(owner=pl.col("owner").first())
-        if number % 2 and rows["taken"].count() == rows.height:  # as it comes off a camera
-            rows = as_bare_files(rows)
-        if 0 < given.sum() < rows.height:
-            yield Scenario("libraries", "their own", rows.filter(~given), 0.5, [_learned(rows.filter(given))])
+        yield Scenario("world", "one place", strangers, 0.3, [learned_from(near)], form="tagged")

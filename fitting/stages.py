@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fitting.learning import Examples, Plan, fit_network
-from fitting.scenarios import Scenario
+from fitting.scenario import Scenario
 from wherefrom import gazetteer
 from wherefrom.fusion.evidence import Query, Source
 from wherefrom.fusion.method import sources_of

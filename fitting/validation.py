@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from fitting.owner_stages import OwnerCase, fit_owner_stages
-from fitting.scenarios import Scenario
+from fitting.scenario import Scenario
 from fitting.stages import Case, fit_stages
 from fitting.trials import joined, trial, with_radius
 from wherefrom.fusion.text_pass import by_text

@@ -31,6 +31,7 @@ def locate(
         int,
         typer.Option("--alternatives", metavar="N", help="List the N likeliest places, with probabilities."),
     ] = 0,
+    clock_offset: options.ClockOffsets = None,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
     positions: options.Positions = None,
@@ -53,7 +54,13 @@ def locate(
 
     if output:
         check_target(output, overwrite=overwrite)
-    request = Request(always=always, details=details, within=within, alternatives=alternatives)
+    request = Request(
+        always=always,
+        details=details,
+        within=within,
+        alternatives=alternatives,
+        clock_offsets=options.clock_offsets(clock_offset),
+    )
     locator = load(model) if model else Model()
     if text is None:
         reader = Reader(

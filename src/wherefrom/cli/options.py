@@ -10,6 +10,14 @@ Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
 ]
+ClockOffsets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--clock-offset",
+        metavar="CAMERA=TIME",
+        help="Add to a camera's clock, as in canon=+6:00. Repeatable.",
+    ),
+]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="OURS=YOURS", help="Map a column, as in tags=subjects. Repeatable."),
@@ -57,6 +65,10 @@ TagSeparator = Annotated[
 
 def column_mapping(pairs: list[str] | None) -> dict[str, str]:
     return _mapping(pairs, "--column", "OURS=YOURS, as in tags=subjects", "mapped")
+
+
+def clock_offsets(pairs: list[str] | None) -> dict[str, str]:
+    return _mapping(pairs, "--clock-offset", "CAMERA=TIME, as in canon=+6:00", "set")
 
 
 def setting_texts(pairs: list[str] | None) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """`fusion` as a method: train it, place items with it, save and load it."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import ClassVar, Self
@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from wherefrom import gazetteer
+from wherefrom.errors import InputError
 from wherefrom.fusion import estimates
 from wherefrom.fusion.answers import Answers
 from wherefrom.fusion.evidence import Query, Source
@@ -31,6 +32,7 @@ from wherefrom.sphere import positions
 from wherefrom.storage.records import read_record
 
 BATCH_ROWS = 2048
+_MOST_ON_A_TRACK = 50  # owners
 _WORTH_A_BAR = 8  # batches
 
 _shipped_networks = functools.cache(read_networks)
@@ -41,10 +43,23 @@ def sources_of(learned: Sequence[Knowledge]) -> list[Source]:
     return [GazetteerSource(), PriorSource(), *terms]
 
 
-def companions_of(placed: Photos, learned: Sequence[Knowledge], area: Area | None = None) -> Companions:
-    """The photos just placed come first, then their owners' geotagged ones."""
+def companions_of(
+    placed: Photos,
+    learned: Sequence[Knowledge],
+    area: Area | None = None,
+    tracks: pl.DataFrame | None = None,
+    clock_offsets: Mapping[str, int] | None = None,
+) -> Companions:
+    """The photos just placed come first, then their owners' geotagged ones and tracks."""
     owners = np.unique(placed.owner[placed.owner != NOBODY])
-    photos = Photos.joined([placed, *(Photos.geotagged(each.history, owners) for each in learned)])
+    parts = [placed, *(Photos.geotagged(each.history, owners) for each in learned)]
+    if tracks is not None:
+        if len(owners) > _MOST_ON_A_TRACK:
+            raise InputError(
+                f"A track applies to every owner in the input, so there can be {_MOST_ON_A_TRACK} at most."
+            )
+        parts += [Photos.tracked(tracks, owner) for owner in owners]
+    photos = Photos.joined(parts).with_clocks_set(clock_offsets or {})
     if area is not None:
         photos = photos._replace(can_lead=photos.can_lead & area.holds(*positions(photos.point)))
     return Companions(photos)
@@ -84,11 +99,20 @@ class Fusion:
         return cls(*(Stored(read_record(each, Knowledge), each) for each in saved))
 
     def place(
-        self, items: pl.DataFrame, *, always: bool, within: str | None = None, alternatives: int = 0
+        self,
+        items: pl.DataFrame,
+        *,
+        always: bool,
+        within: str | None = None,
+        alternatives: int = 0,
+        tracks: pl.DataFrame | None = None,
+        clock_offsets: Mapping[str, int] | None = None,
     ) -> pl.DataFrame:
         places, networks = gazetteer.load(), _shipped_networks()
         area = None if within is None else named_area(places, within)
         stored = self._stored
+        if tracks is not None:  # whoever gives a track says that the rows were taken along it
+            items = items.with_columns(pl.col("owner").fill_null(""))
         if items["latitude"].null_count() < items.height:
             given, items = (items.filter(pl.col("latitude").is_null() == wanted) for wanted in (False, True))
             stored = self.beside([given] if items.height else [])._stored
@@ -108,7 +132,9 @@ class Fusion:
                 passed.append(batch)
                 advance(len(batch[1]))
         photos = [each for _, _, each in passed if each is not None]
-        companions = companions_of(Photos.joined(photos), learned, area) if photos else None
+        companions = (
+            companions_of(Photos.joined(photos), learned, area, tracks, clock_offsets) if photos else None
+        )
 
         def finish(batch: int) -> pl.DataFrame:
             answers, radius, _ = passed[batch]

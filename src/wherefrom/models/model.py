@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, overload
@@ -15,7 +16,7 @@ from wherefrom.items import MAX_CELL_LENGTH, to_items
 from wherefrom.models import pandas_frames
 from wherefrom.models.estimate import Estimate
 from wherefrom.models.inputs import Ids, Input, Reader, Source
-from wherefrom.models.locating import Located, locate_parts
+from wherefrom.models.locating import Located, locate_parts, with_tracks
 from wherefrom.models.methods import DEFAULT_METHOD, METHODS, Method, method_class
 from wherefrom.models.placing import place_items
 from wherefrom.models.position_tags import might_have_position_tags
@@ -45,6 +46,7 @@ class LocateOptions(TypedDict, total=False):
     details: bool
     within: str | None
     alternatives: int
+    clock_offsets: Mapping[str, str | timedelta] | None
 
 
 class Model:
@@ -81,6 +83,7 @@ class Model:
         details: bool = False,
         within: str | None = None,
         alternatives: int = 0,
+        clock_offsets: Mapping[str, str | timedelta] | None = None,
     ) -> "Estimate | pl.DataFrame | pd.DataFrame":
         """Place a text, or every row of a table.
 
@@ -97,15 +100,22 @@ class Model:
             details: Add `place_id`, `place_town`, `place_region` and `place_country`.
             within: Limit answers to a country or region, by name or ISO code, or to `WEST,SOUTH,EAST,NORTH`.
             alternatives: List up to this many likely places, each with its probability.
+            clock_offsets: Time to add to each camera's clock, by part of its name: `{"canon": "+6:00"}`.
         """
-        request = Request(always=always, details=details, within=within, alternatives=alternatives)
+        request = Request(
+            always=always,
+            details=details,
+            within=within,
+            alternatives=alternatives,
+            clock_offsets=clock_offsets,
+        )
         if isinstance(source, str):
             return self._locate_text(source, request)
         reader = Reader(
             columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
         )
         rows = reader.read(source)
-        estimates = place_items(self._method, rows.items, request)
+        estimates = place_items(self._method, rows.items, with_tracks(request, [rows.tracks]))
         if pandas_frames.is_pandas(source):
             chosen = source if rows.kept is None else source[rows.kept.to_numpy()]
             return pandas_frames.with_columns(chosen, estimates)
@@ -154,7 +164,7 @@ class Model:
     def place(self, items: pl.DataFrame, **request: Any) -> pl.DataFrame:
         """Only the columns that `locate` adds, for a frame that already has the item schema.
 
-        It takes `always`, `details`, `within` and `alternatives`.
+        It takes `always`, `details`, `within`, `alternatives`, `clock_offsets` and `tracks`.
         """
         return place_items(self._method, items, Request(**request))
 

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from wherefrom.items import ITEM_SCHEMA
+from wherefrom.models import screenshots
+from wherefrom.models.clock_offsets import check_offsets
 from wherefrom.models.methods import Method
 from wherefrom.models.position_tags import apply_position_tags
 from wherefrom.models.requests import Request
@@ -14,6 +16,8 @@ IS_GIVEN = pl.col("latitude").is_not_null()
 
 def place_items(method: Method, items: pl.DataFrame, request: Request) -> pl.DataFrame:
     """The columns that were asked for, one row an item."""
+    if request.clock_offsets and items.height:
+        check_offsets(request.clock_offsets, items["camera"])
     return place_prepared(method, prepared(items), request)
 
 
@@ -28,7 +32,11 @@ def place_prepared(
     """`knows_given` says that the method has had the rows with a position already."""
     known = items["latitude"].is_not_null()
     shown = (items.filter(~known) if knows_given else items)[ITEM_SCHEMA.names()]
-    estimated = method.place(shown, **request.keywords_for(method)).select(request.columns)
+    shown, is_screenshot = screenshots.blanked(shown)
+    estimated = method.place(shown, **request.keywords_for(method, shown)).select(request.columns)
+    if is_screenshot.any():
+        why = pl.when(is_screenshot.filter(shown["latitude"].is_null())).then(pl.lit(screenshots.REASON))
+        estimated = estimated.with_columns(evidence=why.otherwise("evidence"))
     if not known.any():
         return estimated
     given = _given(items.select("latitude", "longitude", "in_columns").filter(known))

@@ -1,10 +1,15 @@
 """What a caller asks of `locate`, beyond the rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
+
+import polars as pl
 
 from wherefrom.errors import InputError
 from wherefrom.items import ESTIMATE_COLUMNS
+from wherefrom.models.clock_offsets import check_offsets, seconds_by_camera
 from wherefrom.models.methods import DEFAULT_METHOD, DETAIL_COLUMNS, Method
 
 MAX_ALTERNATIVES = 10
@@ -16,8 +21,11 @@ class Request:
     details: bool = False
     within: str | None = None
     alternatives: int = 0
+    tracks: pl.DataFrame | None = None  # `taken` in UTC, `latitude` and `longitude`
+    clock_offsets: Mapping[str, str | timedelta] | None = None
 
     def __post_init__(self) -> None:
+        check_offsets(self.clock_offsets or {})
         if self.alternatives not in range(MAX_ALTERNATIVES + 1):
             raise InputError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}, not {self.alternatives!r}.")
         if not isinstance(self.within, str | None):
@@ -28,8 +36,13 @@ class Request:
         """Those that `locate` adds."""
         return ESTIMATE_COLUMNS + DETAIL_COLUMNS * self.details + ("alternatives",) * bool(self.alternatives)
 
-    def keywords_for(self, method: Method) -> dict[str, Any]:
+    def keywords_for(self, method: Method, items: pl.DataFrame | None = None) -> dict[str, Any]:
         extras: dict[str, Any] = {"within": self.within, "alternatives": self.alternatives or None}
+        if self.clock_offsets:
+            cameras = pl.Series(dtype=pl.String) if items is None else items["camera"]
+            extras["clock_offsets"] = seconds_by_camera(self.clock_offsets, cameras)
+        if method.name == DEFAULT_METHOD:  # a track may simply lie in the folder, so others pass it over
+            extras["tracks"] = self.tracks
         extras = {name: value for name, value in extras.items() if value is not None}
         if extras and method.name != DEFAULT_METHOD:
             raise InputError(

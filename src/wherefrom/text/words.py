@@ -22,7 +22,13 @@ CAPITAL, ALL_CAPITALS, NUMBER, UNSPACED = 1, 2, 4, 8
 _FIELD_TEXTS = [
     pl.concat_list("tags", "machine_tags").list.join(TAG_BREAK),
     pl.concat_str("location", "city", "county", "state", "country", separator=", ", ignore_nulls=True),
-    pl.col("title"),
+    # Commas, so that a folder called Family is not taken for a keyword branch of people.
+    pl.concat_str(
+        "title",
+        pl.col("folder").str.replace_all("/", ", ", literal=True),
+        separator=TAG_BREAK,
+        ignore_nulls=True,
+    ),
     pl.col("description"),
 ]
 _field_texts = cleaner(pl.concat(_FIELD_TEXTS))  # every row's first field, then every row's second

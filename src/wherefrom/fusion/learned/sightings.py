@@ -14,7 +14,10 @@ from wherefrom.text.terms import Terms
 
 SIGNATURE_WORDS = 4
 WIDTH = 4 + SIGNATURE_WORDS
-NO_TIME = np.iinfo(np.int64).min
+TIME_BITS = 35  # seconds, five centuries either side of 1970
+NO_TIME = -(1 << TIME_BITS - 1)
+NO_ZONE = -2048  # minutes
+_BESIDE_TIME = 24  # bits, for the zone beside the time taken and the device beside the time uploaded
 HALF, LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
 _SIGNED_TERMS = 64  # a fuller filter would match everything
 
@@ -33,7 +36,11 @@ class Sightings:
             items["owner"].is_null().to_numpy(), mixed(text_key + cell) >> HALF, owner_hashes(items["owner"])
         )
         position = np.column_stack([latitude, longitude]).astype(np.float32).view(np.uint64)
-        times = (seconds(items[clock]).view(np.uint64) for clock in ("taken", "uploaded"))
+        taken, uploaded, zone, device = clock_columns(items)
+        times = (
+            (time << _BESIDE_TIME | more).view(np.uint64)
+            for time, more in ((taken, zone - NO_ZONE), (uploaded, device))
+        )
         return cls(np.column_stack([owner << HALF | cell, position, *times, signature]))
 
     @property
@@ -46,9 +53,9 @@ class Sightings:
         return points_km(*self.rows[:, 1:2].copy().view(np.float32).T)
 
     @property
-    def times(self) -> Array:
-        """Taken and uploaded, in seconds since 1970, or NO_TIME."""
-        return self.rows[:, 2:4].view(np.int64).T
+    def clock_columns(self) -> tuple[Array, Array, Array, Array]:
+        (taken, uploaded), (zone, device) = np.divmod(self.rows[:, 2:4].view(np.int64).T, 1 << _BESIDE_TIME)
+        return taken, uploaded, zone + NO_ZONE, device
 
     @property
     def signature(self) -> Array:
@@ -68,8 +75,16 @@ def owner_hashes(owners: pl.Series) -> Array:
     return text_keys(owners) >> HALF
 
 
-def seconds(times: pl.Series) -> Array:
-    return times.dt.epoch("s").fill_null(NO_TIME).to_numpy()
+def clock_columns(items: pl.DataFrame) -> tuple[Array, Array, Array, Array]:
+    """Seconds since 1970 taken and uploaded, or NO_TIME; the zone, or NO_ZONE; and a hash of the device."""
+    seconds = pl.col("taken", "uploaded").dt.epoch("s").clip(NO_TIME + 1, -NO_TIME - 1).fill_null(NO_TIME)
+    zone = pl.col("utc_offset").cast(pl.Int64).clip(NO_ZONE + 1, -NO_ZONE - 1).fill_null(NO_ZONE)
+    taken, uploaded, zones = (column.to_numpy() for column in items.select(seconds, zone))
+    return taken, uploaded, zones, device_hashes(items["camera"])
+
+
+def device_hashes(cameras: pl.Series) -> Array:
+    return (text_keys(cameras) >> np.uint64(64 - _BESIDE_TIME)).astype(np.int64)
 
 
 @inlined

@@ -1,13 +1,15 @@
 """For each photo, the few of its owner's other photos that may tell where it was taken."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wherefrom.fusion.learned.sightings import NO_TIME, SIGNATURE_WORDS
-from wherefrom.fusion.network import Features, probability
+from wherefrom.fusion.learned.sightings import SIGNATURE_WORDS
+from wherefrom.fusion.network import probability
+from wherefrom.fusion.owner.clocks import Clocks
+from wherefrom.fusion.owner.pairs import Pairs, paired
 from wherefrom.fusion.owner.photos import Photos
+from wherefrom.fusion.owner.timeline import Timeline
 from wherefrom.fusion.wording import log1p
 from wherefrom.grid import cells_of
 from wherefrom.kernels import Array, first_of_each, inlined, kernel
@@ -18,8 +20,6 @@ _STEPS = np.arange(-2, 3)  # in the order of time; one of them may be the photo 
 _HAUNTS = 3
 _HAUNT_LEVEL = 7  # about 40 km
 _COMPARED = 400  # geotagged photos, for similar text
-_TIME_BITS = 35  # seconds, five centuries either side of 1970
-_DAY = 86_400
 
 
 class Companions:
@@ -43,93 +43,43 @@ class Companions:
         haunts = self.leaders[surest[first_of_each(haunt[surest])]]
         self.haunts = haunts[np.lexsort((-self.haunt_weight[haunts], self.owner[haunts]))]
 
-        self.timelines = [
-            self._timeline(clock, given)
-            for clock in (photos.taken, photos.uploaded)
+        self.clocks = Clocks(photos, self.owner, self.leaders)
+        self.uploads = [
+            Timeline(self.owner, photos.uploaded, self.leaders[photos.is_given[self.leaders] == given])
             for given in (True, False)
         ]
         given = self.leaders[photos.is_given[self.leaders]]
         self.geotagged = given[np.argsort(self.owner[given], kind="stable")]
+        owners = np.arange(len(self.owner) + 1)
+        self._first_haunt = np.searchsorted(self.owner[self.haunts], owners)
+        self._first_geotagged = np.searchsorted(self.owner[self.geotagged], owners)
 
     def followers(self, start: int, end: int) -> Array:
         """Counting from `start`, the photos whose owner has another that is placed."""
         return np.flatnonzero(self.leaders_each[self.owner[start:end]] > self.photos.can_lead[start:end])
 
-    def _moments(self, clock: Array, photo: Array) -> Array:
-        half = 1 << _TIME_BITS - 1
-        return np.asarray(self.owner[photo] << _TIME_BITS | clock[photo].clip(-half, half - 1) + half)
-
-    def _timeline(self, clock: Array, given: bool) -> tuple[Array, Array, Array]:
-        leaders = self.leaders[
-            (clock[self.leaders] != NO_TIME) & (self.photos.is_given[self.leaders] == given)
+    def pairs(self, photo: Array) -> Pairs:
+        owner = self.owner[photo]
+        found = [
+            self.haunts.take(self._first_haunt[owner, None] + np.arange(_HAUNTS), mode="clip"),
+            *self.clocks.neighbours(photo, _STEPS),
+            *(each.around(owner, self.photos.uploaded[photo], _STEPS) for each in self.uploads if len(each)),
         ]
-        moments = self._moments(clock, leaders)
-        order = np.argsort(moments, kind="stable")
-        return clock, moments[order], leaders[order]
-
-    @cached_property
-    def _first(self) -> tuple[Array, Array]:
-        """Where each owner starts among the haunts, and among the geotagged photos."""
-        owners = np.arange(len(self.owner) + 1)
-        return np.searchsorted(self.owner[self.haunts], owners), np.searchsorted(
-            self.owner[self.geotagged], owners
-        )
-
-    def pairs(self, photo: Array) -> tuple[Array, Array]:
-        """Indexes into `photo`, in order, and a companion for each."""
-        owner, (first_haunt, first_geotagged) = self.owner[photo], self._first
-        found = [self.haunts.take(first_haunt[owner, None] + np.arange(_HAUNTS), mode="clip")]
-        for clock, moments, leaders in self.timelines:
-            if len(leaders):
-                near = leaders.take(
-                    np.searchsorted(moments, self._moments(clock, photo))[:, None] + _STEPS, mode="clip"
-                )
-                found.append(np.where(clock[photo, None] == NO_TIME, photo[:, None], near))
         if len(self.geotagged):
-            bounds = first_geotagged[owner], first_geotagged[owner + 1]
+            bounds = self._first_geotagged[owner], self._first_geotagged[owner + 1]
             found.append(_most_similar(self.photos.signature, photo, *bounds, self.geotagged)[:, None])
         other = np.hstack(found)
-        wanted = (self.owner[other] == owner[:, None]) & (other != photo[:, None])
+        wanted = (other >= 0) & (self.owner[other] == owner[:, None]) & (other != photo[:, None])
         row, other = np.nonzero(wanted)[0], other[wanted]
         once = first_of_each(row << 32 | other)
-        return row[once], other[once]
-
-    def features(self, photo: Array, other: Array) -> Features:
-        """About pairs of photos."""
-        photos = self.photos
-        features: Features = {}
-        for name, clock in (("taken", photos.taken), ("uploaded", photos.uploaded)):
-            known = (clock[photo] != NO_TIME) & (clock[other] != NO_TIME)
-            apart = np.abs(clock[photo] - clock[other]) * known
-            features |= {
-                f"has_{name}": known,
-                f"{name}_nearness": (20 - log1p(apart)) * known,
-                f"{name}_within_hours": np.exp(-apart / (_DAY / 4)) * known,
-                f"{name}_within_days": np.exp(-apart / (4 * _DAY)) * known,
-                f"{name}_is_a_date": known & (clock[photo] % _DAY == 0),
-            }
-        mine, theirs = photos.signature[photo], photos.signature[other]
-        own_bits, shared_bits, all_bits = (
-            np.bitwise_count(bits).sum(axis=1) for bits in (mine, mine & theirs, mine | theirs)
-        )
-        km = np.linalg.norm(photos.point[photo] - photos.point[other], axis=1)
-        own, leaders = probability(photos.logits[photo]), self.leaders_each[self.owner[photo]]
-        return {
-            **features,
-            **{
-                f"its_chance_{step}": chance
-                for step, chance in enumerate(probability(photos.logits[other]).T)
-            },
-            **{f"own_chance_{step}": own[:, step] for step in (1, 3, 5, 6, 7)},
-            "given": photos.is_given[other],
-            "likeness": shared_bits / np.maximum(all_bits, 1),
-            "covers_text": shared_bits / np.maximum(own_bits, 1),
-            "own_text": log1p(own_bits),
-            "apart": log1p(km),
-            "apart_and_placed": log1p(km) * own[:, 6],
-            "haunt_share": self.haunt_weight[other] / np.maximum(leaders - photos.can_lead[photo], 1),
+        once = once[~self.clocks.are_apart(photo[row[once]], other[once])]
+        row, other = row[once], other[once]
+        leaders = self.leaders_each[owner[row]] - self.photos.can_lead[photo[row]]
+        habits = {
+            "haunt_share": self.haunt_weight[other] / np.maximum(leaders, 1),
             "leaders": log1p(np.minimum(leaders, 100)),
         }
+        return paired(self.photos, self.clocks, photo, row, other, habits)
 
 
 @inlined

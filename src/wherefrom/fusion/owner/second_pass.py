@@ -1,6 +1,5 @@
 """Ranks a row's own shortlist together with the places of its companions."""
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -10,35 +9,33 @@ import numpy as np
 from wherefrom.fusion.answers import NO_CHANCE, Answers, Verdict, shortlist
 from wherefrom.fusion.calibration import doubts
 from wherefrom.fusion.evidence import Candidates, best_of_each_row, closeness, row_offsets
-from wherefrom.fusion.learned.sightings import NO_TIME
 from wherefrom.fusion.network import Features, Network, best_among, probability
 from wherefrom.fusion.owner.companions import Companions
-from wherefrom.fusion.owner.photos import Photos
+from wherefrom.fusion.owner.pairs import Pairs
+from wherefrom.fusion.owner.telling import told
 from wherefrom.fusion.ranker import RANKED_RADII_KM, is_plausible, merit
 from wherefrom.fusion.text_pass import SHORTLIST
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.kernels import Array, kernel
 from wherefrom.sphere import squared_km
 
-SOURCE = "owner"
 _COMPANIONS = 6
 _REACHES_KM = (0.5, 2.0, 20.0, 200.0, 1000.0)
 _CHANCE_STEPS = (0, 1, 3, 5, 6)  # the ranked radius that goes with each reach
 _BACKING = ("own", "best_companion", "companions")
 _SCALES, _KINDS = len(_REACHES_KM), len(_BACKING)
 _FAIR_COMPANION = 0.4  # its chance of being within 500 km
-_TIMINGS = ("taken_nearness", "uploaded_nearness", "given")
+_TIMINGS = ("taken_nearness", "uploaded_nearness", "given", "bracket_km")
 _DOUBTED = (
     *_TIMINGS,
     "is_own_winner",
     "is_given",
+    "is_between",
     "own_chance_3",
     "own_chance_6",
     "companions_20",
     "companions_200",
 )
-_UNITS = ((60, "minute"), (3600, "hour"), (86_400, "day"))
-_LONGEST_TOLD = 60 * 86_400
 
 
 @dataclass(frozen=True)
@@ -47,30 +44,36 @@ class Conference:
 
     candidates: Candidates
     first: Array
-    companion: Array  # a photo, or -1 for the row's own voices
+    pairs: Pairs
+    pair: Array  # or -1 for the row's own voices
     chances: Array
     features: Features
 
     @classmethod
     def of(cls, photo: Array, own: Answers, companions: Companions, network: Network) -> Self:
         photos = companions.photos
-        row, other = companions.pairs(photo)
-        pairs = companions.features(photo[row], other)
-        logits, timings = network(pairs), np.array([pairs[name] for name in _TIMINGS], np.float32)
-        soonest = dict(zip(_TIMINGS, best_among(timings, row_offsets(row, len(photo))), strict=True))
-        heard = best_of_each_row(row, merit(logits), _COMPANIONS)
+        pairs = companions.pairs(photo)
+        logits, timings = (
+            network(pairs.features),
+            np.array([pairs.features[name] for name in _TIMINGS], np.float32),
+        )
+        soonest = dict(zip(_TIMINGS, best_among(timings, row_offsets(pairs.row, len(photo))), strict=True))
+        heard = best_of_each_row(pairs.row, merit(logits), _COMPANIONS)
         own_row, slot = np.nonzero(own.logits[:, :SHORTLIST, -1] > NO_CHANCE)
         voices = (
-            (own_row, row[heard]),
-            (own.point[own_row, slot], photos.point[other[heard]]),
-            (own.place[own_row, slot], photos.place[other[heard]]),
-            (np.full(len(slot), -1), other[heard]),
+            (own_row, pairs.row[heard]),
+            (own.point[own_row, slot], pairs.point[heard]),
+            (
+                own.place[own_row, slot],
+                np.where(pairs.features["between"], -1, photos.place[pairs.other])[heard],
+            ),
+            (np.full(len(slot), -1), heard),
             (own.logits[own_row, slot], logits.T[heard]),
             (slot == 0, np.zeros(len(heard), bool)),
         )
         order = np.argsort(np.concatenate(voices[0]), kind="stable")
-        row, point, place, companion, logits, is_winner = (np.concatenate(pair)[order] for pair in voices)
-        first, chances, is_own = row_offsets(row, len(photo)), probability(logits), companion < 0
+        row, point, place, pair, logits, is_winner = (np.concatenate(both)[order] for both in voices)
+        first, chances, is_own = row_offsets(row, len(photo)), probability(logits), pair < 0
         backing = _backing(first, point, chances, is_own)
         labels = (f"{kind}_{reach:g}" for reach in _REACHES_KM for kind in _BACKING)
         features = {
@@ -80,9 +83,9 @@ class Conference:
             **{name: values[row] for name, values in soonest.items()},
             "is_own": is_own,
             "is_own_winner": is_winner,
-            "is_given": photos.is_given[companion] & ~is_own,
+            **{f"is_{name}": np.append(pairs.features[name], False)[pair] for name in ("given", "between")},
         }
-        return cls(Candidates(row, point, place, row), first, companion, chances, features)
+        return cls(Candidates(row, point, place, row), first, pairs, pair, chances, features)
 
 
 @kernel
@@ -112,8 +115,9 @@ def by_owner(
     best, point, place, listed = shortlist(heard.candidates, logits, own.point.shape[1])
 
     # The companion that speaks most for the winner, if any is near it.
-    telling = heard.chances[:, RANKED_RADII_KM.index(500.0)] * (heard.companion >= 0)
-    telling = telling / (1 + heard.candidates.km_from(best) / 200) ** 2
+    telling = heard.chances[:, RANKED_RADII_KM.index(500.0)] * (heard.pair >= 0)
+    away = heard.candidates.km_from(best)
+    telling = telling / (1 + away / 200) ** 2
     witness = best_of_each_row(
         heard.candidates.row, telling + (np.arange(len(telling)) == best[heard.candidates.row]) * telling, 1
     )
@@ -122,8 +126,8 @@ def by_owner(
     stays &= own.is_answered | ~has_witness
     place[:, 0] = np.where(stays, own.place[:, 0], place[:, 0])
 
-    reason = _reasons(companions.photos, photo, heard.companion[witness])
-    source, evidence = np.where(stays, own.source, SOURCE), np.where(stays, own.evidence, reason)
+    reason, by = told(companions.photos, heard.pairs, heard.pair[witness])
+    source, evidence = np.where(stays, own.source, by), np.where(stays, own.evidence, reason)
     is_answered = np.where(
         stays, own.is_answered, (own.is_answered | has_witness) & is_plausible(logits[:, best])
     )
@@ -134,33 +138,7 @@ def by_owner(
             heard.candidates, heard.first, logits, best, {name: heard.features[name] for name in _DOUBTED}
         ),
         least_km=0.7 * extent,
-        most_km=np.full(len(photo), np.inf),
+        most_km=np.minimum.reduceat(
+            np.append(heard.pairs.within_km, np.inf)[heard.pair] + away, heard.first[:-1]
+        ),
     )
-
-
-def _reasons(photos: Photos, photo: Array, other: Array) -> Array:
-    """Such as `follows a geotagged photo of the same owner, taken 4 minutes earlier`."""
-    gaps = [
-        np.where(
-            (clock[photo] != NO_TIME) & (clock[other] != NO_TIME), clock[other] - clock[photo], _LONGEST_TOLD
-        )
-        for clock in (photos.taken, photos.uploaded)
-    ]
-    by_upload = np.abs(gaps[0]) >= _LONGEST_TOLD
-    gap = np.where(by_upload, gaps[1], gaps[0])
-    unit = (np.abs(gap) >= 2 * 3600).astype(int) + (np.abs(gap) >= 2 * 86_400)
-    count = np.rint(np.abs(gap) / np.array([seconds for seconds, _ in _UNITS])[unit]).astype(np.int64)
-    kinds = np.where(np.abs(gap) < _LONGEST_TOLD, count * 12 + unit * 4 + by_upload * 2 + (gap < 0), -1)
-    kinds, kind_of = np.unique(kinds * 2 + photos.is_given[other], return_inverse=True)
-    return np.array([_sentence(*divmod(kind, 2)) for kind in kinds.tolist()], object).take(kind_of)
-
-
-@functools.cache
-def _sentence(timing: int, is_given: int) -> str:
-    """There are only a few thousand."""
-    sentence = f"follows {'a geotagged photo' if is_given else 'the text of another photo'} of the same owner"
-    if timing < 0:
-        return sentence
-    count, unit, clock = timing // 12, _UNITS[timing // 4 % 3][1], "uploaded" if timing & 2 else "taken"
-    when = f"{count} {unit}{'s' * (count > 1)} {'earlier' if timing & 1 else 'later'}"
-    return f"{sentence}, {clock} {when if count else 'at the same time'}"

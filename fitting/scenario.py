@@ -1,0 +1,35 @@
+"""Some queries, and what has been learned when they are asked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from wherefrom.fusion.learned.knowledge import Knowledge
+from wherefrom.fusion.learned.learning import learn
+
+
+@dataclass(frozen=True)
+class Scenario:
+    corpus: str  # that the queries come from
+    model: str  # what was learned from; "none" for the gazetteer alone
+    queries: pl.DataFrame
+    weight: float  # of each query
+    learned: Sequence[Knowledge] = ()
+    form: str = "as written"
+
+    @property
+    def is_usual(self) -> bool:
+        """Real rows, with no model or one that is meant for them."""
+        return self.form == "as written" and (self.corpus, self.model) not in {
+            ("world", "parks"),
+            ("world", "cities"),
+        }
+
+    @property
+    def name(self) -> str:
+        return f"{self.corpus}, {self.form}, model: {self.model}"
+
+
+def learned_from(rows: pl.DataFrame) -> Knowledge:
+    return learn([rows]).knowledge

@@ -1,0 +1,117 @@
+"""What is known about a photo and one of its companions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wherefrom.fusion.evidence import best_of_each_row
+from wherefrom.fusion.learned.sightings import NO_TIME
+from wherefrom.fusion.network import Features, probability
+from wherefrom.fusion.owner.clocks import Clocks
+from wherefrom.fusion.owner.photos import Photos
+from wherefrom.fusion.wording import log1p
+from wherefrom.kernels import Array
+from wherefrom.sphere import EARTH_RADIUS_KM
+
+_DAY = 86_400
+_FAST_KM_A_SECOND = 200 / 3600
+_LONGEST_JOURNEY = 2 * _DAY
+
+
+class Pairs(NamedTuple):
+    row: Array  # in order
+    other: Array  # for a point between two geotagged photos, the nearer in time
+    point: Array
+    taken_gap: Array  # seconds from the photo to the other
+    uploaded_gap: Array
+    within_km: Array  # how far the photo can be from a geotagged one, going by the time between them
+    features: Features
+
+
+def paired(photos: Photos, clocks: Clocks, photo: Array, row: Array, other: Array, more: Features) -> Pairs:
+    """The pairs given, with `more` features; and one between the geotagged photos before and after each."""
+    has_taken = (photos.taken[photo[row]] != NO_TIME) & (photos.taken[other] != NO_TIME)
+    gap, slack = (each * has_taken for each in clocks.gaps(photo[row], other))
+    soonest = np.where(has_taken & photos.is_given[other], -np.hypot(gap, slack), -np.inf)
+    before, after = np.full((2, len(photo)), -1)
+    for side, is_on_it in ((before, gap <= 0), (after, gap > 0)):
+        found = best_of_each_row(row, np.where(is_on_it, soonest, -np.inf), 1, least=-1e12)
+        side[row[found]] = found
+    bracketed = np.flatnonzero((before >= 0) & (after >= 0))
+    before, after = before[bracketed], after[bracketed]
+    start, end, span = photos.point[other[before]], photos.point[other[after]], gap[after] - gap[before]
+    km, share = np.linalg.norm(end - start, axis=1), -gap[before] / span
+    brackets = np.zeros((4, len(photo)), np.float32)
+    brackets[:, bracketed] = (
+        log1p(10 * km),
+        20 - log1p(span),
+        np.minimum(share, 1 - share),
+        log1p(3600 * km / span),
+    )
+
+    on_the_way = (span < _LONGEST_JOURNEY) & (km > 0.05) & (km < 5000)
+    between = (start + (end - start) * share[:, None])[on_the_way]
+    between *= EARTH_RADIUS_KM / np.linalg.norm(between, axis=1, keepdims=True)
+    which = np.concatenate([np.arange(len(row)), np.where(share < 0.5, before, after)[on_the_way]])
+    order = np.argsort(row[which], kind="stable")
+    point, which = np.concatenate([photos.point[other], between.astype(np.float32)])[order], which[order]
+    is_nearest = np.zeros(len(row), bool)
+    is_nearest[best_of_each_row(row, soonest, 1, least=-1e12)] = True
+
+    is_between = order >= len(row)
+    row, other, gap, has_taken = row[which], other[which], gap[which], has_taken[which]
+    mine = photo[row]
+    has_uploaded = (photos.uploaded[mine] != NO_TIME) & (photos.uploaded[other] != NO_TIME)
+    uploaded_gap = (photos.uploaded[other] - photos.uploaded[mine]) * has_uploaded
+    is_a_date = has_taken & (photos.taken[mine] % _DAY == 0)
+    apart = np.hypot(gap, np.maximum(slack[which], is_a_date * _DAY / 2))
+    within_km = np.where(has_taken & photos.is_given[other], 2 + apart * _FAST_KM_A_SECOND, np.inf)
+    features = {
+        **{name: values[which] for name, values in more.items()},
+        **_timing("taken", apart, has_taken),
+        **_timing("uploaded", np.abs(uploaded_gap), has_uploaded),
+        **dict(
+            zip(
+                ("bracket_km", "bracket_nearness", "bracket_middle", "bracket_speed"),
+                brackets[:, row],
+                strict=True,
+            )
+        ),
+        **_likeness(photos, mine, other, point),
+        "taken_is_a_date": is_a_date,
+        "between": is_between,
+        "nearest": is_nearest[which],
+    }
+    return Pairs(row, other, point, gap, uploaded_gap, within_km, features)
+
+
+def _timing(name: str, apart: Array, known: Array) -> Features:
+    apart = apart.astype(np.float32)
+    return {
+        f"has_{name}": known,
+        f"{name}_nearness": (20 - log1p(apart)).clip(0) * known,
+        f"{name}_within_minutes": known / (1 + apart / 900),
+        f"{name}_within_hours": known / (1 + apart / (_DAY / 4)),
+        f"{name}_within_days": known / (1 + apart / (4 * _DAY)),
+    }
+
+
+def _likeness(photos: Photos, photo: Array, other: Array, point: Array) -> Features:
+    mine, theirs = photos.signature[photo], photos.signature[other]
+    own_bits, shared_bits, all_bits = (
+        np.bitwise_count(bits).view(np.uint8).reshape(-1, bits.shape[1]) @ np.ones(bits.shape[1], np.float32)
+        for bits in (mine, mine & theirs, mine | theirs)
+    )
+    apart, own = log1p(np.linalg.norm(photos.point[photo] - point, axis=1)), probability(photos.logits[photo])
+    # Without a reason of its own, a photo's first place is only the prior's guess.
+    own *= (own_bits > 0)[:, None]
+    return {
+        **{f"its_chance_{step}": chance for step, chance in enumerate(probability(photos.logits[other]).T)},
+        **{f"own_chance_{step}": own[:, step] for step in (1, 3, 5, 6, 7)},
+        "given": photos.is_given[other],
+        "likeness": shared_bits / np.maximum(all_bits, 1),
+        "covers_text": shared_bits / np.maximum(own_bits, 1),
+        "own_text": log1p(own_bits),
+        "apart": apart * (own_bits > 0),
+        "apart_and_placed": apart * own[:, 6],
+    }
