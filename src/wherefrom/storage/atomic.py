@@ -74,7 +74,7 @@ def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-            _flush_folder(target.parent)
+            flush_folder(target.parent)
         finally:
             draft.unlink(missing_ok=True)
 
@@ -99,10 +99,10 @@ def replacing_folder(path: Path, *, overwrite: bool) -> Iterator[Path]:
                 for name in draft.rglob("*"):
                     if name.is_file():
                         _flush_file(name)
-                _flush_folder(draft)
+                flush_folder(draft)
                 check_folder(path, overwrite=overwrite)
                 swap_in(draft, target)
-            _flush_folder(target.parent)
+            flush_folder(target.parent)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
@@ -139,7 +139,7 @@ def _flush_file(file: Path) -> None:
         os.fsync(stream.fileno())
 
 
-def _flush_folder(folder: Path) -> None:
+def flush_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows and some network drives cannot
         descriptor = os.open(folder, os.O_RDONLY)
         try:
