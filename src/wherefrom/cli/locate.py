@@ -15,7 +15,7 @@ EXAMPLE = Path(__file__).with_name("example.csv")
 def locate(
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="INPUT", help="Tables, a folder of video XML, or - for standard input."),
+        typer.Argument(metavar="INPUT", help="Tables, folders, photos, videos, or - for standard input."),
     ] = None,
     text: Annotated[str | None, typer.Option("--text", metavar="TEXT", help="Place one text.")] = None,
     example: Annotated[bool, typer.Option("--example", help="Place a small bundled table.")] = False,

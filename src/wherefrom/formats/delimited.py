@@ -12,6 +12,7 @@ from wherefrom.errors import InputError
 from wherefrom.formats.blocks import Block, with_plain_breaks
 from wherefrom.formats.flat import flatten
 from wherefrom.formats.header import ROWS_SEARCHED, find_header, known_names, unique_names
+from wherefrom.formats.media.fingerprint import FINGERPRINT_PATTERN
 from wherefrom.formats.records import LINE_BREAK, Grammar
 from wherefrom.formats.table import Dialect, Table, at_line
 from wherefrom.items import ESTIMATE_COLUMNS, MAX_CELL_LENGTH, Problem
@@ -21,6 +22,7 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_LENGTH = 256_000
 _SEPARATOR_LINE = re.compile(rf'"?sep=([\t -~])"?[,;\t]*(?:{LINE_BREAK})', re.IGNORECASE)
 _FLICKR_OWNER = re.compile(r"\d@N\d\d")
+_FORMULA = r"^(\s*[-=+@]|[\t\r])"
 _DECIMAL_COMMA = r"^\s*[-+−]?\d+,\d+\s*$"
 # Beyond this an open quote is a stray one, and is not worth holding the rest of the file for.
 _LONGEST_RECORD = 16 * MAX_CELL_LENGTH
@@ -167,8 +169,13 @@ def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table, diale
 def _defuse_added_text(frame: pl.DataFrame, like: Table) -> pl.DataFrame:
     """A spreadsheet would run a cell that starts with = + - or @; an apostrophe stops it."""
     inputs = set(like.frame.columns).difference(ESTIMATE_COLUMNS)
-    return frame.with_columns(
-        column.cast(pl.String).str.replace(r"^(\s*[-=+@]|[\t\r])", "'$1")
-        for column in frame
-        if column.name not in inputs and column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    texts = [column.name for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)]
+    frame = frame.with_columns(
+        frame[name].cast(pl.String).str.replace(_FORMULA, "'$1") for name in texts if name not in inputs
     )
+    if frame.schema.get("fingerprint") != pl.String:
+        return frame
+    # What was read from a media file is our addition too, in whichever column it stands.
+    from_media = pl.col("fingerprint").str.contains(FINGERPRINT_PATTERN)
+    text = pl.col(pl.String)
+    return frame.with_columns(pl.when(from_media).then(text.str.replace(_FORMULA, "'$1")).otherwise(text))

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import IO
 
 from wherefrom.errors import InputError
-from wherefrom.formats import video_xml
 from wherefrom.formats.blocks import Block, whole_lines
 from wherefrom.formats.compression import decompressed_chunks
 from wherefrom.formats.counting import counted
+from wherefrom.formats.media.endings import MEDIA_ENDINGS, SIDECAR_ENDING
 from wherefrom.formats.registry import POSITIONS, STANDARD_STREAM, by_content, by_ending, choose, split_ending
 from wherefrom.formats.table import Table
 from wherefrom.progress import unshown
@@ -23,7 +23,7 @@ _GLIMPSE_BYTES = 4096
 
 
 def read_table(source: str | Path) -> Table:
-    """Every row and column of a file, or of standard input for `-`."""
+    """Every row and column of a file, a folder, or standard input for `-`."""
     [table] = _tables(source, _WHOLE)
     return table
 
@@ -68,7 +68,14 @@ def _tables(
     source: str | Path, block_bytes: int, advance: Callable[[int], None] = unshown
 ) -> Iterator[Table]:
     if Path(source).is_dir():
-        yield video_xml.read_folder(Path(source))
+        from wherefrom.formats.folders import read_folder
+
+        yield read_folder(Path(source))
+        return
+    if Path(source).suffix.lower() in (*MEDIA_ENDINGS, SIDECAR_ENDING):
+        from wherefrom.formats.folders import read_media_file
+
+        yield read_media_file(Path(source))
         return
     with opened(source) as (stream, name):
         blocks = whole_lines(decompressed_chunks(counted(stream, advance), name, block_bytes), name)

@@ -44,7 +44,12 @@ def read_folder(folder: Path) -> Table:
             problems.append(f"{error} Its row is left empty.")
     if len(problems) == len(paths):
         raise InputError(
-            " ".join([f"{folder} is a folder with no MediaEval video XML in it.", *problems[:1]])
+            " ".join(
+                [
+                    f"{folder} is a folder with no photos, no videos and no MediaEval video XML in it.",
+                    *problems[:1],
+                ]
+            )
         )
     names = pl.Series("xml_file", [path.relative_to(folder).as_posix() for path in paths])
     return Table(pl.DataFrame(videos, schema=_SCHEMA).with_columns(names), str(folder), problems=problems)

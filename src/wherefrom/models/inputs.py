@@ -181,6 +181,8 @@ def _set_tracks_apart(
 
 def _reading_progress(sources: "Sequence[Source]") -> AbstractContextManager[Callable[[int], None]]:
     paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    if any(map(os.path.isdir, paths)):
+        return nullcontext(unshown)  # a folder shows a bar of its own
     has_sizes = all(map(os.path.isfile, paths))
     total = sum(path.stat().st_size for path in paths) if has_sizes else None
     if total is not None and total < _QUICK_BYTES and len(paths) < _QUICK_FILES:

@@ -8,7 +8,7 @@ import polars as pl
 TAG_BREAK = "\x1f"
 MAX_CHARACTERS = 10_000  # read from each field
 
-_PEOPLE = (
+PEOPLE_BRANCHES = (
     "people|persons?|personen|personnes|personas|persone|pessoas|mensen|who|faces?|names?"
     "|family|familie|famille|familia|famiglia|friends|pets"
 )
@@ -17,7 +17,7 @@ _NOISE = "|".join(
         r"</?[a-zA-Z][^<>]*>",
         r"(?:https?://|www\.)[^\s\x1f]+",
         # A branch of people's names in a keyword tree.
-        rf"(?:^|[\x1f,;]) *(?i-u:{_PEOPLE}) *[|/>\\][^\x1f,;]*",
+        rf"(?:^|[\x1f,;]) *(?i-u:{PEOPLE_BRANCHES}) *[|/>\\][^\x1f,;]*",
         # The names that cameras give to files, and their endings.
         r"(?i-u:\b_?(?:img[ap]?|mg|dsc[fn]?|dcp|pict?|cimg|pxl|gopr|mvi|vid|dji|sam|p)[-_ ]?[0-9]{3,})",
         r"(?i-u:\.(?:jpe?g|png|tiff?|heic|gif|webp|cr[23]|nef|dng|arw|mp4|mov)\b)",

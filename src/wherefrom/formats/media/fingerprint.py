@@ -7,6 +7,8 @@ from pathlib import Path
 
 from wherefrom.formats.media.sidecars import sidecars_of
 
+FINGERPRINT_PATTERN = r"^f[0-9a-f]{16}$"
+
 
 def fingerprint(path: Path) -> str:
     """From sizes and times of change, so no file is opened. Raises `OSError` if the file is gone."""

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from wherefrom.formats.media.endings import SIDECAR_ENDING, split_name
 
+_SPELLINGS = (SIDECAR_ENDING.upper(), SIDECAR_ENDING)
+
 
 class SidecarNames:
     """The sidecars among the names in one folder."""
@@ -16,20 +18,20 @@ class SidecarNames:
     def __init__(self, names: Iterable[str]) -> None:
         self._by_stem = defaultdict[str, list[str]](list)
         for name in sorted(names):
-            stem, ending = split_name(name)
-            if ending == SIDECAR_ENDING:
+            stem = split_name(name)[0]
+            if name[len(stem) :] in _SPELLINGS:
                 self._by_stem[stem].append(name)
 
-    def of(self, name: str) -> list[str]:
-        """The file's own first, then the shared one."""
-        return [sidecar for stem in _stems(name) for sidecar in self._by_stem.get(stem, ())]
+    def named_for(self, name: str) -> list[str]:
+        """Those called `name` and then the sidecar's ending, in either case."""
+        return self._by_stem.get(name, [])
 
 
 def sidecars_of(path: Path) -> list[Path]:
     """Those that exist: the file's own first, then the shared one."""
     found: list[Path] = []
-    for stem in _stems(path.name):
-        for ending in (SIDECAR_ENDING.upper(), SIDECAR_ENDING):
+    for stem in (path.name, path.stem):
+        for ending in _SPELLINGS:
             sidecar = path.with_name(stem + ending)
             if sidecar.is_file():
                 # Where case is ignored both spellings name one file, and the usual one is kept.
@@ -45,10 +47,6 @@ def own_sidecar(path: Path) -> Path:
 def shared_sidecar(path: Path) -> Path:
     """`A.xmp`, whether or not it exists."""
     return path.with_suffix(SIDECAR_ENDING)
-
-
-def _stems(name: str) -> tuple[str, str]:
-    return name, split_name(name)[0]
 
 
 def _is_respelling(one: Path, other: Path) -> bool:

@@ -1,0 +1,137 @@
+"""A folder of photos and videos, or one of them, as a table."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+
+import polars as pl
+
+from wherefrom.errors import InputError
+from wherefrom.formats.media.companions import CompanionKind
+from wherefrom.formats.media.endings import MEDIA_ENDINGS, SIDECAR_ENDING, split_name
+from wherefrom.formats.media.fingerprint import fingerprint_of
+from wherefrom.formats.media.keywords import as_tags
+from wherefrom.formats.media.metadata import printable_path, read_file
+from wherefrom.formats.media.record import Metadata
+from wherefrom.formats.media.scanning import FileReader, Scan, scan
+from wherefrom.formats.media.shots import Namesake, describe
+from wherefrom.formats.media.sidecars import SidecarNames
+from wherefrom.formats.media.walking import Listing, list_folder
+from wherefrom.formats.table import Table
+from wherefrom.items import ITEM_SCHEMA
+from wherefrom.tag_lists import NO_TAGS
+
+OWNER = "me"
+
+_AS_READ = ("title", "description", "location", "city", "state", "country", "taken", "utc_offset", "camera")
+_COLUMNS = ("path", "fingerprint", "owner", "folder", "tags", *_AS_READ, "latitude", "longitude")
+_as_read = attrgetter(*_AS_READ)
+
+
+@dataclass(frozen=True, slots=True)
+class _Stem:
+    """The files of one folder that share a stem, as paths."""
+
+    label: str
+    """For the `folder` column."""
+    media: dict[str, list[str]]
+    """Each photo or video, with the sidecars named for it alone."""
+    shared_sidecars: list[str]
+
+
+def read_library(root: Path, listings: Sequence[Listing], kinds: Sequence[CompanionKind] = ()) -> Table:
+    """A row for each photo and video in `listings`, which are from walking `root`, itself first."""
+    top = listings[0].prefix
+    above = len(top) - len(Path(top).name) - 1
+    stems = [stem for listing in listings for stem in _stems(listing, listing.prefix[above:])]
+    return _table(str(root), stems, [(kind, kind.pair(listings)) for kind in kinds], cached_below=top)
+
+
+def read_single(path: Path, kinds: Sequence[CompanionKind] = ()) -> Table:
+    """One row, for a photo, a video or a sidecar by itself."""
+    if not path.is_file():
+        raise InputError(f"There is no file {printable_path(str(path))}.")
+    whole = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its name, and its sidecars)
+    stem, ending = split_name(whole.name)
+    if ending == SIDECAR_ENDING:
+        return _table(str(path), [_Stem(stem, {str(whole): []}, [])], [])
+    try:
+        listing = list_folder(str(whole.parent))[0]
+    except OSError as error:
+        raise InputError(f"{whole.parent} cannot be searched for sidecars: {error.strerror}.") from error
+    namesakes = sorted({whole.name, *(name for name in listing.names if name.startswith(stem + "."))})
+    stems = [found for found in _stems(Listing(listing.prefix, namesakes), "") if str(whole) in found.media]
+    table = _table(str(path), stems, [(kind, kind.pair([listing])) for kind in kinds])
+    return table.filter(table.frame["path"] == printable_path(str(whole)))
+
+
+def _stems(listing: Listing, label: str) -> Iterator[_Stem]:
+    by_stem = defaultdict[str, list[str]](list)
+    for name in listing.names:
+        stem, ending = split_name(name)
+        if ending in MEDIA_ENDINGS:
+            by_stem[stem].append(name)
+    sidecars, prefix, label = SidecarNames(listing.names), listing.prefix, label.replace(os.sep, "/")
+    for stem, names in by_stem.items():
+        media = {prefix + name: [prefix + own for own in sidecars.named_for(name)] for name in names}
+        yield _Stem(label + stem, media, [prefix + shared for shared in sidecars.named_for(stem)])
+
+
+def _table(
+    name: str,
+    stems: Sequence[_Stem],
+    pairings: Sequence[tuple[CompanionKind, Mapping[str, str]]],
+    cached_below: str | None = None,
+) -> Table:
+    readers: dict[str, FileReader] = {}
+    companions: dict[str, list[str]] = {}
+    for stem in stems:
+        for path, sidecars in stem.media.items():
+            for file in (path, *sidecars, *stem.shared_sidecars):
+                readers[file] = read_file
+            for kind, pairs in pairings:
+                if companion := pairs.get(path):
+                    readers[companion] = kind.read
+                    companions.setdefault(path, []).append(companion)
+    found = scan(readers, cached_below)
+    problems = [problem for path in readers for problem in found.metadata[path].problems]
+    problems += [
+        f"{printable_path(path)}: its name is not UTF-8. It is read, but rename it before writing to it."
+        for path in readers
+        if printable_path(path) != path
+    ]
+    rows = [row for stem in stems for row in _rows(stem, companions, found)]
+    schema = {column: ITEM_SCHEMA.get(column, pl.String()) for column in _COLUMNS}
+    return Table(_frame(rows, schema), printable_path(name), problems=problems)
+
+
+def _rows(stem: _Stem, companions: Mapping[str, list[str]], found: Scan) -> Iterator[tuple[object, ...]]:
+    def accounts(paths: Sequence[str]) -> list[Metadata]:
+        return [found.metadata[path] for path in paths]
+
+    files = [
+        Namesake(split_name(path)[1], accounts(own), found.metadata[path], accounts(companions.get(path, ())))
+        for path, own in stem.media.items()
+    ]
+    described = describe(files, accounts(stem.shared_sidecars))
+    for (path, own), metadata in zip(stem.media.items(), described, strict=True):
+        stats = [found.stats[file] for file in (path, *own, *stem.shared_sidecars) if file in found.stats]
+        yield (
+            printable_path(path),
+            fingerprint_of(stats),
+            OWNER,
+            printable_path(stem.label),
+            "\0".join(as_tags(metadata)) or None,
+            *_as_read(metadata),
+            *(metadata.position or (None, None)),
+        )
+
+
+def _frame(rows: Sequence[tuple[object, ...]], schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    """Tags come joined, as Polars splits texts far quicker than it takes lists."""
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    frame = pl.DataFrame(dict(zip(schema, columns, strict=True)), schema=schema | {"tags": pl.String()})
+    return frame.with_columns(pl.col("tags").str.split("\0").fill_null(NO_TAGS))

@@ -1,0 +1,72 @@
+"""Files that share a stem: which are one shot, and which of them a shared sidecar describes."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from wherefrom.dates import MAX_OFFSET_MINUTES
+from wherefrom.formats.media.endings import RAW_ENDINGS, VIDEO_ENDINGS
+from wherefrom.formats.media.record import Metadata, merged
+
+_SLACK_SECONDS = 5  # a live photo's video starts before the still and ends after it
+_ZONE_STEP_SECONDS = 15 * 60
+
+
+class Namesake(NamedTuple):
+    """A media file, and each account of it."""
+
+    ending: str
+    sidecars: list[Metadata]
+    """Those named for this file alone."""
+    embedded: Metadata
+    companions: list[Metadata]
+
+
+def describe(files: Sequence[Namesake], shared: Sequence[Metadata]) -> list[Metadata]:
+    """The metadata of each file of one stem, alike for those of one shot. `shared` is from `A.xmp`."""
+    if len(files) == 1:
+        return [_of_shot(files, shared)]
+    times = [merged([file.embedded, *file.sidecars, *file.companions]) for file in files]
+    shots: list[list[int]] = []
+    # Stills first: their times are local and their positions finer.
+    for index in sorted(range(len(files)), key=lambda index: files[index].ending in VIDEO_ENDINGS):
+        shot = next((shot for shot in shots if _is_one_moment(times[shot[0]], times[index])), None)
+        if shot is None:
+            shots.append([index])
+        else:
+            shot.append(index)
+    sidecar = merged(shared)
+    # The sidecar's time tells whose it is. Failing that, Adobe writes them for RAW files only.
+    owners = (
+        [shot for shot in shots if _is_one_moment(times[shot[0]], sidecar)]
+        or [shot for shot in shots if any(files[index].ending in RAW_ENDINGS for index in shot)]
+        or shots
+    )
+    described = {}
+    for shot in shots:
+        metadata = _of_shot([files[index] for index in shot], shared if shot in owners else [])
+        described |= dict.fromkeys(shot, metadata)
+    return [described[index] for index in range(len(files))]
+
+
+def _of_shot(files: Sequence[Namesake], shared: Sequence[Metadata]) -> Metadata:
+    return merged(
+        [
+            *(sidecar for file in files for sidecar in file.sidecars),
+            *shared,
+            *(file.embedded for file in files),
+            *(companion for file in files for companion in file.companions),
+        ]
+    )
+
+
+def _is_one_moment(one: Metadata, other: Metadata) -> bool:
+    if one.taken is None or other.taken is None:
+        return False
+    apart = one.taken - other.taken
+    if one.utc_offset is not None and other.utc_offset is not None:
+        apart -= timedelta(minutes=one.utc_offset - other.utc_offset)
+    seconds = abs(apart.total_seconds()) + _SLACK_SECONDS
+    if {one.utc_offset, other.utc_offset} == {None, 0} and seconds <= MAX_OFFSET_MINUTES * 60:
+        seconds %= _ZONE_STEP_SECONDS  # a local time beside one in UTC
+    return seconds <= 2 * _SLACK_SECONDS
