@@ -172,7 +172,7 @@ def test_a_widespread_term_keeps_its_peak_and_its_weight_in_few_spots():
 
 def most_alike(knowledge, place, tag):
     start = [place[0]], [place[1]]
-    terms = np.array([0, 1]), keys(tag), np.ones(1, np.float32)
+    terms = np.array([0]), np.array([1]), keys(tag), np.ones(1, np.float32)
     return positions(knowledge.exemplars.most_alike(cells_of(*start), points_km(*start), *terms)[0])
 
 

@@ -93,7 +93,7 @@ class Testimony(Protocol):
         """Given one candidate a row, and which of those that were scored it is."""
 
     def sharpened(self, winners: Candidates) -> Candidates:
-        """The winners, moved a little where the source knows better."""
+        """Some rows' winners, moved a little where the source knows better."""
         return winners
 
 

@@ -31,7 +31,7 @@ from wherefrom.resources import Resources
 from wherefrom.sphere import positions
 from wherefrom.storage.records import read_record
 
-BATCH_ROWS = 2048
+BATCH_ROWS = 3072
 _MOST_ON_A_TRACK = 50  # owners
 _WORTH_A_BAR = 8  # batches
 

@@ -7,14 +7,15 @@ import numpy as np
 from wherefrom.fusion.answers import Answers, Verdict, shortlist
 from wherefrom.fusion.calibration import doubts
 from wherefrom.fusion.evidence import Candidates, Query, Source, best_of_each_row
-from wherefrom.fusion.network import Network
-from wherefrom.fusion.ranker import Hearing, is_plausible
+from wherefrom.fusion.network import Network, probability
+from wherefrom.fusion.ranker import RANKED_RADII_KM, Hearing, is_plausible
 from wherefrom.fusion.sources.prior import PRIOR
 from wherefrom.kernels import Array, first_of_each
 
 SHORTLIST = 3
 _REASONS_SHOWN = 4
 _FAIR_REASON = 0.25
+_WORTH_SHARPENING = 0.03  # the chance of being within 1 km
 _SURE_NAME = 0.9
 _GUESS = "a guess: where most photos are taken"
 _DOUBTED = (
@@ -29,8 +30,9 @@ def by_text(
     hearing = Hearing.of(query, sources, networks)
     candidates, logits = hearing.candidates, hearing.ranked(networks["ranker"])
     best, point, place, listed_logits = shortlist(candidates, logits, listed)
-    winners = hearing.sharpened(query, candidates.take(best))
-    point[:, 0] = winners.point
+    winners = candidates.take(best)
+    hopeful = np.flatnonzero(probability(logits[RANKED_RADII_KM.index(1.0), best]) > _WORTH_SHARPENING)
+    point[hopeful, 0] = hearing.sharpened(query, winners.take(hopeful)).point
     has_reason, source, evidence = _explained(hearing, sources, winners, best)
     is_answered = has_reason & (is_plausible(logits[:, best]) | (query.area is not None))
 

@@ -31,13 +31,15 @@ class Exemplars(NamedTuple):
     point: Array
     signature: Array
 
-    def most_alike(self, cell: Array, point: Array, first_term: Array, key: Array, weight: Array) -> Array:
+    def most_alike(
+        self, cell: Array, point: Array, first_term: Array, end_term: Array, key: Array, weight: Array
+    ) -> Array:
         """Each row's point, moved to where items with its weighted terms crowd, if there are any nearby."""
         latitude, longitude = positions(point)
         east, north = unit_vectors(0 * latitude, longitude + 90), unit_vectors(latitude + 90, longitude)
         axes = (np.stack([east, north], axis=1) / _SQUARE_KM).astype(np.float32)
         items = self.first, self.say, self.point, self.signature
-        return _most_alike(*self.cells, *items, cell, point, axes, first_term, key, weight)
+        return _most_alike(*self.cells, *items, cell, point, axes, first_term, end_term, key, weight)
 
 
 def exemplars_of(job: KeyRange) -> Exemplars:
@@ -71,7 +73,7 @@ def _place_in_run(values: Array) -> Array:
 @kernel
 def _most_alike(
     keys: Array, directory: Array, first: Array, say: Array, point: Array, signature: Array,
-    cell: Array, start_point: Array, axes: Array, first_term: Array, key: Array, weight: Array,
+    cell: Array, start_point: Array, axes: Array, first_term: Array, end_term: Array, key: Array, weight: Array,
 ) -> Array:  # fmt: skip
     moved = start_point.copy()
     likeness, mass = np.empty(_SCANNED, np.float32), np.zeros(_SIDE * _SIDE, np.float32)
@@ -80,7 +82,7 @@ def _most_alike(
     flat = signature.reshape(-1)
     for row in range(len(cell)):
         held, heaviest = 0, np.float32(0)
-        for around in range(9 if first_term[row + 1] > first_term[row] else 0):
+        for around in range(9 if end_term[row] > first_term[row] else 0):
             here = find(
                 keys, directory, mixed(np.uint64(neighbour(cell[row], around // 3 - 1, around % 3 - 1, 0)))
             )
@@ -89,7 +91,7 @@ def _most_alike(
             start, count = first[here], min(first[here + 1] - first[here], _SCANNED)
             for at in range(count):
                 likeness[at] = 0
-            for term in range(first_term[row], first_term[row + 1]):
+            for term in range(first_term[row], end_term[row]):
                 word, bits = signature_bits(key[term])
                 for at in range(count):
                     likeness[at] += weight[term] * (

@@ -17,6 +17,8 @@ _LANES = 8
 
 _PROPOSALS = 14
 _SPOTS_HEARD = 16  # of each term
+_FAINT = 0.025  # of the best cell's votes
+_TELLING = 1.2  # with a term that weighs more, the model's busiest cells need not be proposed
 _SLOTS = 1024
 _APART_KM = 0.55
 _DISTRICT_KM = 15.0
@@ -48,13 +50,15 @@ def proposed_cells(
                     x[at], y[at], z[at] = centre_km(centres, here)
                     count += 1
                 vote[at] += weight[clue] * share[spot] / np.sqrt(share[start])
+        faintest = np.float32(0)
         for _ in range(min(_PROPOSALS, count)):
             best = 0
             for at in range(count):
                 if vote[at] > vote[best]:
                     best = at
-            if vote[best] <= 0:
+            if vote[best] <= faintest:
                 break
+            faintest = max(faintest, vote[best] * np.float32(_FAINT))
             out_row[written], out_cell[written] = row, heard[best]
             written += 1
             x0, y0, z0 = x[best], y[best], z[best]
@@ -62,7 +66,8 @@ def proposed_cells(
                 squared = (x[at] - x0) ** 2 + (y[at] - y0) ** 2 + (z[at] - z0) ** 2
                 damping = np.float32(0.7) if squared < np.float32(_DISTRICT_KM**2) else np.float32(1)
                 vote[at] *= damping if squared > np.float32(_APART_KM**2) else np.float32(0)
-        for here in busiest:
+        is_vague = first[row] == first[row + 1] or weight[first[row]] < _TELLING
+        for here in busiest[: len(busiest) * is_vague]:
             out_row[written], out_cell[written] = row, here
             written += 1
     return out_row[:written], out_cell[:written]

@@ -151,7 +151,8 @@ class _UsedTerms(Testimony):
         }
 
     def sharpened(self, winners: Candidates) -> Candidates:
-        terms = row_offsets(self.known.row[self.heard], self.rows), self.known.key[self.heard], self.likeness
+        first = row_offsets(self.known.row[self.heard], self.rows)
+        terms = first[winners.row], first[winners.row + 1], self.known.key[self.heard], self.likeness
         return winners._replace(
             point=self.knowledge.exemplars.most_alike(winners.cell, winners.point, *terms)
         )
