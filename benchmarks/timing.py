@@ -26,14 +26,18 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def python(*arguments: object, **environment: str) -> Cost:
+def program(*arguments: object, **environment: str) -> Cost:
     """Wall time and peak resident memory, mapped files included."""
-    command = [sys.executable, "-S", "-c", _STOPWATCH, sys.executable, *map(str, arguments)]
+    command = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, arguments)]
     timed = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | environment)
     if timed.returncode:
         sys.exit(f"Failed: {arguments}")
     seconds, peak = map(float, timed.stdout.split())
     return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
+
+
+def python(*arguments: object, **environment: str) -> Cost:
+    return program(sys.executable, *arguments, **environment)
 
 
 def wherefrom(*arguments: object, **environment: str) -> Cost:

@@ -13,7 +13,6 @@ _SERIAL_NUMBERS = (
     "Exif.Fujifilm.SerialNumber",
     "Exif.OlympusEq.SerialNumber",
     "Exif.Pentax.SerialNumber",
-    "Exif.Panasonic.InternalSerialNumber",
 )
 
 

@@ -42,7 +42,7 @@ def describe(files: Sequence[Namesake], shared: Sequence[Metadata]) -> list[Meta
         or [shot for shot in shots if any(files[index].ending in RAW_ENDINGS for index in shot)]
         or shots
     )
-    described = {}
+    described: dict[int, Metadata] = {}
     for shot in shots:
         metadata = _of_shot([files[index] for index in shot], shared if shot in owners else [])
         described |= dict.fromkeys(shot, metadata)

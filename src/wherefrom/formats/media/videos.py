@@ -50,7 +50,9 @@ def read_video(file: IO[bytes], size: int) -> Metadata:
     if packet := tags.get("xmp"):
         with suppress(InputError):
             xmp = read_packet(packet.encode())
-    return merged([xmp if xmp.utc_offset or not taken else xmp._replace(taken=None, utc_offset=None), own])
+    if taken and not xmp.utc_offset:  # a time in UTC is worth more than one with no zone
+        xmp = xmp._replace(taken=None, utc_offset=None)
+    return merged([Metadata(title=own.title, description=own.description), xmp, own])
 
 
 def _position(written: str | None) -> Position | None:
