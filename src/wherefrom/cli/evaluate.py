@@ -1,6 +1,7 @@
 """`wherefrom evaluate`."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,13 +11,29 @@ from wherefrom.cli import options
 from wherefrom.cli.messages import tell
 
 
+class Hide(StrEnum):
+    DAYS = "days"
+    ALL = "all"
+
+
 def evaluate(
-    truth: Annotated[list[str], typer.Argument(metavar="TRUTH", help="Tables with positions.")],
+    truth: Annotated[
+        list[str], typer.Argument(metavar="TRUTH", help="Tables or photo folders with positions.")
+    ],
     model: options.ModelFolder = None,
     predictions: Annotated[
         str | None, typer.Option("--predictions", metavar="FILE", help="Score this table of estimates.")
     ] = None,
     always: options.Always = False,
+    hide: Annotated[
+        Hide | None,
+        typer.Option(
+            "--hide", help="Which positions to hide at once. Default: days for a folder, or else all."
+        ),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option("--seed", metavar="N", help="Decides which days are hidden together.")
+    ] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     report: Annotated[
         Path | None, typer.Option("--report", metavar="DIR", help="Also write an HTML report and CSV files.")
@@ -28,7 +45,7 @@ def evaluate(
     without: options.Without = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Hide a table's positions, place its rows, and score them."""
+    """Hide the positions of a table or a photo library, find them again, and score that."""
     columns = options.column_mapping(column)
 
     from wherefrom.evaluation import evaluating
@@ -40,6 +57,8 @@ def evaluate(
         model=model,
         predictions=predictions,
         always=always,
+        hide=hide.value if hide else None,
+        seed=seed,
         columns=columns,
         tag_separator=tag_separator,
         positions=positions,

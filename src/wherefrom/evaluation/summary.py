@@ -1,11 +1,54 @@
 """Scores as plain text."""
 
 import math
+import textwrap
 
+from wherefrom.evaluation.days import DayScores
 from wherefrom.evaluation.scores import TIGHT_RADIUS_KM, RadiusBand, Scores
+
+_FEW_DAYS = 20
 
 
 def summary(scores: Scores) -> str:
+    if not isinstance(scores, DayScores):
+        return _figures(scores)
+    paragraphs = (textwrap.fill(paragraph, 80) for paragraph in (_trial(scores), _outcome(scores)))
+    return "\n\n".join([*paragraphs, _figures(scores)])
+
+
+def _trial(scores: DayScores) -> str:
+    photos = f"{scores.rows:,} geotagged photo{'s' * (scores.rows != 1)}"
+    if scores.days == 1:
+        return f"Hid the positions of {photos} at once: there is only one day, so no other could help."
+    return (
+        f"Hid the positions of {photos}, whole days at a time ({scores.days:,} days in {scores.rounds} "
+        "rounds), and placed them from their words and your other days."
+        + " That is few days, so the figures are rough."
+        * (scores.days < _FEW_DAYS)
+    )
+
+
+def _outcome(scores: DayScores) -> str:
+    if not scores.answered:
+        return "None got an answer. Keywords, captions or folder names that name places would change that."
+    near = scores.within_km
+    radius = (
+        ""
+        if scores.radius_holds is None
+        else (
+            f"The true position was inside the stated radius for {scores.radius_holds:.0%} of the answers, "
+            "where 90% is promised. "
+        )
+    )
+    return (
+        f"Of these photos, {near[1]:.0%} were placed within 1 km, {near[10]:.0%} within 10 km and "
+        f"{near[100]:.0%} within 100 km, and {1 - scores.answered:.0%} got no answer. {radius}"
+        "This is what to expect on a day without any GPS. Photos taken between geotagged ones usually "
+        "do better."
+    )
+
+
+def _figures(scores: Scores) -> str:
     lines = [
         ("Rows", f"{scores.rows:,}", ""),
         ("Answered", _percent(scores.answered), ""),

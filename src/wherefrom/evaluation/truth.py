@@ -14,6 +14,9 @@ from wherefrom.sphere import geodesic_km
 
 # Flickr's accuracy describes the geotag, so a photo that needs placing would not have it.
 _HIDDEN_COLUMNS = ("latitude", "longitude", "accuracy")
+# Photo managers fill these in from the position.
+_HIDDEN_IN_MEDIA = ("location", "city", "county", "state", "country")
+IS_MEDIA = pl.col("folder").is_not_null() & pl.col("path").is_not_null()
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,14 @@ class Truth:
             )
         return cls(items, scored)
 
-    def hidden(self) -> pl.DataFrame:
-        """The items with nothing that gives a position away."""
-        blanks = (self.items[name].clear(len(self.items)) for name in _HIDDEN_COLUMNS)
-        return strip_position_tags(self.items).with_columns(blanks)
+    def hidden(self, rows: pl.Series | None = None) -> pl.DataFrame:
+        """The items with nothing that gives a position away: in the chosen rows, or else in all."""
+        is_hidden = pl.lit(True if rows is None else rows)
+        may_be_derived = is_hidden & IS_MEDIA & pl.col("latitude").is_not_null()
+        return strip_position_tags(self.items).with_columns(
+            *(pl.when(~is_hidden).then(name).alias(name) for name in _HIDDEN_COLUMNS),
+            *(pl.when(~may_be_derived).then(name).alias(name) for name in _HIDDEN_IN_MEDIA),
+        )
 
     def errors_and_radii(self, estimates: pl.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """In km for each scored item, from estimates for every item. NaN is no answer, or no radius."""

@@ -168,7 +168,7 @@ def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table, diale
 
 def _defuse_added_text(frame: pl.DataFrame, like: Table) -> pl.DataFrame:
     """A spreadsheet would run a cell that starts with = + - or @; an apostrophe stops it."""
-    inputs = set(like.frame.columns).difference(ESTIMATE_COLUMNS)
+    inputs = set(like.frame.columns).difference(ESTIMATE_COLUMNS, like.extracted)
     texts = [column.name for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)]
     frame = frame.with_columns(
         frame[name].cast(pl.String).str.replace(_FORMULA, "'$1") for name in texts if name not in inputs

@@ -8,16 +8,14 @@ from itertools import islice
 from pathlib import Path
 
 from wherefrom.errors import InputError
-from wherefrom.formats import video_xml
+from wherefrom.formats import gpx, video_xml
 from wherefrom.formats.blocks import Block
-from wherefrom.formats.media.companions import CompanionKind
+from wherefrom.formats.exports.companions import COMPANION_KINDS
+from wherefrom.formats.exports.folder import read_export_folder
 from wherefrom.formats.media.endings import is_media
 from wherefrom.formats.media.library import read_library, read_single
 from wherefrom.formats.media.walking import Listing, walk
 from wherefrom.formats.table import Table
-
-COMPANION_KINDS: tuple[CompanionKind, ...] = ()
-"""Per-photo metadata files other than XMP, the most trusted first."""
 
 _XML_FILES_TRIED, _XML_BYTES_TRIED = 5, 65_536
 
@@ -27,10 +25,20 @@ def read_folder(folder: Path) -> Table:
     if not listings:
         raise InputError(problems[0])
     has_media = any(is_media(name) for listing in listings for name in listing.names)
-    if not has_media or _has_video_xml(listings):
+    if _has_video_xml(listings):
         return video_xml.read_folder(folder)
-    table = read_library(folder, listings, COMPANION_KINDS)
-    return replace(table, problems=problems + table.problems)
+    track_files = [
+        Path(each.prefix, name) for each in listings for name in filter(gpx.is_track_file, each.names)
+    ]
+    table = (
+        read_library(folder, listings, COMPANION_KINDS) if has_media else read_export_folder(folder, listings)
+    )
+    if table is None:
+        if track_files:
+            gpx.refuse_as_table(b"", str(track_files[0]))
+        return video_xml.read_folder(folder)
+    tracks, faults = gpx.read_tracks(track_files)
+    return replace(table, problems=problems + table.problems + faults, tracks=tracks)
 
 
 def read_media_file(path: Path) -> Table:

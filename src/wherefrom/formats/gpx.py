@@ -12,6 +12,7 @@ import polars as pl
 from wherefrom.dates import MOMENT
 from wherefrom.errors import InputError
 from wherefrom.formats.compression import COMPRESSORS, decompressed_chunks
+from wherefrom.formats.media.endings import is_media
 from wherefrom.formats.xml_parsing import parse_events
 
 TRACK_SCHEMA = pl.Schema({"taken": MOMENT, "latitude": pl.Float64(), "longitude": pl.Float64()})
@@ -21,6 +22,20 @@ _GPS_BEGAN = datetime(1980, 1, 7)  # earlier times come from a clock that was ne
 
 def is_track_file(path: str | os.PathLike[str]) -> bool:
     return os.fspath(path).lower().endswith(_ENDINGS)
+
+
+def only_tracks(path: Path) -> list[Path]:
+    """A GPX file, or those of a folder that holds nothing to place. Otherwise none."""
+    if not os.path.isdir(path):  # noqa: PTH112 (a Path raises for a name that is too long)
+        return [path] if is_track_file(path) and os.path.exists(path) else []  # noqa: PTH110
+    found = []
+    for folder, _, names in os.walk(path):
+        for name in (name for name in names if not name.startswith(".")):
+            if is_media(name) or name.lower().endswith((".json", ".jsonp", ".xml")):
+                return []
+            if is_track_file(name):
+                found.append(Path(folder, name))
+    return sorted(found)
 
 
 def recognise(head: str) -> bool:

@@ -41,6 +41,8 @@ class Table:
     """The column that the user named as the ids."""
     lists_with_commas: frozenset[str] = frozenset()
     """Columns in which some batch has a list member with a comma, so that all are joined alike."""
+    extracted: frozenset[str] = frozenset()
+    """Columns of text that we took from a service's files, and which must not become formulas."""
     tracks: pl.DataFrame | None = None
     """The points of the GPX files in a folder."""
 

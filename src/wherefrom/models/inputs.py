@@ -43,7 +43,10 @@ class Input:
             return parts[0]
         frame = stacked([part.frame for part in parts])
         items = pl.concat([part.items for part in parts], rechunk=len(parts) > _QUICK_FILES)
-        table = parts[0].table and replace(parts[0].table, frame=frame, lines=None, mixed_cells={})
+        extracted = frozenset[str]().union(*(part.table.extracted for part in parts if part.table))
+        table = parts[0].table and replace(
+            parts[0].table, frame=frame, lines=None, mixed_cells={}, extracted=extracted
+        )
         kept = [part.kept for part in parts if part.kept is not None]
         tracks = gpx.joined_tracks(part.tracks for part in parts)
         return cls(frame, items, table, pl.concat(kept) if kept else None, tracks)
@@ -168,8 +171,8 @@ def _set_tracks_apart(
     others: list[Source] = []
     files: list[Path] = []
     for source in _as_list(sources):
-        if isinstance(source, str | os.PathLike) and gpx.is_track_file(source) and Path(source).is_file():
-            files.append(Path(source))
+        if isinstance(source, str | os.PathLike) and (found := gpx.only_tracks(Path(source))):
+            files += found
         else:
             others.append(source)
     if not (files and others):

@@ -2,13 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from wherefrom.formats import Table, check_target, write_batches
+from wherefrom.formats.gpx import joined_tracks
 from wherefrom.items import ITEM_SCHEMA
 from wherefrom.models.footprint import footprint, room
 from wherefrom.models.inputs import Input
@@ -59,10 +60,14 @@ def locate_parts(
             return _through_scratch(method, chain(_drained(held), parts), request, resources, output)
     whole = Input.joined(list(_drained(held)))
     check_target(output, overwrite=True, rows=whole.items.height)
-    estimates = place_items(method, whole.items, request)
+    estimates = place_items(method, whole.items, with_tracks(request, [whole.tracks]))
     answered = estimates["estimated_latitude"].count()
     frame = whole.frame.with_columns(estimates)
     return Located([frame], whole.table, frame.height, answered, whole.items.head(FIRST_ITEMS))
+
+
+def with_tracks(request: Request, tracks: Iterable[pl.DataFrame | None]) -> Request:
+    return replace(request, tracks=joined_tracks([request.tracks, *tracks]))
 
 
 def _through_scratch(
@@ -79,13 +84,15 @@ def _through_scratch(
     first_items = ITEM_SCHEMA.to_frame()
     no_estimates = place_items(method, first_items, request)  # which also refuses a bad request early
     spill = Spill(resources.scratch, groups_given=not hasattr(method, "beside"))
+    tracks: list[pl.DataFrame | None] = []
     for batch in gathered(parts, lambda part: footprint(part.frame, part.items), _SPILLED_AT_ONCE):
         if first_items.is_empty():
             first_items = pl.concat(part.items for part in batch).head(FIRST_ITEMS)
         spill.add(batch)
+        tracks += [part.tracks for part in batch]
         check_target(output, overwrite=True, rows=spill.rows)
     like = spill.like()
-    groups = PlacedGroups(spill, method, request, resources)
+    groups = PlacedGroups(spill, method, with_tracks(request, tracks), resources)
 
     def frames() -> Iterator[pl.DataFrame]:
         with progress("Writing", spill.rows) as advance:

@@ -46,6 +46,7 @@ class Spill:
         self._groups_given = groups_given
         self._shapes: dict[str, pl.DataFrame] = {}
         self._lists_with_commas: set[str] = set()
+        self._extracted: set[str] = set()
         self._first_table: Table | None = None
 
     @property
@@ -60,6 +61,7 @@ class Spill:
         for part in parts:
             self._shapes.setdefault(repr(part.frame.schema), part.frame.clear())
             self._lists_with_commas |= lists_with_commas(part.frame)
+            self._extracted.update(part.table.extracted if part.table else ())
         frame = stacked([part.frame for part in parts])
         items = prepared(pl.concat([part.items for part in parts], rechunk=True)).with_row_index(ROW)
         bucket = self._buckets(items)
@@ -89,7 +91,9 @@ class Spill:
         table = self._first_table or Table(self.shape(), "")
         if table.frame.height != self.rows or len(self._shapes) > 1:
             table = replace(table, frame=self.shape(), mixed_cells={})
-        return replace(table, lists_with_commas=frozenset(self._lists_with_commas))
+        return replace(
+            table, lists_with_commas=frozenset(self._lists_with_commas), extracted=frozenset(self._extracted)
+        )
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The input's rows, a batch at a time, all with the same columns."""

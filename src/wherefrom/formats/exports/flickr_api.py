@@ -37,12 +37,19 @@ def recognise_xml(head: str) -> bool:
 
 
 def read_json(data: bytes, name: str) -> Table:
-    records = [record for response in documents(data, name) for record in _records(response, name)]
-    return as_table(records, name, _COLUMNS)
+    return as_table(json_records(data, name), name, _COLUMNS)
 
 
 def read_xml(data: bytes, name: str) -> Table:
-    return as_table(_records(_like_json(parse_tree(data, name), _DEPTH), name), name, _COLUMNS)
+    return as_table(xml_records(data, name), name, _COLUMNS)
+
+
+def json_records(data: bytes, name: str) -> list[Record]:
+    return [record for response in documents(data, name) for record in _records(response, name)]
+
+
+def xml_records(data: bytes, name: str) -> list[Record]:
+    return _records(_like_json(parse_tree(data, name), _DEPTH), name)
 
 
 def _like_json(element: Element, depth: int) -> dict[str, object]:

@@ -10,6 +10,7 @@ import polars as pl
 from wherefrom.formats.table import Table
 from wherefrom.items import ITEM_SCHEMA
 
+_FREE_TEXT = frozenset({"id", "owner", "title", "description", "tags", "hometown"})
 _MACHINE_TAG = re.compile(r"[A-Za-z]\w*:[A-Za-z]\w*=")
 
 
@@ -30,6 +31,17 @@ class Record(NamedTuple):
     latitude: float | None = None
     longitude: float | None = None
 
+    @property
+    def position(self) -> tuple[float, float] | None:
+        """None too for one that is not on the Earth."""
+        if self.latitude is None or self.longitude is None:
+            return None
+        return (
+            (self.latitude, self.longitude)
+            if abs(self.latitude) <= 90 and abs(self.longitude) <= 180
+            else None
+        )
+
     def with_tags(self, tags: Iterable[str | None]) -> "Record":
         """Flickr lists machine tags, such as `geo:lat=38.71`, among the others."""
         distinct = list(dict.fromkeys(filter(None, tags)))
@@ -49,4 +61,4 @@ class Record(NamedTuple):
 def as_table(records: Sequence[Record], name: str, columns: Sequence[str]) -> Table:
     """`columns` are those that the format can fill, so that its files all have the same."""
     cells = (pl.Series(c, [getattr(record, c) for record in records], ITEM_SCHEMA[c]) for c in columns)
-    return Table(pl.DataFrame(list(cells)), name)
+    return Table(pl.DataFrame(list(cells)), name, extracted=_FREE_TEXT)

@@ -35,7 +35,9 @@ class TakeoutNames:
 
     def json_for(self, media_name: str) -> str | None:
         for name, counter in _originals(_comparable(media_name)):
-            for base in (name, name[:_CLIPPED_TO]):
+            # Clipped of its counter, a second photo would take the JSON of the first.
+            loses_counter = not counter and re.search(r"\d\)", name[_CLIPPED_TO - 1 :])
+            for base in (name,) if loses_counter else (name, name[:_CLIPPED_TO]):
                 if found := self._names.get(base + counter):
                     return found
         return None
