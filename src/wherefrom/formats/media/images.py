@@ -1,6 +1,7 @@
 """Photos and XMP, opened with exiv2."""
 
 import mmap
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from wherefrom.formats.media.record import NOTHING, Metadata, merged
 from wherefrom.formats.media.xmp import read_xmp
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+# Two threads in its XMP parser at once now and then lose a whole packet, without an error.
+_EXIV2 = threading.Lock()
 
 
 def read_photo(path: str) -> Metadata:
@@ -44,9 +47,10 @@ def read_packet(packet: bytes) -> Metadata:
 @contextmanager
 def _opened(source: str | bytes | mmap.mmap) -> Iterator[Any]:
     try:
-        image = exiv2.ImageFactory.open(source)
-        image.readMetadata()
-        yield image
+        with _EXIV2:
+            image = exiv2.ImageFactory.open(source)
+            image.readMetadata()
+            yield image
     except (exiv2.Exiv2Error, RuntimeError, OverflowError, IndexError, ValueError, MemoryError) as error:
         raise InputError("damaged, cut short or not what its ending says") from error
 

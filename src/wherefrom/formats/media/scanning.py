@@ -1,4 +1,4 @@
-"""Reading many files: several at a time, and only those that changed."""
+"""Reading many files, but only those that changed."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -7,12 +7,11 @@ from typing import TypeAlias
 
 from wherefrom.formats.media.record import Metadata
 from wherefrom.formats.media.scan_cache import ScanCache, stamp_of
-from wherefrom.kernels import in_threads
 from wherefrom.progress import progress
 
 FileReader: TypeAlias = Callable[[str], Metadata]
 
-_FILES_A_JOB = 250  # the most that each thread loses to an interruption
+_FILES_A_JOB = 250  # the most that an interruption loses
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,9 @@ def scan(readers: Mapping[str, FileReader], cached_below: str | None) -> Scan:
     metadata = cache.unchanged(cached_below, stamps) if cached_below else {}
     unread = [path for path in readers if path not in metadata]
     jobs = [unread[start : start + _FILES_A_JOB] for start in range(0, len(unread), _FILES_A_JOB)]
-
-    def read_job(paths: list[str]) -> dict[str, Metadata]:
-        return {path: readers[path](path) for path in paths}
-
     with progress("Reading photos", len(unread), shown=len(jobs) > 1) as advance:
-        for read in in_threads(read_job, jobs):
+        for job in jobs:
+            read = {path: readers[path](path) for path in job}
             if cached_below:
                 # A fault may pass, as when a share comes back, so those files are tried every time.
                 whole = (path for path in read if path in stamps and not read[path].problems)
