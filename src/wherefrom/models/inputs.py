@@ -91,7 +91,11 @@ class Reader:
                         if kept is not None:
                             frame, table = frame.filter(kept), table and table.filter(kept)
                         yield Input(
-                            frame, items, table, kept, gpx.joined_tracks([tracks, table and table.tracks])
+                            frame,
+                            items,
+                            table,
+                            kept,
+                            gpx.joined_tracks([tracks, table.tracks if table else None]),
                         )
                         tracks = None  # they come once, with the first part
         rules.report()

@@ -51,7 +51,7 @@ def text(value: object) -> str | None:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     # Half an emoji, left where a caption was cut short, cannot be stored.
-    return str(value).encode(errors="replace").decode().strip() or None
+    return str(value).encode(errors="replace").decode().replace("\0", "").strip() or None
 
 
 def number(value: object) -> float | None:
