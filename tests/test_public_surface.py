@@ -6,10 +6,10 @@ import wherefrom
 
 def test_the_public_names():
     names = (
-        "AddedGazetteer Alternative Comparison Estimate InputError Model ModelError OutputError Scores "
-        "WherefromError "
-        "add_gazetteer compare evaluate fetch_gazetteer list_gazetteers load locate remove_gazetteer "
-        "score split train"
+        "AddedGazetteer Alternative Comparison Estimate InputError Model ModelError Outcome OutputError "
+        "PastWrite Scores WherefromError "
+        "add_gazetteer compare evaluate fetch_gazetteer list_gazetteers list_writes load locate "
+        "remove_gazetteer score split train undo write"
     )
     assert dir(wherefrom) == wherefrom.__all__ == names.split()
     for name in wherefrom.__all__:

@@ -19,7 +19,9 @@ __all__ = [
     "InputError",
     "Model",
     "ModelError",
+    "Outcome",
     "OutputError",
+    "PastWrite",
     "Scores",
     "WherefromError",
     "add_gazetteer",
@@ -27,12 +29,15 @@ __all__ = [
     "evaluate",
     "fetch_gazetteer",
     "list_gazetteers",
+    "list_writes",
     "load",
     "locate",
     "remove_gazetteer",
     "score",
     "split",
     "train",
+    "undo",
+    "write",
 ]
 
 if typing.TYPE_CHECKING:
@@ -42,6 +47,9 @@ if typing.TYPE_CHECKING:
     from wherefrom.evaluation.scores import Scores, score
     from wherefrom.evaluation.splitting import split
     from wherefrom.gazetteer.added.shelf import AddedGazetteer, list_gazetteers
+    from wherefrom.geotag.outcome import Outcome
+    from wherefrom.geotag.undoing import PastWrite, list_writes, undo
+    from wherefrom.geotag.writing import write
     from wherefrom.models.estimate import Alternative, Estimate
     from wherefrom.models.gazetteers import add_gazetteer, fetch_gazetteer, remove_gazetteer
     from wherefrom.models.model import Model, load, locate
@@ -54,18 +62,23 @@ else:
         "Comparison": "evaluation.results",
         "Estimate": "models.estimate",
         "Model": "models.model",
+        "Outcome": "geotag.outcome",
+        "PastWrite": "geotag.undoing",
         "Scores": "evaluation.scores",
         "add_gazetteer": "models.gazetteers",
         "compare": "evaluation.comparing",
         "evaluate": "evaluation.evaluating",
         "fetch_gazetteer": "models.gazetteers",
         "list_gazetteers": "gazetteer.added.shelf",
+        "list_writes": "geotag.undoing",
         "load": "models.model",
         "locate": "models.model",
         "remove_gazetteer": "models.gazetteers",
         "score": "evaluation.scores",
         "split": "evaluation.splitting",
         "train": "models.training",
+        "undo": "geotag.undoing",
+        "write": "geotag.writing",
     }
 
     def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wherefrom.cli import compare, evaluate, gazetteer, locate, messages, split, train
+from wherefrom.cli import compare, evaluate, gazetteer, locate, messages, split, train, undo, write
 from wherefrom.cli.stopping import stopping_cleanly
 from wherefrom.errors import WherefromError
 from wherefrom.progress import clear_progress
@@ -17,7 +17,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (locate.locate, train.train, evaluate.evaluate, compare.compare, split.split):
+for command in (
+    locate.locate,
+    write.write,
+    undo.undo,
+    train.train,
+    evaluate.evaluate,
+    compare.compare,
+    split.split,
+):
     app.command()(command)
 app.add_typer(gazetteer.app, name="gazetteer")
 

@@ -13,6 +13,7 @@ import exiv2
 from wherefrom.errors import InputError
 from wherefrom.formats.media.exif import read_exif
 from wherefrom.formats.media.iptc import read_iptc
+from wherefrom.formats.media.marks import heeding, read_marks
 from wherefrom.formats.media.record import NOTHING, Metadata, merged
 from wherefrom.formats.media.xmp import read_xmp
 
@@ -25,6 +26,8 @@ def read_photo(path: str) -> Metadata:
     """`path` is absolute, so that exiv2 cannot take it for an address."""
     with _opened(path if path.isascii() else _mapped(path)) as image:
         exif, iptc, xmp = read_exif(image.exifData()), read_iptc(image.iptcData()), read_xmp(image.xmpData())
+        marks = read_marks(image.xmpData())
+    exif, iptc, xmp = (heeding(marks, account) for account in (exif, iptc, xmp))
     # Editors keep text in XMP, but the tools that correct a time or a position often change only EXIF.
     facts = Metadata(taken=exif.taken, position=exif.position)
     if xmp.keywords or iptc.keywords:
@@ -35,7 +38,7 @@ def read_photo(path: str) -> Metadata:
 def read_packet(packet: bytes) -> Metadata:
     """A sidecar's contents, or the XMP inside a video."""
     with _opened(packet) as image:
-        found = read_xmp(image.xmpData())
+        found = heeding(read_marks(image.xmpData()), read_xmp(image.xmpData()))
     if found is NOTHING:  # exiv2 is silent about XML that it cannot parse
         try:
             expat.ParserCreate().Parse(packet, True)

@@ -52,7 +52,7 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
     title, description, location, city, state, country = (next(filter(None, text), None) for text in texts)
     taken = next(filter(None, clocks), None)
     ours = list(filter(None, estimates))
-    real = (position for position in positions if position and not _is_copy(position, ours))
+    real = (position for position in positions if position and not is_copy(position, ours))
     return Metadata(
         title=title,
         description=description,
@@ -80,7 +80,7 @@ def _zone(offsets: Sequence[int | None]) -> int | None:
     return next(filter(None, offsets), offsets[-1])
 
 
-def _is_copy(position: Position, estimates: Sequence[Position]) -> bool:
+def is_copy(position: Position, estimates: Sequence[Position]) -> bool:
     """Other programs copy our position from one block to another, and leave its mark behind."""
     return any(
         abs(position[0] - latitude) < _SAME_DEGREES and abs(position[1] - longitude) < _SAME_DEGREES

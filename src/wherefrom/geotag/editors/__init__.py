@@ -1,0 +1,5 @@
+"""One file a format: the splices that put a stamp into its bytes.
+
+Metadata libraries write a whole block anew, which moves maker notes and reorders or drops what they do not
+know. These editors leave every other byte as it is.
+"""

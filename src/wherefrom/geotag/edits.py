@@ -1,0 +1,67 @@
+"""The change to one file, worked out without making it."""
+
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wherefrom.geotag.editors.exif import tiff_splices
+from wherefrom.geotag.editors.jpeg import jpeg_splices
+from wherefrom.geotag.editors.png import SIGNATURE, png_splices
+from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
+from wherefrom.geotag.files import check_changeable, content_of, digest
+from wherefrom.geotag.splices import Splice, UnsafeError, spliced
+from wherefrom.geotag.stamp import Stamp
+
+# By ending as well as by content, since most RAW files begin like a TIFF.
+_EMBEDDERS: dict[str, tuple[tuple[bytes, ...], Callable[[bytes, Stamp], list[Splice]]]] = {
+    **dict.fromkeys((".jpg", ".jpeg", ".jpe"), ((b"\xff\xd8",), jpeg_splices)),
+    **dict.fromkeys((".tif", ".tiff", ".dng"), ((b"II", b"MM"), tiff_splices)),
+    ".png": ((SIGNATURE,), png_splices),
+}
+_LARGEST_BYTES = 500_000_000  # a file is held in memory a few times over
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: Path
+    """With links followed."""
+    stamp: Stamp
+    is_embedded: bool
+    before: str | None
+    """The digest of the content that the splices fit. None for a new file."""
+    splices: list[Splice]
+    """Empty if the file holds the stamp already."""
+    size: int
+    """In bytes, afterwards."""
+
+
+def sidecar_edit(path: Path, stamp: Stamp) -> Edit:
+    check_changeable(path)
+    old = content_of(path)
+    if old is None:
+        splices = [Splice.inserting(0, spliced(EMPTY_PACKET, xmp_splices(EMPTY_PACKET, stamp)))]
+    else:
+        splices = xmp_splices(old, stamp)
+    return _edit(path, stamp, old, splices, is_embedded=False)
+
+
+def embedded_edit(path: Path, stamp: Stamp) -> Edit:
+    if path.suffix.lower() not in _EMBEDDERS:
+        raise UnsafeError("only JPEG, PNG, TIFF and DNG are written into")
+    openings, editor = _EMBEDDERS[path.suffix.lower()]
+    check_changeable(path)
+    if path.stat().st_size > _LARGEST_BYTES:
+        raise UnsafeError(f"it is over {_LARGEST_BYTES // 10**6} MB")
+    old = path.read_bytes()
+    if not old.startswith(openings):
+        raise UnsafeError("it is not what its ending says")
+    try:
+        return _edit(path, stamp, old, editor(old, stamp), is_embedded=True)
+    except (struct.error, StopIteration):
+        raise UnsafeError("its metadata is damaged") from None
+
+
+def _edit(path: Path, stamp: Stamp, old: bytes | None, splices: list[Splice], *, is_embedded: bool) -> Edit:
+    new = spliced(old or b"", splices)
+    return Edit(path.resolve(), stamp, is_embedded, digest(old), [] if new == old else splices, len(new))

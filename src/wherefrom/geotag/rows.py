@@ -1,0 +1,129 @@
+"""From a table of estimates to the photos that should get one."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wherefrom.cells import as_text, present, trimmed
+from wherefrom.columns import fold, match_columns
+from wherefrom.coordinates import AxisOrder, read_positions
+from wherefrom.errors import InputError
+from wherefrom.geotag.outcome import Outcome
+from wherefrom.geotag.stamp import Stamp
+from wherefrom.geotag.zones import Zone, is_inside
+from wherefrom.models.placing import GIVEN
+from wherefrom.models.problems import ProblemLog, logger
+from wherefrom.models.sources import Source, read_whole
+
+HAS_POSITION = "it has a position"
+_NEEDED = ("path", "estimated_latitude", "estimated_longitude", "radius_km")
+_WIDEST_FOR_CITY_KM = 25
+
+
+class Row(NamedTuple):
+    stamp: Stamp
+    fingerprint: str | None
+
+
+def wanted_rows(
+    source: Source, max_radius_km: float, zones: Sequence[Zone], outcome: Outcome
+) -> dict[Path, Row]:
+    """The others are noted in `outcome`."""
+    frame = _read(source)
+    is_private = is_inside(zones, frame["latitude"].to_numpy(), frame["longitude"].to_numpy())
+    folder = Path(source).parent if isinstance(source, str | os.PathLike) else Path()
+    rows: dict[Path, Row] = {}
+    for cells, is_in_zone in zip(frame.iter_rows(named=True), is_private, strict=True):
+        if cells["path"] is None:
+            continue
+        path = Path(os.path.abspath(folder / cells["path"]))  # noqa: PTH100 (a link keeps its own sidecars)
+        radius = cells["radius_km"]
+        if cells["is_given"]:
+            outcome.left_out[path] = HAS_POSITION
+        elif cells["is_garbled"]:
+            outcome.skipped[path] = "its estimate or radius in the table cannot be read"
+        elif cells["latitude"] is None:
+            outcome.left_out[path] = "it has no estimate"
+        elif radius is None:
+            outcome.left_out[path] = "its estimate has no radius"
+        elif radius > max_radius_km:
+            outcome.left_out[path] = f"its radius is over {max_radius_km:g} km"
+        elif is_in_zone:
+            outcome.left_out[path] = "it is in a private zone"
+        else:
+            row = Row(Stamp(cells["latitude"], cells["longitude"], radius), cells["fingerprint"])
+            if rows.setdefault(path, row) != row:
+                outcome.skipped[path] = "the table has different rows for it"
+    if pathless := frame["path"].null_count():
+        logger.warning("Rows with no path: %s.", f"{pathless:,}")
+    return {
+        path: row for path, row in rows.items() if not (path in outcome.skipped or path in outcome.left_out)
+    }
+
+
+def with_names(rows: dict[Path, Row]) -> dict[Path, Row]:
+    """With a city and a country, where the radius is small enough for each."""
+    from wherefrom import gazetteer
+
+    if not rows:
+        return rows
+    circles = [(stamp.latitude, stamp.longitude, stamp.radius_km) for stamp, _ in rows.values()]
+    names = gazetteer.load().describe(*np.array(circles).T.copy())["place_town", "place_country"]
+    named = {}
+    for (path, row), (town, country) in zip(rows.items(), names.iter_rows(), strict=True):
+        city = town if row.stamp.radius_km <= _WIDEST_FOR_CITY_KM else None
+        named[path] = row._replace(stamp=replace(row.stamp, city=city, country=country))
+    return named
+
+
+def _read(source: Source) -> pl.DataFrame:
+    with ProblemLog() as log:
+        frame, table = read_whole(source, log)
+    headers = {fold(header): header for header in frame.columns}
+    if path_header := match_columns(frame.columns, {}).get("path"):
+        headers["path"] = path_header
+    if lacking := [name for name in _NEEDED if fold(name) not in headers]:
+        raise InputError(
+            f"{table.name if table else 'The table'} has no column {', '.join(lacking)}. "
+            "Make the table with: wherefrom locate FOLDER -o estimates.csv"
+        )
+
+    def column(name: str) -> pl.Series:
+        return (
+            frame[headers[fold(name)]]
+            if fold(name) in headers
+            else pl.Series([None] * frame.height, dtype=str)
+        )
+
+    north, east, radius = (column(name) for name in _NEEDED[1:])
+    latitude, longitude, problems = read_positions(north, east, AxisOrder())
+    radius_km = _radii(trimmed(radius), trimmed(north))
+    is_garbled = (radius_km.is_null() & trimmed(radius).is_not_null()).to_numpy().copy()
+    is_garbled[[problem.row for problem in problems]] = True
+    return pl.select(
+        path=present(pl.lit(as_text(column("path")))),
+        fingerprint=trimmed(column("fingerprint")),
+        is_given=trimmed(column("estimated_by")).str.to_lowercase().eq_missing(GIVEN),
+        is_garbled=pl.Series(is_garbled),
+        latitude=latitude,
+        longitude=longitude,
+        radius_km=radius_km,
+    )
+
+
+def _radii(cells: pl.Series, latitudes: pl.Series) -> pl.Series:
+    """Beside a latitude of 48.85, a radius of 1,250 is over a thousand km. Beside 48,85 it is not."""
+    text = pl.lit(cells).str.strip_prefix("'").str.strip_suffix("km").str.replace_all(r"\s", "")
+    for decimal, thousands in (".,", ",."):
+        is_grouped = text.str.contains(rf"^[1-9]\d?[{thousands}]\d{{3}}(?:[{decimal}]\d*)?$")
+        is_habit = pl.lit(latitudes).str.contains(decimal, literal=True)
+        text = (
+            pl.when(is_habit & is_grouped).then(text.str.replace(thousands, "", literal=True)).otherwise(text)
+        )
+    radius = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return pl.select(pl.when(radius.is_between(0, 40_000)).then(radius)).to_series()

@@ -1,0 +1,96 @@
+"""Taking a write back."""
+
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from wherefrom.errors import InputError
+from wherefrom.geotag.files import check_restorable, restore_file
+from wherefrom.geotag.journal import Journal, journal_ids, locked
+from wherefrom.geotag.outcome import Outcome, reason_for
+from wherefrom.geotag.splices import UnsafeError
+from wherefrom.progress import progress
+
+
+@dataclass(frozen=True)
+class PastWrite:
+    """A write in the journal.
+
+    Attributes:
+        id: Its number, for `undo`.
+        started: When it began.
+        source: The table of estimates.
+        files: How many files it set out to change.
+        state: `written`, `interrupted`, `partly undone` or `undone`.
+    """
+
+    id: int
+    started: datetime
+    source: str
+    files: int
+    state: str
+
+
+def list_writes() -> list[PastWrite]:
+    """Every write that changed a file, the earliest first."""
+    return [
+        PastWrite(journal.id, journal.started, journal.source, journal.files, _state(journal))
+        for journal in map(Journal.read, journal_ids())
+        if journal.files
+    ]
+
+
+def undo(write_id: int | None = None, *, dry_run: bool = False) -> Outcome:
+    """Restore the files of a write byte for byte, without asking. A file edited since is left alone.
+
+    Args:
+        write_id: From `write` or `list_writes`. By default, the last write that has not been undone.
+        dry_run: Only say what would be done.
+    """
+    with nullcontext() if dry_run else locked():
+        journal = _chosen(write_id)
+        if journal is None:
+            return Outcome()
+        outcome = Outcome(journal.id)
+        rewritten = _rewritten_after(journal.id)
+        if not dry_run:
+            with suppress(OSError):  # each file of such a folder is named below
+                journal.remove_drafts()
+        with progress("Checking files" if dry_run else "Restoring", len(journal.changes)) as advance:
+            for path, change in list(journal.changes.items()):
+                try:
+                    if path in rewritten:
+                        raise UnsafeError(f"write {rewritten[path]} changed it again, so undo that first")
+                    if check_restorable(change) is not None if dry_run else restore_file(journal, change):
+                        outcome.changed.append(path)
+                except (UnsafeError, OSError) as error:
+                    outcome.skipped[path] = reason_for(error)
+                advance(1)
+        if not dry_run:
+            journal.note_undone()
+    return outcome
+
+
+def _chosen(write_id: int | None) -> Journal | None:
+    ids = journal_ids()
+    if write_id is None:
+        latest_first = map(Journal.read, reversed(ids))
+        return next((journal for journal in latest_first if journal.changes and not journal.is_undone), None)
+    if write_id not in ids:
+        raise InputError(f"There is no write {write_id}. See them all with: wherefrom undo --list")
+    return Journal.read(write_id)
+
+
+def _rewritten_after(write_id: int) -> dict[Path, int]:
+    """The last write to each file, among those that came later and still stand."""
+    later = (Journal.read(other) for other in journal_ids() if other > write_id)
+    return {path: journal.id for journal in later if not journal.is_undone for path in journal.changes}
+
+
+def _state(journal: Journal) -> str:
+    if not journal.changes:
+        return "undone"
+    if journal.is_undone:
+        return "partly undone"
+    return "written" if journal.is_finished else "interrupted"

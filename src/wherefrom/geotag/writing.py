@@ -1,0 +1,108 @@
+"""Carrying out a write."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from wherefrom.errors import OutputError
+from wherefrom.formats.media.metadata import read_file
+from wherefrom.formats.media.record import NOTHING, Metadata, is_copy
+from wherefrom.geotag.edits import Edit
+from wherefrom.geotag.files import change_file, restore_file
+from wherefrom.geotag.journal import Journal, journal_ids, locked
+from wherefrom.geotag.namesakes import state_of
+from wherefrom.geotag.outcome import Outcome, reason_for
+from wherefrom.geotag.planning import Job, Plan, plan_write
+from wherefrom.geotag.room import check_room
+from wherefrom.geotag.splices import UnsafeError
+from wherefrom.geotag.zones import ZoneSource
+from wherefrom.models.sources import Source
+from wherefrom.progress import progress
+
+# A photo keeps its date, and yet backups and photo managers see a change. FAT counts in steps of this.
+_NUDGE_NS = 2 * 10**9
+
+
+def write(
+    estimates: Source,
+    *,
+    embed: bool = False,
+    max_radius_km: float = 25.0,
+    private: Iterable[ZoneSource] = (),
+    fill_names: bool = False,
+    sidecar_names: str = "full",
+    dry_run: bool = False,
+) -> Outcome:
+    """Write the estimates from `locate` into the photos' sidecars, without asking. `undo` takes them back.
+
+    Args:
+        estimates: A table or a frame. A relative `path` starts from the table's folder, or the current one.
+        embed: Write into the photo itself where that is safe.
+        max_radius_km: Leave out estimates with a wider radius.
+        private: Zones to leave out: each `(latitude, longitude, km)`, or a file with one a line.
+        fill_names: Fill empty city and country fields too.
+        sidecar_names: For new sidecars: `full` (A.CR2.xmp) or `adobe` (A.xmp).
+        dry_run: Only say what would be done.
+    """
+    plan = plan_write(
+        estimates,
+        embed=embed,
+        max_radius_km=max_radius_km,
+        private=private,
+        fill_names=fill_names,
+        sidecar_names=sidecar_names,
+    )
+    return plan.outcome if dry_run else carry_out(plan)
+
+
+def carry_out(plan: Plan) -> Outcome:
+    outcome = replace(plan.outcome, changed=[], skipped=dict(plan.outcome.skipped))
+    if not plan.jobs:
+        return outcome
+    with locked():
+        check_room(plan.edits)
+        for last in journal_ids()[-1:]:
+            with suppress(OutputError, OSError):
+                Journal.read(last).remove_drafts()
+        journal = Journal.begin(plan.source)
+        with progress("Writing", len(plan.jobs)) as advance:
+            for job in plan.jobs:
+                try:
+                    _do(job, journal)
+                    outcome.changed += [edit.path for edit in job.edits]
+                except (UnsafeError, OSError) as error:
+                    outcome.skipped |= dict.fromkeys(job.photos, reason_for(error) + _take_back(job, journal))
+                advance(1)
+        journal.note_finished()
+    outcome.id = journal.id if journal.changes else None
+    return outcome
+
+
+def _do(job: Job, journal: Journal) -> None:
+    if state_of(job.namesakes) != job.state:
+        raise UnsafeError("it or its sidecar has changed since the preview")
+    for edit in job.edits:
+        before = read_file(str(edit.path)) if edit.before else NOTHING
+        modified_ns = edit.path.stat().st_mtime_ns + _NUDGE_NS if edit.is_embedded else None
+        change_file(journal, edit.path, edit.before, edit.splices, modified_ns)
+        _read_back(edit, before)
+
+
+def _read_back(edit: Edit, before: Metadata) -> None:
+    """With the reader that `locate` uses, which shares no code with the editors."""
+    after = read_file(str(edit.path))
+    is_there = after.estimate and is_copy(after.estimate, [(edit.stamp.latitude, edit.stamp.longitude)])
+    if not is_there or after._replace(estimate=None) != before._replace(estimate=None):
+        raise UnsafeError(f"{edit.path.name} did not read back as it should")
+
+
+def _take_back(job: Job, journal: Journal) -> str:
+    """Returns the end of the reason."""
+    kept = []
+    for edit in job.edits:
+        try:
+            if edit.path in journal.changes:
+                restore_file(journal, journal.changes[edit.path])
+        except (UnsafeError, OSError) as error:
+            kept.append(f"; {edit.path.name} was not put back: {reason_for(error)}")
+    return "".join(kept)
