@@ -10,7 +10,6 @@ from fitting.scenario import Scenario, learned_from
 from wherefrom.folds import owner_folds
 
 _LIBRARIES = 400
-_TRIP_GAP_MINUTES = 20 * 1440
 
 
 def libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
@@ -76,14 +75,11 @@ def _bursts_hidden(corpus: str, rows: pl.DataFrame, weight: float, gaps: Sequenc
 
 
 def trips(rows: pl.DataFrame) -> Iterator[Scenario]:
-    """One traveller. Each trip counts as an owner, so that folds keep trips apart."""
-    rows = rows.sort("taken", "id")
-    rows = rows.with_columns(owner="trip " + _stretches(rows, _TRIP_GAP_MINUTES).cast(pl.String))
+    """One traveller. Each week counts as an owner, so that folds keep weeks apart."""
+    rows = rows.sort("taken", "id").with_columns(owner=pl.col("taken").dt.strftime("week %G %V"))
     hidden = rows["accuracy"].is_not_null()
     yield Scenario("trips", "as published", rows.filter(hidden), 0.5, [learned_from(rows.filter(~hidden))])
-    for _, trip in rows.group_by("owner", maintain_order=True):
-        if trip.height > 20:
-            yield from _bursts_hidden("trips", trip, 0.4, (1, 3, 10, 10, 30, 120))
+    yield from _bursts_hidden("trips", rows, 0.4, (1, 2, 3, 5, 5, 5, 5, 10, 10, 20, 30, 60, 120))
 
 
 def timed_libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
@@ -93,4 +89,4 @@ def timed_libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
     # Positions picked on a map for a whole batch say nothing of how people move.
     rows = rows.filter(pl.col("latitude").n_unique().over("owner") > pl.len().over("owner") / 4)
     rows = as_bare_files(rows.filter(pl.int_range(pl.len()).over("owner") < 40))
-    yield from _bursts_hidden(corpus, rows, 0.3, (2, 15))
+    yield from _bursts_hidden(corpus, rows, 0.25, (2, 5, 15))

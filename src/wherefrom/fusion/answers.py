@@ -45,9 +45,11 @@ class Verdict:
         return honest_radius_km(self.doubts, calibration, self.least_km, self.most_km)
 
 
-def shortlist(candidates: Candidates, logits: Array, size: int) -> tuple[Array, Array, Array, Array]:
+def shortlist(
+    candidates: Candidates, logits: Array, size: int, head_start: Array | float = 0.0
+) -> tuple[Array, Array, Array, Array]:
     """Each row's best candidate; then the points, places and logits of its best few that lie apart."""
-    standing, picks, empty = merit(logits), [], []
+    standing, picks, empty = merit(logits) + head_start, [], []
     for _ in range(size):
         best = best_of_each_row(candidates.row, standing, 1)
         picks.append(best)

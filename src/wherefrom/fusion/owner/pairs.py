@@ -16,6 +16,7 @@ from wherefrom.sphere import EARTH_RADIUS_KM
 _DAY = 86_400
 _FAST_KM_A_SECOND = 200 / 3600
 _LONGEST_JOURNEY = 2 * _DAY
+_LEANS_FROM_KM, _LEANS_KM = np.array([0.005, 2.0, 20.0]), np.array([0.3, 6.0, 70.0])
 
 
 class Pairs(NamedTuple):
@@ -49,10 +50,18 @@ def paired(photos: Photos, clocks: Clocks, photo: Array, row: Array, other: Arra
         log1p(3600 * km / span),
     )
 
-    on_the_way = (span < _LONGEST_JOURNEY) & (km > 0.05) & (km < 5000)
-    between = (start + (end - start) * share[:, None])[on_the_way]
+    # People linger, then move quickly. So a guess leans from the nearer photo towards the other, by no more
+    # than keeps it right, at one scale or another, for someone who has not moved.
+    along = np.minimum(share, 1 - share) * km
+    bracket, step = np.nonzero((span < _LONGEST_JOURNEY)[:, None] & (along[:, None] > _LEANS_FROM_KM))
+    is_early = share[bracket] < 0.5
+    nearer, farther = (
+        np.where(is_early[:, None], one[bracket], two[bracket]) for one, two in ((start, end), (end, start))
+    )
+    lean = np.minimum(along[bracket], _LEANS_KM[step])
+    between = nearer + (farther - nearer) * (lean / km[bracket])[:, None]
     between *= EARTH_RADIUS_KM / np.linalg.norm(between, axis=1, keepdims=True)
-    which = np.concatenate([np.arange(len(row)), np.where(share < 0.5, before, after)[on_the_way]])
+    which = np.concatenate([np.arange(len(row)), np.where(is_early, before[bracket], after[bracket])])
     order = np.argsort(row[which], kind="stable")
     point, which = np.concatenate([photos.point[other], between.astype(np.float32)])[order], which[order]
     is_nearest = np.zeros(len(row), bool)
@@ -80,6 +89,7 @@ def paired(photos: Photos, clocks: Clocks, photo: Array, row: Array, other: Arra
         **_likeness(photos, mine, other, point),
         "taken_is_a_date": is_a_date,
         "between": is_between,
+        "lean": log1p(10 * np.concatenate([np.zeros(len(is_nearest)), lean])[order]),
         "nearest": is_nearest[which],
     }
     return Pairs(row, other, point, gap, uploaded_gap, within_km, features)

@@ -19,18 +19,19 @@ from wherefrom.gazetteer import Gazetteer
 from wherefrom.kernels import Array, kernel
 from wherefrom.sphere import squared_km
 
-_COMPANIONS = 6
+_COMPANIONS = 7
 _REACHES_KM = (0.5, 2.0, 20.0, 200.0, 1000.0)
 _CHANCE_STEPS = (0, 1, 3, 5, 6)  # the ranked radius that goes with each reach
 _BACKING = ("own", "best_companion", "companions")
 _SCALES, _KINDS = len(_REACHES_KM), len(_BACKING)
+_HEAD_START = 0.04
 _FAIR_COMPANION = 0.4  # its chance of being within 500 km
 _TIMINGS = ("taken_nearness", "uploaded_nearness", "given", "bracket_km")
 _DOUBTED = (
     *_TIMINGS,
     "is_own_winner",
-    "is_given",
-    "is_between",
+    "its_given",
+    "its_lean",
     "own_chance_3",
     "own_chance_6",
     "companions_20",
@@ -83,7 +84,10 @@ class Conference:
             **{name: values[row] for name, values in soonest.items()},
             "is_own": is_own,
             "is_own_winner": is_winner,
-            **{f"is_{name}": np.append(pairs.features[name], False)[pair] for name in ("given", "between")},
+            **{
+                f"its_{name}": np.append(pairs.features[name], False)[pair]
+                for name in ("given", "between", "nearest", "lean")
+            },
         }
         return cls(Candidates(row, point, place, row), first, pairs, pair, chances, features)
 
@@ -112,7 +116,11 @@ def by_owner(
     """`own` is what the first pass said of each `photo`."""
     heard = Conference.of(photo, own, companions, networks["companion"])
     logits = networks["owner_ranker"](heard.features, rivals=heard.first)
-    best, point, place, listed = shortlist(heard.candidates, logits, own.point.shape[1])
+    # The nearest geotagged photo in time is hard to beat, so another must do so clearly.
+    is_plain = heard.features["its_nearest"] & ~heard.features["its_between"]
+    best, point, place, listed = shortlist(
+        heard.candidates, logits, own.point.shape[1], _HEAD_START * is_plain
+    )
 
     # The companion that speaks most for the winner, if any is near it.
     telling = heard.chances[:, RANKED_RADII_KM.index(500.0)] * (heard.pair >= 0)
