@@ -9,7 +9,7 @@ from fitting.rewriting import as_bare_files
 from fitting.scenario import Scenario, learned_from
 from wherefrom.folds import owner_folds
 
-_LIBRARIES = 400
+_LIBRARIES = 520
 
 
 def libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
@@ -47,7 +47,13 @@ def personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
         rows = rows.with_columns(owner=pl.col("owner").first())
         if number % 2 and rows["taken"].count() == rows.height:  # as it comes off a camera
             rows = as_bare_files(rows)
-        if 0 < given.sum() < rows.height:
+        if number % 4 == 0:  # no geotags at all, and text on only some
+            bare = pl.Series(random.random(rows.height) < 0.5)
+            rows = pl.concat(
+                [rows.filter(~bare), as_bare_files(rows.filter(bare), keep_uploaded=number % 8 == 0)]
+            )
+            yield Scenario("libraries", "none", rows, 0.6)
+        elif 0 < given.sum() < rows.height:
             yield Scenario(
                 "libraries", "their own", rows.filter(~given), 0.5, [learned_from(rows.filter(given))]
             )

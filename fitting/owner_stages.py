@@ -53,10 +53,10 @@ class OwnerCase:
 
 def fit_owner_stages(cases: Sequence[OwnerCase]) -> dict[str, Network]:
     companion = fit_network(
-        examples_of([case.companion_lesson() for case in cases]), Plan((48, 32), 12_000, decay=0.15)
+        examples_of([case.companion_lesson() for case in cases]), Plan((48, 32), 12_000, decay=0.2)
     )
     lessons = [case.ranker_lesson(companion) for case in cases]
     return {
         "companion": companion,
-        "owner_ranker": fit_network(examples_of(lessons), Plan((48, 32), 12_000, decay=0.15)),
+        "owner_ranker": fit_network(examples_of(lessons), Plan((48, 32), 12_000, decay=0.2)),
     }

@@ -59,8 +59,8 @@ def as_single_tags(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def as_bare_files(rows: pl.DataFrame) -> pl.DataFrame:
+def as_bare_files(rows: pl.DataFrame, *, keep_uploaded: bool = False) -> pl.DataFrame:
     """With nothing but the time taken."""
     return rows.with_columns(
-        rows[name].clear(rows.height) for name in ("title", "description", "uploaded")
+        rows[name].clear(rows.height) for name in ("title", "description", "uploaded")[: 3 - keep_uploaded]
     ).with_columns(tags=_NO_TAGS)

@@ -10,13 +10,13 @@ from wherefrom.fusion.network import Features, probability
 from wherefrom.fusion.owner.clocks import Clocks
 from wherefrom.fusion.owner.photos import Photos
 from wherefrom.fusion.wording import log1p
-from wherefrom.kernels import Array
+from wherefrom.kernels import Array, runs
 from wherefrom.sphere import EARTH_RADIUS_KM
 
 _DAY = 86_400
 _FAST_KM_A_SECOND = 200 / 3600
 _LONGEST_JOURNEY = 2 * _DAY
-_LEANS_FROM_KM, _LEANS_KM = np.array([0.005, 2.0, 20.0]), np.array([0.3, 6.0, 70.0])
+_DENSE_SECONDS = 60  # as between the points of a track
 
 
 class Pairs(NamedTuple):
@@ -50,15 +50,12 @@ def paired(photos: Photos, clocks: Clocks, photo: Array, row: Array, other: Arra
         log1p(3600 * km / span),
     )
 
-    # People linger, then move quickly. So a guess leans from the nearer photo towards the other, by no more
-    # than keeps it right, at one scale or another, for someone who has not moved.
-    along = np.minimum(share, 1 - share) * km
-    bracket, step = np.nonzero((span < _LONGEST_JOURNEY)[:, None] & (along[:, None] > _LEANS_FROM_KM))
-    is_early = share[bracket] < 0.5
+    lean = _lean_km(km, np.minimum(share, 1 - share), span)
+    bracket = np.flatnonzero(lean > 0.005)
+    lean, is_early = lean[bracket], share[bracket] < 0.5
     nearer, farther = (
         np.where(is_early[:, None], one[bracket], two[bracket]) for one, two in ((start, end), (end, start))
     )
-    lean = np.minimum(along[bracket], _LEANS_KM[step])
     between = nearer + (farther - nearer) * (lean / km[bracket])[:, None]
     between *= EARTH_RADIUS_KM / np.linalg.norm(between, axis=1, keepdims=True)
     which = np.concatenate([np.arange(len(row)), np.where(is_early, before[bracket], after[bracket])])
@@ -92,7 +89,23 @@ def paired(photos: Photos, clocks: Clocks, photo: Array, row: Array, other: Arra
         "lean": log1p(10 * np.concatenate([np.zeros(len(is_nearest)), lean])[order]),
         "nearest": is_nearest[which],
     }
+    for name in ("taken", "uploaded"):
+        features |= _beside_the_soonest(name, row, point, features[f"{name}_nearness"])
+    # What the times alone suggest: the point between, or else the nearest photo itself.
+    features["by_the_clock"] = is_between | (features["nearest"] & ~np.isin(row, row[is_between]))
     return Pairs(row, other, point, gap, uploaded_gap, within_km, features)
+
+
+def _lean_km(km: Array, share: Array, span: Array) -> Array:
+    """How far to move from the nearer of two geotagged photos towards the other.
+
+    People linger and then move quickly, so a straight line is a poor guess. The move is kept small enough
+    to stay right, at one scale or another, for someone who has not moved.
+    """
+    along, minutes = km * share, span * share / 60
+    on_a_journey = (minutes > 120) & (along > 40) & (share > 0.15) & (km < 500)
+    most = np.select([span > _LONGEST_JOURNEY, on_a_journey, minutes > 15], [0, 70, 0.3], 0.04)
+    return np.where(span <= _DENSE_SECONDS, along, np.minimum(along, most))
 
 
 def _timing(name: str, apart: Array, known: Array) -> Features:
@@ -103,6 +116,18 @@ def _timing(name: str, apart: Array, known: Array) -> Features:
         f"{name}_within_minutes": known / (1 + apart / 900),
         f"{name}_within_hours": known / (1 + apart / (_DAY / 4)),
         f"{name}_within_days": known / (1 + apart / (4 * _DAY)),
+    }
+
+
+def _beside_the_soonest(name: str, row: Array, point: Array, nearness: Array) -> Features:
+    """How each companion compares with its row's nearest in time."""
+    soonest = best_of_each_row(row, nearness, 1)[runs(row)[1]]
+    behind, km = nearness[soonest] - nearness, np.linalg.norm(point - point[soonest], axis=1)
+    away = log1p(km) * (nearness[soonest] > 0)
+    return {
+        f"{name}_behind": behind,
+        f"{name}_away": away,
+        f"{name}_overruled": away * np.minimum(behind, 5) / 5,
     }
 
 

@@ -19,12 +19,13 @@ from wherefrom.gazetteer import Gazetteer
 from wherefrom.kernels import Array, kernel
 from wherefrom.sphere import squared_km
 
-_COMPANIONS = 7
+_COMPANIONS = 6
 _REACHES_KM = (0.5, 2.0, 20.0, 200.0, 1000.0)
 _CHANCE_STEPS = (0, 1, 3, 5, 6)  # the ranked radius that goes with each reach
 _BACKING = ("own", "best_companion", "companions")
 _SCALES, _KINDS = len(_REACHES_KM), len(_BACKING)
-_HEAD_START = 0.04
+_SAME_DAY = 20 - np.log(86_400)  # as a nearness
+_HEAD_START = 0.4  # in merit, of which a certainty has 5
 _FAIR_COMPANION = 0.4  # its chance of being within 500 km
 _TIMINGS = ("taken_nearness", "uploaded_nearness", "given", "bracket_km")
 _DOUBTED = (
@@ -59,7 +60,7 @@ class Conference:
             np.array([pairs.features[name] for name in _TIMINGS], np.float32),
         )
         soonest = dict(zip(_TIMINGS, best_among(timings, row_offsets(pairs.row, len(photo))), strict=True))
-        heard = best_of_each_row(pairs.row, merit(logits), _COMPANIONS)
+        heard = best_of_each_row(pairs.row, merit(logits) + 10 * pairs.features["by_the_clock"], _COMPANIONS)
         own_row, slot = np.nonzero(own.logits[:, :SHORTLIST, -1] > NO_CHANCE)
         voices = (
             (own_row, pairs.row[heard]),
@@ -86,7 +87,7 @@ class Conference:
             "is_own_winner": is_winner,
             **{
                 f"its_{name}": np.append(pairs.features[name], False)[pair]
-                for name in ("given", "between", "nearest", "lean")
+                for name in ("given", "between", "by_the_clock", "lean")
             },
         }
         return cls(Candidates(row, point, place, row), first, pairs, pair, chances, features)
@@ -116,8 +117,8 @@ def by_owner(
     """`own` is what the first pass said of each `photo`."""
     heard = Conference.of(photo, own, companions, networks["companion"])
     logits = networks["owner_ranker"](heard.features, rivals=heard.first)
-    # The nearest geotagged photo in time is hard to beat, so another must do so clearly.
-    is_plain = heard.features["its_nearest"] & ~heard.features["its_between"]
+    # Geotagged photos of the same day are hard to beat, so anything else must do so clearly.
+    is_plain = heard.features["its_by_the_clock"] * (heard.features["taken_nearness"] > _SAME_DAY)
     best, point, place, listed = shortlist(
         heard.candidates, logits, own.point.shape[1], _HEAD_START * is_plain
     )
