@@ -85,7 +85,7 @@ def trips(rows: pl.DataFrame) -> Iterator[Scenario]:
     rows = rows.sort("taken", "id").with_columns(owner=pl.col("taken").dt.strftime("week %G %V"))
     hidden = rows["accuracy"].is_not_null()
     yield Scenario("trips", "as published", rows.filter(hidden), 0.5, [learned_from(rows.filter(~hidden))])
-    yield from _bursts_hidden("trips", rows, 0.4, (1, 2, 3, 5, 5, 5, 5, 10, 10, 20, 30, 60, 120))
+    yield from _bursts_hidden("trips", rows, 0.7, (1, 2, 3, 5, 5, 5, 5, 10, 10, 20, 30, 60, 120))
 
 
 def timed_libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:

@@ -6,7 +6,7 @@ from wherefrom.evaluation.scores import score
 
 _HEADER = (
     "| Test | Rows | 100 m | 1 km | 10 km | 100 km | Median km | Answered | Radius holds "
-    "| Holds, by radius: to 1, 5, 25, 150, 1,000 km, and above | Radius to 25 km |"
+    "| Holds, to 25 km | Holds, by band | Radius to 25 km |"
 )
 _FEWEST_IN_A_BAND = 30
 
@@ -27,9 +27,19 @@ def summary(tried: pl.DataFrame) -> str:
             *(f"{100 * every.within_km[km]:.1f}" for km in (0.1, 1, 10, 100)),
             f"{every.median_error_km:.1f}",
             f"{100 * answered.answered:.0f}",
-            f"{100 * (answered.radius_holds or 0):.1f}",
+            _percent(answered.radius_holds),
+            _percent(
+                score(
+                    rows["error_km"].set(~rows["answered"] | (rows["radius_km"] > 25), None),
+                    rows["radius_km"],
+                ).radius_holds
+            ),
             " / ".join(bands),
             f"{100 * answered.radius_within_25_km:.0f}",
         )
         lines.append(f"| {' | '.join(map(str, cells))} |")
     return "\n".join(lines)
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.1f}"

@@ -73,7 +73,8 @@ def _place_in_run(values: Array) -> Array:
 @kernel
 def _most_alike(
     keys: Array, directory: Array, first: Array, say: Array, point: Array, signature: Array,
-    cell: Array, start_point: Array, axes: Array, first_term: Array, end_term: Array, key: Array, weight: Array,
+    cell: Array, start_point: Array, axes: Array,
+    first_term: Array, end_term: Array, key: Array, weight: Array,
 ) -> Array:  # fmt: skip
     moved = start_point.copy()
     likeness, mass = np.empty(_SCANNED, np.float32), np.zeros(_SIDE * _SIDE, np.float32)

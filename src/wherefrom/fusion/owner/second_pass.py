@@ -87,7 +87,7 @@ class Conference:
             "is_own_winner": is_winner,
             **{
                 f"its_{name}": np.append(pairs.features[name], False)[pair]
-                for name in ("given", "between", "by_the_clock", "lean")
+                for name in ("given", "between", "by_the_clock", "lean", "taken_nearness")
             },
         }
         return cls(Candidates(row, point, place, row), first, pairs, pair, chances, features)
@@ -118,7 +118,7 @@ def by_owner(
     heard = Conference.of(photo, own, companions, networks["companion"])
     logits = networks["owner_ranker"](heard.features, rivals=heard.first)
     # Geotagged photos of the same day are hard to beat, so anything else must do so clearly.
-    is_plain = heard.features["its_by_the_clock"] * (heard.features["taken_nearness"] > _SAME_DAY)
+    is_plain = heard.features["its_by_the_clock"] * (heard.features["its_taken_nearness"] > _SAME_DAY)
     best, point, place, listed = shortlist(
         heard.candidates, logits, own.point.shape[1], _HEAD_START * is_plain
     )
