@@ -59,7 +59,7 @@ def personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
             )
 
 
-def _stretches(rows: pl.DataFrame, gap_minutes: int) -> pl.Series:
+def stretches(rows: pl.DataFrame, gap_minutes: int) -> pl.Series:
     """Numbers the runs of one owner's photos that have no longer gap. The rows are in order."""
     opens = (pl.col("taken").diff().dt.total_minutes() >= gap_minutes) | (
         pl.col("owner") != pl.col("owner").shift()
@@ -69,7 +69,7 @@ def _stretches(rows: pl.DataFrame, gap_minutes: int) -> pl.Series:
 
 def _bursts_hidden(corpus: str, rows: pl.DataFrame, weight: float, gaps: Sequence[int]) -> Iterator[Scenario]:
     for seed, gap in enumerate(gaps):
-        hidden = owner_folds(_stretches(rows, gap), 2, seed) == 0
+        hidden = owner_folds(stretches(rows, gap), 2, seed) == 0
         if 0 < hidden.sum() < rows.height:
             yield Scenario(
                 corpus,

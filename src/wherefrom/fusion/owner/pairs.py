@@ -104,7 +104,7 @@ def _lean_km(km: Array, share: Array, span: Array) -> Array:
     """
     along, minutes = km * share, span * share / 60
     on_a_journey = (minutes > 120) & (along > 40) & (share > 0.15) & (km < 500)
-    most = np.select([span > _LONGEST_JOURNEY, on_a_journey, minutes > 15], [0, 70, 0.3], 0.04)
+    most = np.select([span > _LONGEST_JOURNEY, on_a_journey, minutes > 30], [0, 70, 0.3], 0)
     return np.where(span <= _DENSE_SECONDS, along, np.minimum(along, most))
 
 
