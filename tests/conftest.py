@@ -39,3 +39,11 @@ def trained_folder(geotagged, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "model"
     wherefrom.train(geotagged).save(folder)
     return folder
+
+
+@pytest.fixture
+def album(tmp_path, monkeypatch):
+    """An empty folder for photos to write into, with a journal of its own beside it."""
+    monkeypatch.setenv("WHEREFROM_DATA", str(tmp_path / "data"))
+    (tmp_path / "photos").mkdir()
+    return tmp_path.resolve() / "photos"

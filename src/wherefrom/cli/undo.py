@@ -21,9 +21,8 @@ def undo(
     if listing:
         writes = undoing.list_writes()
         for past in writes:
-            show(
-                f"{past.id:3}  {past.started:%Y-%m-%d %H:%M}  {counted(past.files):>12}  {past.state:13}  {past.source}"
-            )
+            when = f"{past.started:%Y-%m-%d %H:%M}"
+            show(f"{past.id:3}  {when}  {counted(past.files):>12}  {past.state:13}  {past.source}")
         if not writes:
             tell("Nothing has been written.")
         return

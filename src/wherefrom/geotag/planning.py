@@ -102,7 +102,7 @@ class _Planner:
             photo in self.outcome.left_out or photo in self.outcome.skipped for photo in found.photos
         )
         may_share = found.is_one_shot and not is_any_refused and len(set(stamps.values())) == 1
-        photos, edits = [], {}
+        photos, edits = [], dict[Path, Edit]()
         for photo, stamp in stamps.items():
             try:
                 needed = {

@@ -97,7 +97,7 @@ def _read(source: Source) -> pl.DataFrame:
         return (
             frame[headers[fold(name)]]
             if fold(name) in headers
-            else pl.Series([None] * frame.height, dtype=str)
+            else pl.Series([None] * frame.height, dtype=pl.String)
         )
 
     north, east, radius = (column(name) for name in _NEEDED[1:])

@@ -41,7 +41,7 @@ def jpeg_splices(content: bytes, stamp: Stamp) -> list[Splice]:
 
 def _segments(content: bytes) -> tuple[list[_Segment], int]:
     """Those of the first image, and where it ends."""
-    segments, position = [], 2
+    segments, position = list[_Segment](), 2
     while found := _MARKER.search(content, position):
         if found[1][0] == _END and segments:
             return segments, found.end()
