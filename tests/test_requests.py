@@ -80,5 +80,9 @@ def test_asking_for_alternatives_changes_no_answer():
 def test_only_fusion_takes_these_options(geotagged):
     with pytest.raises(wherefrom.InputError, match="Only fusion"):
         wherefrom.train(geotagged, method="popescu").locate("zorblat", within="PT")
+
+
+@pytest.mark.parametrize("count", [99, True, 2.0])
+def test_a_bad_count_of_alternatives_is_explained(count):
     with pytest.raises(wherefrom.InputError, match="from 0 to 10"):
-        wherefrom.locate("Paris", alternatives=99)
+        wherefrom.locate("Paris", alternatives=count)

@@ -139,6 +139,33 @@ def test_a_screenshot_gets_no_answer_but_a_scan_does(name, is_placed):
     assert ("screenshot" in row["evidence"]) != is_placed
 
 
+def test_a_track_does_not_place_a_screenshot():
+    items = to_items(library((None, "2020-05-01T10:01Z", NOWHERE, "Screenshot_1.png"))).frame
+    track = pl.DataFrame({"taken": [datetime(2020, 5, 1, 10)], "latitude": HOTEL[0], "longitude": HOTEL[1]})
+    row = wherefrom.Model().place(items, tracks=track, alternatives=2, details=True).row(0, named=True)
+    assert "screenshot" in row.pop("evidence") and row.pop("alternatives") == "[]"
+    assert set(row.values()) == {None}
+
+
+@pytest.mark.parametrize(
+    ("taken", "told"), [("2020-05-01 14:00", "on the same day"), ("2020-04-30 20:00", "1 day earlier")]
+)
+def test_a_bare_date_is_compared_in_days(taken, told):
+    assert last(library((None, taken, HOTEL), (None, "2020-05-01", NOWHERE)))["evidence"].endswith(told)
+
+
+def test_a_neighbour_in_time_is_the_reason_though_its_words_agree():
+    table = library((None, "2020-05-01 10:00", HOTEL), (None, "2020-05-01 10:05", NOWHERE))
+    row = last(table.with_columns(tags=pl.lit("zorblat")))
+    assert row["estimated_by"] == "owner" and row["evidence"].endswith("5 minutes earlier")
+
+
+def test_a_model_of_the_same_library_gives_no_reason_twice():
+    table = library((None, "2015-05-01 10:00", HOTEL), (None, "2020-05-01 10:05", NOWHERE))
+    table = table.with_columns(tags=pl.lit("zorblat"))
+    assert wherefrom.train(table).locate(table, always=True)["evidence"][-1].count("zorblat") == 1
+
+
 def test_a_librarys_own_keyword_is_learned_from_its_geotagged_photos():
     visits = [("grandma's, cake", BERLIN), ("office", MUNICH), ("grandma's", BERLIN), ("hike", HOTEL)] * 2
     rows = [

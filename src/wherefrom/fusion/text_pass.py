@@ -67,7 +67,10 @@ def _explained(
     order = np.argsort(row, kind="stable")
     order = order[best_of_each_row(row[order], standing[order], _REASONS_SHOWN)]
 
-    opening, text = first_of_each(row[order]), np.concatenate(texts)[order]
+    text = np.concatenate(texts)[order]
+    is_new = ~_repeated(row[order], source[order], text)
+    order, text = order[is_new], text[is_new]
+    opening = first_of_each(row[order])
     decided, evidence = np.full(count, PRIOR, object), np.full(count, _GUESS, object)
     if len(order):
         follows = np.ones(len(order), bool)
@@ -77,3 +80,12 @@ def _explained(
         decided[explained] = np.array([each.name for each in sources], object)[source[order[opening]]]
         evidence[explained] = np.add.reduceat(text, opening)
     return strongest.max(axis=1) >= _FAIR_REASON, decided, evidence
+
+
+def _repeated(row: Array, source: Array, text: Array) -> Array:
+    """Which reasons another source gave already, as a model does when it is shown its training rows again."""
+    repeated = np.zeros(len(row), bool)
+    for back in range(1, _REASONS_SHOWN):
+        at = np.flatnonzero((row[back:] == row[:-back]) & (source[back:] != source[:-back]))
+        repeated[at + back] |= text[at + back] == text[at]
+    return repeated

@@ -35,8 +35,8 @@ def place_prepared(
     shown, is_screenshot = screenshots.blanked(shown)
     estimated = method.place(shown, **request.keywords_for(method, shown)).select(request.columns)
     if is_screenshot.any():
-        why = pl.when(is_screenshot.filter(shown["latitude"].is_null())).then(pl.lit(screenshots.REASON))
-        estimated = estimated.with_columns(evidence=why.otherwise("evidence"))
+        which = is_screenshot.filter(shown["latitude"].is_null())
+        estimated = screenshots.unanswered(estimated, which, always=request.always)
     if not known.any():
         return estimated
     given = _given(items.select("latitude", "longitude", "in_columns").filter(known))

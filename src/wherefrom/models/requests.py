@@ -26,7 +26,9 @@ class Request:
 
     def __post_init__(self) -> None:
         check_offsets(self.clock_offsets or {})
-        if self.alternatives not in range(MAX_ALTERNATIVES + 1):
+        if isinstance(self.alternatives, bool | float) or self.alternatives not in range(
+            MAX_ALTERNATIVES + 1
+        ):
             raise InputError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}, not {self.alternatives!r}.")
         if not isinstance(self.within, str | None):
             raise InputError(f"within must be a text, such as 'PT' or '-10,36,-6,42', not {self.within!r}.")

@@ -29,3 +29,13 @@ def blanked(items: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     return items.with_columns(
         kept.then(pl.col(pl.String, pl.Datetime)), kept.then(lists).otherwise(lists.list.head(0))
     ), found
+
+
+def unanswered(estimates: pl.DataFrame, found: pl.Series, *, always: bool) -> pl.DataFrame:
+    """With the reason for each screenshot, and no answer: a track would lead even a blank row."""
+    if not always:
+        estimates = estimates.with_columns(
+            pl.when(found).then(pl.lit("[]" if name == "alternatives" else None)).otherwise(name).alias(name)
+            for name in estimates.columns
+        )
+    return estimates.with_columns(evidence=pl.when(found).then(pl.lit(REASON)).otherwise("evidence"))

@@ -135,8 +135,12 @@ def by_owner(
     stays &= own.is_answered | ~has_witness
     place[:, 0] = np.where(stays, own.place[:, 0], place[:, 0])
 
-    reason, by = told(companions.photos, heard.pairs, heard.pair[witness])
-    source, evidence = np.where(stays, own.source, by), np.where(stays, own.evidence, reason)
+    # A geotagged photo of the same day at the same spot says more than words that may have come from it.
+    plain = best_of_each_row(heard.candidates.row, is_plain, 1)
+    by_the_clock = (is_plain[plain] > 0) & (away[plain] < 0.3)
+    reason, by = told(companions.photos, heard.pairs, heard.pair[np.where(by_the_clock, plain, witness)])
+    by_text = stays & ~by_the_clock
+    source, evidence = np.where(by_text, own.source, by), np.where(by_text, own.evidence, reason)
     is_answered = np.where(
         stays, own.is_answered, (own.is_answered | has_witness) & is_plausible(logits[:, best])
     )

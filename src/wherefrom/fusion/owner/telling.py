@@ -15,6 +15,7 @@ _LEADERS = (
     "follows a track point",
 )
 _UNITS = ("minute", "hour", "day")
+_DAYS = _UNITS.index("day")
 _UNIT_SECONDS = np.array([60, 3600, 86_400])
 _LONGEST_TOLD = 60 * 86_400
 _COUNTS = 128
@@ -36,6 +37,8 @@ def told(photos: Photos, pairs: Pairs, pair: Array) -> tuple[Array, Array]:
     ]
     clock, gap = np.select(is_told, [1, 2]), np.select(is_told, gaps)
     unit = (np.abs(gap) >= 2 * 3600).astype(int) + (np.abs(gap) >= 2 * 86_400)
+    in_days = (clock == 1) & pairs.features["taken_is_a_date"][pair]  # a bare date has no time of day
+    unit, gap = np.where(in_days, _DAYS, unit), np.where(in_days, gap // 86_400 * 86_400, gap)
     count = np.rint(np.abs(gap) / _UNIT_SECONDS[unit]).astype(int)
     kinds, kind_of = np.unique(
         np.ravel_multi_index((leader, clock, unit, gap < 0, count), _SHAPE), return_inverse=True
@@ -52,4 +55,5 @@ def _sentence(kind: int) -> str:
         return _LEADERS[leader].removesuffix(", the nearer")
     when = f"{count} {_UNITS[unit]}{'s' * (count > 1)} {'earlier' if is_earlier else 'later'}"
     verb = "taken" if clock == 1 else "uploaded"
-    return f"{_LEADERS[leader]}{',' * (leader != 2)} {verb} {when if count else 'at the same time'}"
+    together = "on the same day" if unit == _DAYS else "at the same time"
+    return f"{_LEADERS[leader]}{',' * (leader != 2)} {verb} {when if count else together}"
