@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from fitting.rewriting import as_bare_files
+from fitting.rewriting import as_bare_files, in_folders
 from fitting.scenario import Scenario, learned_from
 from wherefrom.folds import owner_folds
 
-_LIBRARIES = 520
+_LIBRARIES = 600
 
 
 def libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
@@ -47,6 +47,8 @@ def personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
         rows = rows.with_columns(owner=pl.col("owner").first())
         if number % 2 and rows["taken"].count() == rows.height:  # as it comes off a camera
             rows = as_bare_files(rows)
+        if number % 3:
+            rows = in_folders(rows, random)
         if number % 4 == 0:  # no geotags at all, and text on only some
             bare = pl.Series(random.random(rows.height) < 0.5)
             rows = pl.concat(

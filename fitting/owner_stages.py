@@ -48,7 +48,7 @@ class OwnerCase:
 
     def tried(self, networks: Networks) -> pl.DataFrame:
         verdict = by_owner(self.photo, self.own, self.companions, self.case.query.gazetteer, networks)
-        return trial(self.case, self.case.rows[self.photo], verdict)
+        return trial(self.case, self.case.rows[self.photo], verdict, self.case.scenario.weight)
 
 
 def fit_owner_stages(cases: Sequence[OwnerCase]) -> dict[str, Network]:

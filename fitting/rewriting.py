@@ -64,3 +64,13 @@ def as_bare_files(rows: pl.DataFrame, *, keep_uploaded: bool = False) -> pl.Data
     return rows.with_columns(
         rows[name].clear(rows.height) for name in ("title", "description", "uploaded")[: 3 - keep_uploaded]
     ).with_columns(tags=_NO_TAGS)
+
+
+def in_folders(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    """Filed as people do, under names that many photos share and that say little or nothing of a place."""
+    root = random.choice(
+        ["Pictures", "Photos/Camera Roll", "Fotos", "pics/misc", "Backup/phone photos", "library"]
+    )
+    below = random.choice(["%Y", "%Y/%B", "trips and holidays", "%Y-%m-%d", "to sort/old", "%Y trip"])
+    stem = random.choice(["IMG_0001", "photo 1", "scan0001", "20190501_120000"])
+    return rows.with_columns(folder=pl.coalesce("taken", "uploaded").dt.strftime(f"{root}/{below}/{stem}"))

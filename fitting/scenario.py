@@ -27,6 +27,11 @@ class Scenario:
         }
 
     @property
+    def text_weight(self) -> float:
+        """For the first pass, which learns little from rows with no text."""
+        return self.weight * (0.1 if self.corpus == "trips" or self.model.startswith("times alone") else 1)
+
+    @property
     def name(self) -> str:
         return f"{self.corpus}, {self.form}, model: {self.model}"
 

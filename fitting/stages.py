@@ -98,7 +98,7 @@ def _term_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
 def _ranker_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
     hearing = Hearing.of(case.query, case.sources, networks)
     km = case.km_off(hearing.candidates.row, hearing.candidates.point)
-    weight = case.scenario.weight / np.sqrt(np.diff(hearing.first)[hearing.candidates.row])
+    weight = case.scenario.text_weight / np.sqrt(np.diff(hearing.first)[hearing.candidates.row])
     yield Lesson(hearing.features, within(km, RANKED_RADII_KM), weight, hearing.first)
 
 
@@ -106,7 +106,7 @@ STAGES: dict[str, tuple[Callable[[Case, Networks], Iterator[Lesson]], Plan]] = {
     "name_alone": (_name_lessons, Plan((48,), 6000, decay=0.2)),
     "name_in_context": (_name_lessons, Plan((64, 32), 10_000, decay=0.5)),
     "term": (_term_lessons, Plan((32, 24), 8000)),
-    "ranker": (_ranker_lessons, Plan((64, 32), 25_000, decay=0.03)),
+    "ranker": (_ranker_lessons, Plan((64, 32), 35_000, decay=0.03)),
 }
 
 

@@ -16,14 +16,14 @@ _DOUBT = "doubt:"
 _UNUSUAL = 0.2  # the radius is promised for the usual cases, so they count for most
 
 
-def trial(case: Case, rows: pl.DataFrame, verdict: Verdict) -> pl.DataFrame:
+def trial(case: Case, rows: pl.DataFrame, verdict: Verdict, weight: float) -> pl.DataFrame:
     """A line for each of the rows that the verdict is on."""
     scenario, truth = case.scenario, (rows["latitude"].to_numpy(), rows["longitude"].to_numpy())
     return rows.select(
         "number",
         scenario=pl.lit(scenario.name),
         fold=case.fold,
-        weight=pl.lit(scenario.weight * (1 if scenario.is_usual else _UNUSUAL), pl.Float64),
+        weight=pl.lit(weight * (1 if scenario.is_usual else _UNUSUAL), pl.Float64),
         error_km=geodesic_km(*positions(verdict.answers.point[:, 0]), *truth),
         least_km=verdict.least_km.astype(np.float64),
         most_km=verdict.most_km.astype(np.float64),
@@ -45,7 +45,7 @@ def _doubts(tried: pl.DataFrame) -> Features:
 def fit_calibration(tried: pl.DataFrame) -> Network:
     targets = within(tried["error_km"].to_numpy(), ERROR_STEPS_KM, softness=0.05)
     lesson = Lesson(_doubts(tried), targets, tried["weight"].to_numpy())
-    return fit_network(examples_of([lesson]), Plan((48, 32), 5000))
+    return fit_network(examples_of([lesson]), Plan((48, 32), 5000, decay=0.5))
 
 
 def with_radius(tried: pl.DataFrame, fold: int) -> pl.DataFrame:

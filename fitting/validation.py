@@ -43,7 +43,7 @@ def cross_validated(
         networks, trials, owned = fit_stages(cases(fold, inside=False)), [], []
         for case in cases(fold, inside=True):
             verdict = by_text(case.query, case.sources, networks)
-            trials.append(trial(case, case.rows, verdict))
+            trials.append(trial(case, case.rows, verdict, case.scenario.text_weight))
             if case.scenario.form == "as written":
                 owned.append(OwnerCase.of(case, verdict.answers))
         return trials, [each for each in owned if len(each.photo)]

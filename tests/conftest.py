@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 
 import polars as pl
@@ -47,3 +48,19 @@ def album(tmp_path, monkeypatch):
     monkeypatch.setenv("WHEREFROM_DATA", str(tmp_path / "data"))
     (tmp_path / "photos").mkdir()
     return tmp_path.resolve() / "photos"
+
+
+@pytest.fixture
+def command(capfd):
+    """Runs a command line, and gives its output and messages."""
+
+    from wherefrom.cli import main
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as exited:
+            main(shlex.split(line))
+        printed = capfd.readouterr()
+        assert exited.value.code == status, printed.err
+        return printed
+
+    return run

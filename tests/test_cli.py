@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,25 +8,15 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from wherefrom.cli import main
-
 PROGRAM = [sys.executable, "-m", "wherefrom"]
 
 
 @pytest.fixture
-def run(capfd, tmp_path, monkeypatch, geotagged):
+def run(command, tmp_path, monkeypatch, geotagged):
     """Runs a command line in a folder that holds photos.csv, and gives its output and messages."""
     monkeypatch.chdir(tmp_path)
     geotagged.write_csv("photos.csv")
-
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as exited:
-            main(shlex.split(line))
-        printed = capfd.readouterr()
-        assert exited.value.code == status, printed.err
-        return printed
-
-    return run
+    return command
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import json
-import shlex
 import sys
 
 import numpy as np
@@ -7,7 +6,6 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.cli import main
 from wherefrom.evaluation.lineup import chosen_methods, complete_settings, settings_by_method
 from wherefrom.models.methods import METHODS
 
@@ -24,20 +22,12 @@ def photos():
 
 
 @pytest.fixture
-def run(capfd, tmp_path, monkeypatch, photos):
+def run(command, tmp_path, monkeypatch, photos):
     """Runs a command line in a folder that holds train.csv and test.csv, which share no owner."""
     monkeypatch.chdir(tmp_path)
     photos[:45].write_csv("train.csv")
     photos[45:].write_csv("test.csv")
-
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as exited:
-            main(shlex.split(line))
-        printed = capfd.readouterr()
-        assert exited.value.code == status, printed.err
-        return printed
-
-    return run
+    return command
 
 
 @pytest.fixture

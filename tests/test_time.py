@@ -180,3 +180,15 @@ def test_a_librarys_own_keyword_is_learned_from_its_geotagged_photos():
 def test_folder_names_are_text():
     table = pl.DataFrame({"folder": ["Pictures/Family/2019 Lisbon/IMG_0042", "Pictures/Family/IMG_0043"]})
     assert wherefrom.locate(table)["estimated_latitude"].round().to_list() == [39, None]
+
+
+@pytest.mark.parametrize(("tag", "at"), [("paris", (48.86, 2.35)), ("golden gate bridge", (37.82, -122.48))])
+def test_words_that_a_whole_library_shares_do_not_outweigh_a_named_place(tag, at):
+    table = library(
+        *(("A", f"2019-05-01 10:0{shot}:00", HOTEL) for shot in range(5)),
+        ("A", "2022-06-01 12:00:00", NOWHERE),
+    )
+    table = table.with_columns(
+        folder=pl.lit("Pics/best of/holiday snaps/frame"), tags=pl.Series([None] * 5 + [tag])
+    )
+    assert km_from(last(table), at) < 10

@@ -44,6 +44,7 @@ def alternatives(answers: Answers, gazetteer: Gazetteer, count: int) -> pl.Serie
     """Each row's likeliest places as JSON: circles that do not overlap, and the chance of each."""
     point, chances = answers.point[:, :count], probability(answers.logits[:, :count])
     is_listed = chances[..., RANKED_RADII_KM.index(_WIDEST_ALTERNATIVE_KM)] >= _LEAST_PROBABILITY
+    is_listed &= answers.is_answered[:, None] | (answers.place[:, :count] >= 0)  # not the prior's guess
     apart = np.linalg.norm(point[:, :, None] - point[:, None], axis=-1)
     apart[~is_listed[:, None].repeat(count, axis=1) | np.eye(count, dtype=bool)] = np.inf
     widest = np.minimum(apart.min(axis=2) / 2, _WIDEST_ALTERNATIVE_KM)

@@ -144,7 +144,7 @@ class Fusion:
                 answers.replace_rows(row, verdict.answers)
                 radius[row] = verdict.radius_km(networks["owner_calibration"])
             if area is not None:
-                radius = np.minimum(radius, area.width_km)
+                radius = np.where(answers.is_answered, np.minimum(radius, area.width_km), area.width_km)
             frame = estimates.estimates(answers, radius, places, always=always)
             return (
                 frame.with_columns(estimates.alternatives(answers, places, alternatives))

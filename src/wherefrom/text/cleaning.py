@@ -20,6 +20,7 @@ _NOISE = "|".join(
         rf"(?:^|[\x1f,;]) *(?i-u:{PEOPLE_BRANCHES}) *[|/>\\][^\x1f,;]*",
         # The names that cameras give to files, and their endings.
         r"(?i-u:\b_?(?:img[ap]?|mg|dsc[fn]?|dcp|pict?|cimg|pxl|gopr|mvi|vid|dji|sam|p)[-_ ]?[0-9]{3,})",
+        r"(?i-u:\b_?(?:img|dsc[fn]?)[-_ ]?[0-9]*\b)",
         r"(?i-u:\.(?:jpe?g|png|tiff?|heic|gif|webp|cr[23]|nef|dng|arw|mp4|mov)\b)",
     ]
 )
