@@ -12,6 +12,7 @@ from wherefrom.fusion.ranker import merit
 from wherefrom.kernels import Array
 
 NO_CHANCE = -20.0  # the logits of an empty slot
+_NEAR_KM, _FINE_RADII = 2.5, 3
 _APART_KM = 15.0
 
 
@@ -52,6 +53,12 @@ def shortlist(
     standing, picks, empty = merit(logits) + head_start, [], []
     for _ in range(size):
         best = best_of_each_row(candidates.row, standing, 1)
+        if not picks:
+            # Neighbours are equally likely to be in the right district: any difference there is noise.
+            close_up = merit(logits, _FINE_RADII) + head_start
+            best = best_of_each_row(
+                candidates.row, np.where(candidates.km_from(best) < _NEAR_KM, close_up, -1), 1
+            )
         picks.append(best)
         empty.append(standing[best] < 0)
         standing[candidates.km_from(best) < _APART_KM] = -1

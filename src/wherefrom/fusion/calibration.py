@@ -11,7 +11,7 @@ from wherefrom.sphere import FARTHEST_KM
 
 # The network says how likely the error is to be below each of these.
 ERROR_STEPS_KM = np.geomspace(0.05, 12_800, 19)
-_LEVELS = np.linspace(0.83, 0.91, 9)[:, None]
+_LEVELS = np.linspace(0.83, 0.9, 8)[:, None]
 _PRICE_OF_WIDTH = 0.02  # in chance, for each factor of e
 _RIVALS_BEYOND_KM = (3, 30, 300, 2000)
 
@@ -47,7 +47,7 @@ def honest_radius_km(shown: Features, calibration: Network, least_km: Array, mos
     """About the 90th percentile of the error.
 
     Errors are either small or continental, so a point of chance either way can swing that percentile a
-    hundredfold. A slightly lower one is taken where it is far smaller, and a slightly higher one elsewhere.
+    hundredfold. A slightly lower one is taken where it is far smaller.
     """
     radii = radius_km(chances_within(calibration(shown)), _LEVELS)
     best = (_LEVELS - _PRICE_OF_WIDTH * np.log(radii)).argmax(axis=0)

@@ -62,8 +62,9 @@ class Hearing:
         return moved._replace(point=np.where(inside[:, None], moved.point, winners.point))
 
 
-def merit(logits: Array) -> Array:
-    return np.asarray((_WORTH[:, None] * probability(logits)).sum(axis=0))
+def merit(logits: Array, radii: int = len(RANKED_RADII_KM)) -> Array:
+    """Counting only that many of the smallest radii."""
+    return np.asarray((_WORTH[:radii, None] * probability(logits[:radii])).sum(axis=0))
 
 
 def is_plausible(logits: Array) -> Array:

@@ -14,7 +14,7 @@ from wherefrom.kernels import Array, runs
 from wherefrom.sphere import EARTH_RADIUS_KM
 
 _DAY = 86_400
-_FAST_KM_A_SECOND = 200 / 3600
+_SLOW_KM_A_SECOND, _FAST_KM_A_SECOND = 2 / 3600, 200 / 3600
 _LONGEST_JOURNEY = 2 * _DAY
 _DENSE_SECONDS = 60  # as between the points of a track
 
@@ -26,6 +26,7 @@ class Pairs(NamedTuple):
     taken_gap: Array  # seconds from the photo to the other
     uploaded_gap: Array
     within_km: Array  # how far the photo can be from a geotagged one, going by the time between them
+    least_km: Array  # and how far it may well be
     features: Features
 
 
@@ -72,6 +73,11 @@ def paired(photos: Photos, clocks: Clocks, photo: Array, row: Array, other: Arra
     is_a_date = has_taken & (photos.taken[mine] % _DAY == 0)
     apart = np.hypot(gap, np.maximum(slack[which], is_a_date * _DAY / 2))
     within_km = np.where(has_taken & photos.is_given[other], 2 + apart * _FAST_KM_A_SECOND, np.inf)
+    # Anyone may have strolled off. Midway between two places, they may be anywhere along the way.
+    on_the_way = np.zeros(len(photo))
+    on_the_way[bracketed] = 2 * km * np.minimum(share, 1 - share) ** 2 * (span < _LONGEST_JOURNEY)
+    stroll = np.minimum(0.1 + apart * _SLOW_KM_A_SECOND, 3)
+    least_km = np.maximum(stroll, on_the_way[row]) * np.isfinite(within_km)
     features = {
         **{name: values[which] for name, values in more.items()},
         **_timing("taken", apart, has_taken),
@@ -93,7 +99,7 @@ def paired(photos: Photos, clocks: Clocks, photo: Array, row: Array, other: Arra
         features |= _beside_the_soonest(name, row, point, features[f"{name}_nearness"])
     # What the times alone suggest: the point between, or else the nearest photo itself.
     features["by_the_clock"] = is_between | (features["nearest"] & ~np.isin(row, row[is_between]))
-    return Pairs(row, other, point, gap, uploaded_gap, within_km, features)
+    return Pairs(row, other, point, gap, uploaded_gap, within_km, least_km, features)
 
 
 def _lean_km(km: Array, share: Array, span: Array) -> Array:

@@ -150,7 +150,7 @@ def by_owner(
         doubts(
             heard.candidates, heard.first, logits, best, {name: heard.features[name] for name in _DOUBTED}
         ),
-        least_km=0.7 * extent,
+        least_km=np.maximum(0.7 * extent, (np.append(heard.pairs.least_km, 0)[heard.pair] * is_plain)[best]),
         most_km=np.minimum.reduceat(
             np.append(heard.pairs.within_km, np.inf)[heard.pair] + away, heard.first[:-1]
         ),
