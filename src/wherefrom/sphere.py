@@ -21,7 +21,8 @@ def unit_vectors(latitude: ArrayLike, longitude: ArrayLike) -> Array:
 
 def positions(vectors: ArrayLike) -> tuple[Array, Array]:
     """The latitudes and longitudes that vectors of any length point at."""
-    x, y, z = np.moveaxis(np.asarray(vectors, np.float64), -1, 0)
+    vectors = np.asarray(vectors, np.float64)
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 

@@ -50,7 +50,8 @@ def shortlist(
     candidates: Candidates, logits: Array, size: int, head_start: Array | float = 0.0
 ) -> tuple[Array, Array, Array, Array]:
     """Each row's best candidate; then the points, places and logits of its best few that lie apart."""
-    standing, picks, empty = merit(logits) + head_start, [], []
+    standing, empty = merit(logits) + head_start, []
+    picks: list[Array] = []
     for _ in range(size):
         best = best_of_each_row(candidates.row, standing, 1)
         if not picks:

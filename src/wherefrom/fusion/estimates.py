@@ -15,12 +15,17 @@ _LEAST_PROBABILITY = 0.02
 _WIDEST_ALTERNATIVE_KM = 500.0
 
 
-def estimates(answers: Answers, radius_km: Array, gazetteer: Gazetteer, *, always: bool) -> pl.DataFrame:
+def estimates(
+    answers: Answers, radius_km: Array, gazetteer: Gazetteer, *, always: bool, details: bool
+) -> pl.DataFrame:
     latitude, longitude = positions(answers.point[:, 0])
     shown = answers.is_answered | always
-    name, *details = _labels(
-        gazetteer, answers.place[:, 0], latitude, longitude, radius_km, shown
-    ).get_columns()
+    place = _named(gazetteer, answers.place[:, 0], latitude, longitude, radius_km, shown)
+    name, *parts = (
+        texts.gather(place, label)
+        for label, texts in gazetteer.labels.columns.items()
+        if details or label == "estimated_place"
+    )
 
     def column(name: str, values: Array, otherwise: object = None) -> pl.Series:
         if values.dtype == object:
@@ -35,7 +40,7 @@ def estimates(answers: Answers, radius_km: Array, gazetteer: Gazetteer, *, alway
             name,
             column("estimated_by", answers.source),
             column("evidence", answers.evidence, _NO_ANSWER[answers.has_text.astype(int)]),
-            *details,
+            *parts,
         ]
     )
 
@@ -61,11 +66,9 @@ def alternatives(answers: Answers, gazetteer: Gazetteer, count: int) -> pl.Serie
 
     row, slot = np.nonzero(chance >= _LEAST_PROBABILITY)
     (latitude, longitude), radius = positions(point[row, slot]), radii[step[row, slot]]
-    labels = _labels(
-        gazetteer, answers.place[row, slot], latitude, longitude, radius, np.ones(len(row), bool)
-    )
+    named = _named(gazetteer, answers.place[row, slot], latitude, longitude, radius, np.ones(len(row), bool))
     listed = pl.DataFrame({"row": row}).with_columns(
-        place=labels["estimated_place"],
+        place=gazetteer.labels["estimated_place"].gather(named),
         latitude=latitude.round(5),
         longitude=longitude.round(5),
         radius_km=radius,
@@ -80,13 +83,13 @@ def alternatives(answers: Answers, gazetteer: Gazetteer, count: int) -> pl.Serie
     )
 
 
-def _labels(
+def _named(
     gazetteer: Gazetteer, place: Array, latitude: Array, longitude: Array, radius_km: Array, shown: Array
-) -> pl.DataFrame:
+) -> Array:
     place, unnamed = np.where(shown, place, -1), np.flatnonzero((place < 0) & shown)
     if len(unnamed):
         place[unnamed] = gazetteer.place_at(latitude[unnamed], longitude[unnamed], radius_km[unnamed])
-    return gazetteer.labels_of(place)
+    return place
 
 
 def _rounded_up(km: Array) -> Array:

@@ -103,6 +103,7 @@ class Fusion:
         items: pl.DataFrame,
         *,
         always: bool,
+        details: bool = True,
         within: str | None = None,
         alternatives: int = 0,
         tracks: pl.DataFrame | None = None,
@@ -121,7 +122,7 @@ class Fusion:
 
         def first_pass(rows: slice) -> tuple[Answers, Array, Photos | None]:
             query = Query.of(items[rows], places, area)
-            verdict = by_text(query, sources, networks, max(alternatives, SHORTLIST))
+            verdict = by_text(query, sources, networks, max(alternatives, SHORTLIST if has_owners else 1))
             photos = Photos.placed(query, verdict.answers) if has_owners else None
             return verdict.answers, verdict.radius_km(networks["calibration"]), photos
 
@@ -145,7 +146,7 @@ class Fusion:
                 radius[row] = verdict.radius_km(networks["owner_calibration"])
             if area is not None:
                 radius = np.where(answers.is_answered, np.minimum(radius, area.width_km), area.width_km)
-            frame = estimates.estimates(answers, radius, places, always=always)
+            frame = estimates.estimates(answers, radius, places, always=always, details=details)
             return (
                 frame.with_columns(estimates.alternatives(answers, places, alternatives))
                 if alternatives

@@ -44,7 +44,7 @@ class Request:
             cameras = pl.Series(dtype=pl.String) if items is None else items["camera"]
             extras["clock_offsets"] = seconds_by_camera(self.clock_offsets, cameras)
         if method.name == DEFAULT_METHOD:  # a track may simply lie in the folder, so others pass it over
-            extras["tracks"] = self.tracks
+            extras |= {"tracks": self.tracks, "details": self.details}
         extras = {name: value for name, value in extras.items() if value is not None}
         if extras and method.name != DEFAULT_METHOD:
             raise InputError(
