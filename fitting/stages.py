@@ -14,7 +14,8 @@ from wherefrom.fusion.evidence import Query, Source
 from wherefrom.fusion.method import sources_of
 from wherefrom.fusion.network import Features, Network, best_among, stacked
 from wherefrom.fusion.ranker import RANKED_RADII_KM, Hearing
-from wherefrom.fusion.sources.names import READING_RADII_KM, NameReadings, reach_km
+from wherefrom.fusion.sources.name_readings import NameReadings
+from wherefrom.fusion.sources.names import READING_RADII_KM, reach_km
 from wherefrom.fusion.sources.terms import KnownTerms
 from wherefrom.kernels import Array, groups_of, offsets
 from wherefrom.sphere import points_km
