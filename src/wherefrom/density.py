@@ -52,7 +52,7 @@ class Density:
         """A row for each level, a column for each cell."""
         keys, which = _block_keys(cells, self.levels)
         block = self.index.lookup(keys)
-        return np.asarray((self.share[block] * (block >= 0))[which])
+        return np.asarray((self.share.take(block) * (block >= 0)).take(which))
 
 
 @kernel

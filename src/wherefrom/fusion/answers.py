@@ -28,7 +28,7 @@ class Answers(NamedTuple):
     evidence: Array
 
     def take(self, rows: Array) -> "Answers":
-        return Answers(*(part[rows] for part in self))
+        return Answers(*(part.take(rows, axis=0) for part in self))
 
     def replace_rows(self, rows: Array, others: "Answers") -> None:
         for part, other in zip(self, others, strict=True):

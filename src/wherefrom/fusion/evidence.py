@@ -60,18 +60,19 @@ class Candidates(NamedTuple):
         return cls(row, point, np.full(len(row), -1) if place is None else place, cells_of(*positions(point)))
 
     def take(self, which: Array) -> Self:
-        return type(self)(*(part[which] for part in self))
+        return type(self)(*(part.take(which, axis=0) for part in self))
 
     def km_from(self, chosen: Array) -> Array:
         """Each one's distance from the one chosen in its row."""
-        return _km_from(self.point, self.row, chosen)
+        return km_between(self.point, self.point, chosen[self.row])
 
 
 @kernel
-def _km_from(point: Array, row: Array, chosen: Array) -> Array:
-    km = np.empty(len(row), np.float32)
-    for at in range(len(row)):
-        km[at] = np.sqrt(squared_km(point, at, point, chosen[row[at]]))
+def km_between(point: Array, others: Array, which: Array) -> Array:
+    """From each point to the other point that `which` picks for it."""
+    km = np.empty(len(point), np.float32)
+    for at in range(len(point)):
+        km[at] = np.sqrt(squared_km(point, at, others, which[at]))
     return km
 
 

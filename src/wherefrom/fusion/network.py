@@ -1,7 +1,8 @@
 """Small feed-forward networks over named features. Fitting them is not part of the package."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -56,10 +57,28 @@ class Network:
         """
         samples = stacked(features, self.inputs)
         if rivals is None:
-            best, group = samples[:0], np.zeros(samples.shape[1], np.int64)
-        else:
-            best, group = best_among(samples, rivals), groups_of(rivals)
-        return _forward(samples, best, group, self.widths, self.parameters, self.outputs)
+            return _forward(
+                samples, samples[:0], np.zeros(0, np.int64), self.widths, self.parameters, self.outputs
+            )
+        # What the first layer makes of a group's best values is the same for all its members.
+        of_group, of_member = self._halves
+        shared = of_group(dict(zip(self.inputs, best_among(samples, rivals), strict=True)))
+        return _forward(
+            samples, shared, groups_of(rivals), of_member.widths, of_member.parameters, self.outputs
+        )
+
+    @cached_property
+    def _halves(self) -> tuple["Network", "Network"]:
+        (wide, tall), count = self.widths[:2], len(self.inputs)
+        weights, rest = self.parameters[: wide * tall].reshape(tall, wide), self.parameters[wide * tall :]
+        member, group = (
+            np.pad(weights[:, at : at + count], ((0, 0), (0, -count % STEP))) for at in (0, count)
+        )
+        widths = np.array([member.shape[1], *self.widths[1:]])
+        return (
+            Network(self.inputs, int(tall), widths[:2], np.append(group, np.zeros(tall, np.float32))),
+            Network(self.inputs, self.outputs, widths, np.append(member, rest)),
+        )
 
 
 def read_networks(file: Path = WEIGHTS_FILE) -> dict[str, Network]:
@@ -76,13 +95,13 @@ def read_networks(file: Path = WEIGHTS_FILE) -> dict[str, Network]:
 
 
 def write_networks(networks: Mapping[str, Network], file: Path) -> None:
-    parts = {f"{name}.{part}": value for name, net in networks.items() for part, value in vars(net).items()}
+    parts = {f"{name}.{part}": value for name, net in networks.items() for part, value in asdict(net).items()}
     np.savez(file, **parts)
 
 
 @kernel
 def _forward(
-    samples: Array, best: Array, group: Array, widths: Array, parameters: Array, outputs: int
+    samples: Array, shared: Array, group: Array, widths: Array, parameters: Array, outputs: int
 ) -> Array:
     widest = 0
     for width in widths:
@@ -95,18 +114,19 @@ def _forward(
             given = samples[feature, start:]
             for at in range(size):
                 below[np.uint64(feature * _BLOCK + at)] = given[np.uint64(at)]
-        for feature in range(len(best)):
-            given = best[feature]
-            for at in range(size):
-                below[np.uint64((len(samples) + feature) * _BLOCK + at)] = given[
-                    np.uint64(group[np.uint64(start + at)])
-                ]
-        for at in range((len(samples) + len(best)) * _BLOCK, widths[0] * _BLOCK):
+        for at in range(len(samples) * _BLOCK, widths[0] * _BLOCK):
             below[at] = 0
         used = 0
         for layer in range(len(widths) - 1):
             wide, tall = widths[layer], widths[layer + 1]
-            _layer(below, above, parameters[used:], wide, tall, layer < len(widths) - 2)
+            _layer(below, above, parameters[used:], wide, tall)
+            for unit in range(0 if layer else len(shared)):
+                for at in range(size):
+                    above[np.uint64(unit * _BLOCK + at)] += shared[
+                        unit, np.uint64(group[np.uint64(start + at)])
+                    ]
+            for at in range(tall * _BLOCK if layer < len(widths) - 2 else 0):
+                above[at] = max(above[at], np.float32(0))
             below, above, used = above, below, used + (wide + 1) * tall
         for output in range(outputs):
             for at in range(size):
@@ -115,7 +135,7 @@ def _forward(
 
 
 @kernel
-def _layer(below: Array, above: Array, parameters: Array, wide: int, tall: int, rectify: bool) -> None:
+def _layer(below: Array, above: Array, parameters: Array, wide: int, tall: int) -> None:
     """Four inputs by four outputs at a time, which keeps the vector units busy."""
     for out in range(0, tall, STEP):
         sums = above[out * _BLOCK : (out + STEP) * _BLOCK]
@@ -133,8 +153,6 @@ def _layer(below: Array, above: Array, parameters: Array, wide: int, tall: int, 
                 sums[_BLOCK + at] += _dot(b, x)
                 sums[2 * _BLOCK + at] += _dot(c, x)
                 sums[3 * _BLOCK + at] += _dot(d, x)
-        for at in range(STEP * _BLOCK if rectify else 0):
-            sums[at] = max(sums[at], np.float32(0))
 
 
 @inlined

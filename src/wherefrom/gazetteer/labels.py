@@ -55,9 +55,12 @@ class Texts(NamedTuple):
         return pl.Series(name, self.strings(place).tolist(), pl.String)
 
     def starts_with(self, place: Array, prefix: str) -> Array:
-        wanted = np.frombuffer(prefix.encode(), np.uint8)
-        opening = self.utf8.take(self.first[place, None] + np.arange(len(wanted)), mode="clip")
-        return np.asarray((opening == wanted).all(axis=1))
+        start, matches = self.first[place], np.ones(len(place), bool)
+        for at, byte in enumerate(prefix.encode()):
+            matches &= self.utf8.take(start + at, mode="clip") == byte
+            if not matches.any():
+                break
+        return matches
 
     def is_in(self, wanted: Sequence[str]) -> pl.Series:
         return pl.Series(np.isin(keys_between(*self), keys_between(*Texts.of(pl.Series(wanted)))))

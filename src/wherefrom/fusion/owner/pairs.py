@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wherefrom.fusion.evidence import best_of_each_row
+from wherefrom.fusion.evidence import best_of_each_row, km_between
 from wherefrom.fusion.learned.sightings import NO_TIME
 from wherefrom.fusion.network import Features, probability
 from wherefrom.fusion.owner.clocks import Clocks
@@ -128,7 +128,7 @@ def _timing(name: str, apart: Array, known: Array) -> Features:
 def _beside_the_soonest(name: str, row: Array, point: Array, nearness: Array) -> Features:
     """How each companion compares with its row's nearest in time."""
     soonest = best_of_each_row(row, nearness, 1)[runs(row)[1]]
-    behind, km = nearness[soonest] - nearness, np.linalg.norm(point - point[soonest], axis=1)
+    behind, km = nearness[soonest] - nearness, km_between(point, point, soonest)
     away = log1p(km) * (nearness[soonest] > 0)
     return {
         f"{name}_behind": behind,
@@ -138,16 +138,19 @@ def _beside_the_soonest(name: str, row: Array, point: Array, nearness: Array) ->
 
 
 def _likeness(photos: Photos, photo: Array, other: Array, point: Array) -> Features:
-    mine, theirs = photos.signature[photo], photos.signature[other]
+    mine, theirs = (photos.signature.take(each, axis=0) for each in (photo, other))
     own_bits, shared_bits, all_bits = (
         np.bitwise_count(bits).view(np.uint8).reshape(-1, bits.shape[1]) @ np.ones(bits.shape[1], np.float32)
         for bits in (mine, mine & theirs, mine | theirs)
     )
-    apart, own = log1p(np.linalg.norm(photos.point[photo] - point, axis=1)), probability(photos.logits[photo])
+    apart, own = log1p(km_between(point, photos.point, photo)), probability(photos.logits.take(photo, axis=0))
     # Without a reason of its own, a photo's first place is only the prior's guess.
     own *= (own_bits > 0)[:, None]
     return {
-        **{f"its_chance_{step}": chance for step, chance in enumerate(probability(photos.logits[other]).T)},
+        **{
+            f"its_chance_{step}": chance
+            for step, chance in enumerate(probability(photos.logits.take(other, axis=0)).T)
+        },
         **{f"own_chance_{step}": own[:, step] for step in (1, 3, 5, 6, 7)},
         "given": photos.is_given[other],
         "likeness": shared_bits / np.maximum(all_bits, 1),

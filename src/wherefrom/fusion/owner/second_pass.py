@@ -26,6 +26,7 @@ _BACKING = ("own", "best_companion", "companions")
 _SCALES, _KINDS = len(_REACHES_KM), len(_BACKING)
 _SAME_DAY = 20 - np.log(86_400)  # as a nearness
 _HEAD_START = 0.4  # in merit, of which a certainty has 5
+_DRIFT_KM_A_DAY, _MOST_DRIFT_KM = 10.0, 500.0
 _FAIR_COMPANION = 0.4  # its chance of being within 500 km
 _TIMINGS = ("taken_nearness", "uploaded_nearness", "given", "bracket_km")
 _DOUBTED = (
@@ -150,8 +151,16 @@ def by_owner(
         doubts(
             heard.candidates, heard.first, logits, best, {name: heard.features[name] for name in _DOUBTED}
         ),
-        least_km=np.maximum(0.7 * extent, (np.append(heard.pairs.least_km, 0)[heard.pair] * is_plain)[best]),
+        least_km=np.maximum(0.7 * extent, _drift_km(heard, best, is_plain, own)),
         most_km=np.minimum.reduceat(
             np.append(heard.pairs.within_km, np.inf)[heard.pair] + away, heard.first[:-1]
         ),
     )
+
+
+def _drift_km(heard: Conference, best: Array, is_plain: Array, own: Answers) -> Array:
+    """How far someone may well have gone since the photos that a row follows, whatever their habits."""
+    same_day = (np.append(heard.pairs.least_km, 0)[heard.pair] * is_plain)[best]
+    taken, uploaded = (heard.features[f"{clock}_nearness"][best] for clock in ("taken", "uploaded"))
+    days = np.exp(_SAME_DAY - np.maximum(taken, uploaded)) * (taken > 0) * ~own.is_answered
+    return np.asarray(np.maximum(same_day, np.minimum((days - 1) * _DRIFT_KM_A_DAY, _MOST_DRIFT_KM)))

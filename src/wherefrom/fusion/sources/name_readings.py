@@ -81,7 +81,8 @@ class NameReadings:
         places, mention = self.tables.places, self.readings.mention
         context = context_of(
             self.readings.first, mention, self.first_word, self.end_word, self.mentions.name[mention],
-            self.place, probability(logit), places.point[self.place], places.parents[self.place],
+            self.place, probability(logit),
+            places.point.take(self.place, axis=0), places.parents.take(self.place, axis=0),
             (1.5 * places.extent_km[self.place] + 3) * (places.members[self.place] == 0).astype(np.float32),
             self.query.words.gap,
         )  # fmt: skip

@@ -74,6 +74,14 @@ def proposed_cells(
 
 
 @kernel
+def centre_points(cells: Array, centres: Array) -> Array:
+    points = np.empty((len(cells), 3), np.float32)
+    for at in range(len(cells)):
+        points[at, 0], points[at, 1], points[at, 2] = centre_km(centres, cells[at])
+    return points
+
+
+@kernel
 def shares_near(
     first_point: Array, point: Array, first: Array, term: Array,
     first_spot: Array, cell: Array, step: Array, share: Array, centres: Array,

@@ -9,11 +9,17 @@ from wherefrom.fusion.evidence import Candidates, Query, Reasons, Testimony, bes
 from wherefrom.fusion.learned.knowledge import Knowledge
 from wherefrom.fusion.learned.term_table import FOCUS_LEVELS, TermTable
 from wherefrom.fusion.network import Features, Network, probability
-from wherefrom.fusion.sources.term_votes import REACHES_KM, VOTES, proposed_cells, shares_near, votes
+from wherefrom.fusion.sources.term_votes import (
+    REACHES_KM,
+    VOTES,
+    centre_points,
+    proposed_cells,
+    shares_near,
+    votes,
+)
 from wherefrom.fusion.wording import log1p, spelling_features
-from wherefrom.grid import centre_table, centres
+from wherefrom.grid import centre_table
 from wherefrom.kernels import Array, groups_of, offsets
-from wherefrom.sphere import points_km
 
 _CLUES = 14
 _SHORTEST_PART = 5  # letters
@@ -63,7 +69,7 @@ class KnownTerms:
         top_cell = table.cell[table.first[self.term]].astype(np.int64)
         name = tables.names.keys.lookup(self.key)
         bearer = tables.names.place[tables.names.first[np.maximum(name, 0)]]
-        off_km = np.linalg.norm(tables.places.point[bearer] - points_km(*centres(top_cell)), axis=1)
+        off_km = np.linalg.norm(tables.places.point[bearer] - centre_points(top_cell, centre_table()), axis=1)
         agrees = off_km < 1.5 * tables.places.extent_km[bearer] + 30
         english = tables.lexicon.english[self.query.known]
         rarest = np.minimum(english[self.first_word], english[self.end_word - 1])
@@ -72,7 +78,7 @@ class KnownTerms:
             **spelling_features(self.query, self.row, self.first_word, self.end_word, self.key),
             **{
                 f"focus_{step}": focus / np.float32(255)
-                for step, focus in enumerate(table.focus[self.term].T)
+                for step, focus in enumerate(table.focus.take(self.term, axis=0).T)
             },
             **{f"crowding_{step}": np.sqrt(crowding[step]) for step in (1, 2, 4, 5)},
             "owners": log1p(owners),
@@ -123,7 +129,9 @@ class _UsedTerms(Testimony):
         self.expected = np.ascontiguousarray(expected[:, self.clue].T)
         self.owners = self.knowledge.terms.owners[self.term]
         # A term earns trust as far as it is expected to do as well on a new item as on its own.
-        own = (self.knowledge.terms.focus[self.term, len(FOCUS_LEVELS) :] / np.float32(255)) ** 2
+        own = (
+            self.knowledge.terms.focus.take(self.term, axis=0)[:, len(FOCUS_LEVELS) :] / np.float32(255)
+        ) ** 2
         self.trust = np.minimum(
             self.expected / (own[:, [0, 0, 1, 2, 2, 3]] + np.float32(1e-3)), np.float32(0.98)
         )
@@ -134,7 +142,7 @@ class _UsedTerms(Testimony):
             row_offsets(self.row, self.rows), self.term, np.sqrt(self.expected[:, 1:4]).sum(axis=1),
             table.first, table.cell, table.share, centre_table(), self.knowledge.busiest.copy(),
         )  # fmt: skip
-        return Candidates(row, points_km(*centres(cell)), np.full(len(row), -1), cell)
+        return Candidates(row, centre_points(cell, centre_table()), np.full(len(row), -1), cell)
 
     def features(self, candidates: Candidates) -> Features:
         first, shares = self.known.shares_at(self.clue, candidates.row, candidates.point)
