@@ -44,7 +44,8 @@ def at(clock, zone=None):
 def video(path, tags):
     with av.open(str(path), "w", options={"movflags": "use_metadata_tags+faststart"}) as container:
         container.metadata.update(tags)
-        stream = container.add_stream("mpeg4", rate=1, width=16, height=16)
+        stream = container.add_stream("mpeg4", rate=1)
+        stream.cctx.width = stream.cctx.height = 16
         container.mux([*stream.encode(av.VideoFrame(16, 16, "yuv420p")), *stream.encode()])
     return path
 

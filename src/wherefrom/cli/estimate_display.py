@@ -48,7 +48,8 @@ def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame, rows: int) -> N
         pad_edge=False,
     )
     tags = pl.col("tags").list.join(", ").replace("", None)
-    label = pl.coalesce("title", tags, "description", "path", "id").str.head(SHOWN_CHARACTERS)
+    file_name = pl.col("path").str.extract(r"([^/\\]+)$")
+    label = pl.coalesce("title", tags, "description", file_name, "id").str.head(SHOWN_CHARACTERS)
     shown = estimates.with_columns(items.select(label=label))
     for row in shown.iter_rows(named=True):
         place = " ".join(filter(None, [_place(row), _details(row), "; ".join(_alternatives(row))]))

@@ -16,8 +16,8 @@ from wherefrom.evaluation.trials import Bench, TrialError, temporary_bench
 from wherefrom.evaluation.truth import Truth
 from wherefrom.models.by_id import read_ids
 from wherefrom.models.inputs import Ids, Reader, Source
-from wherefrom.models.problems import ProblemLog, logger
 from wherefrom.models.training import geotagged
+from wherefrom.problems import ProblemLog, logger
 from wherefrom.progress import progress
 
 

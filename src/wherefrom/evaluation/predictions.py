@@ -6,7 +6,7 @@ from wherefrom.columns import match_columns
 from wherefrom.errors import InputError
 from wherefrom.models.inputs import Reader, Source, read_whole
 from wherefrom.models.placing import GIVEN
-from wherefrom.models.problems import ProblemLog, logger
+from wherefrom.problems import ProblemLog, logger
 
 _AXES = ("latitude", "longitude")
 

@@ -11,7 +11,7 @@ from wherefrom.columns import match_columns
 from wherefrom.folds import held_out
 from wherefrom.models.inputs import read_whole
 from wherefrom.models.pandas_frames import is_pandas
-from wherefrom.models.problems import ProblemLog, logger
+from wherefrom.problems import ProblemLog, logger
 
 if TYPE_CHECKING:
     import pandas as pd

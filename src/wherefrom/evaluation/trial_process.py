@@ -19,7 +19,7 @@ from wherefrom.evaluation.results import Cost
 from wherefrom.evaluation.trials import ESTIMATES, OUTCOME, QUERIES, TRAINING
 from wherefrom.models.methods import method_class
 from wherefrom.models.model import Model, load
-from wherefrom.models.problems import logger
+from wherefrom.problems import logger
 
 
 def _trial(folder: Path, job: Mapping[str, Any]) -> Cost:

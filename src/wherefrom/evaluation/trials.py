@@ -16,7 +16,7 @@ from wherefrom import gazetteer
 from wherefrom.errors import WherefromError
 from wherefrom.evaluation.results import Cost, Result
 from wherefrom.evaluation.truth import Truth
-from wherefrom.models.problems import logger
+from wherefrom.problems import logger
 
 TRAINING, QUERIES, ESTIMATES, OUTCOME = "training", "queries.arrow", "estimates.arrow", "outcome.json"
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wherefrom.errors import InputError
 from wherefrom.models.position_tags import strip_position_tags
-from wherefrom.models.problems import logger
+from wherefrom.problems import logger
 from wherefrom.sphere import geodesic_km
 
 # Flickr's accuracy describes the geotag, so a photo that needs placing would not have it.

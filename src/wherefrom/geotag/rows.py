@@ -17,8 +17,8 @@ from wherefrom.geotag.outcome import Outcome
 from wherefrom.geotag.stamp import Stamp
 from wherefrom.geotag.zones import Zone, is_inside
 from wherefrom.models.placing import GIVEN
-from wherefrom.models.problems import ProblemLog, logger
 from wherefrom.models.sources import Source, read_whole
+from wherefrom.problems import ProblemLog, logger
 
 HAS_POSITION = "it has a position"
 _NEEDED = ("path", "estimated_latitude", "estimated_longitude", "radius_km")

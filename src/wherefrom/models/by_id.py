@@ -10,8 +10,8 @@ from wherefrom.cells import trimmed
 from wherefrom.columns import match_columns
 from wherefrom.errors import InputError
 from wherefrom.models.pandas_frames import is_pandas
-from wherefrom.models.problems import ProblemLog, logger
 from wherefrom.models.sources import Source, read_whole
+from wherefrom.problems import ProblemLog, logger
 
 Ids: TypeAlias = "Source | Iterable[str | int]"
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from wherefrom.errors import InputError, WherefromError
+from wherefrom.extras import require
 from wherefrom.resources import ScratchFolder
 
 CONNECT_SECONDS = 10.0
@@ -22,13 +23,10 @@ _MOST_AHEAD = 64  # a job may carry a batch of rows, which the scheduler holds u
 
 @contextmanager
 def connected(address: str, scratch: Path) -> Iterator["Cluster"]:
-    try:
-        from distributed import Client
-        from distributed.versions import VersionMismatchWarning
-    except ImportError:
-        raise InputError(
-            'A cluster needs Dask. In wherefrom\'s folder, run: pip install ".[cluster]"'
-        ) from None
+    require("cluster", "A cluster")
+    from distributed import Client
+    from distributed.versions import VersionMismatchWarning
+
     try:
         with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -11,7 +11,7 @@ from wherefrom.gazetteer.added import shelf
 from wherefrom.gazetteer.added.reading import batches_in
 from wherefrom.gazetteer.added.rows import Batch
 from wherefrom.gazetteer.added.shelf import AddedGazetteer
-from wherefrom.models.problems import ProblemLog
+from wherefrom.problems import ProblemLog
 from wherefrom.progress import progress
 
 

@@ -17,9 +17,9 @@ from wherefrom.kernels import Array
 from wherefrom.models.footprint import return_freed_memory, room
 from wherefrom.models.methods import Method, method_class
 from wherefrom.models.placing import place_prepared
-from wherefrom.models.problems import logger
 from wherefrom.models.requests import Request
 from wherefrom.models.spill import BUCKETS, ROW, Piece, Spill, read_pieces, write_scratch, writing_in
+from wherefrom.problems import logger
 from wherefrom.progress import progress
 from wherefrom.resources import Resources
 

@@ -10,11 +10,12 @@ import polars as pl
 
 from wherefrom.errors import InputError
 from wherefrom.formats import Table, gpx, is_position_file, read_batches
+from wherefrom.formats.media.metadata import printable_path
 from wherefrom.items import Habits, to_items
 from wherefrom.models.by_id import IdRules, Ids, read_ids
-from wherefrom.models.problems import ProblemLog
 from wherefrom.models.sources import Source, as_polars, read_whole
 from wherefrom.models.stacking import gathered, stacked
+from wherefrom.problems import ProblemLog
 from wherefrom.progress import progress, unshown
 
 __all__ = ["BATCH_ROWS", "Ids", "Input", "Reader", "Source", "read_whole"]
@@ -117,7 +118,7 @@ class Reader:
                 raise
             raise InputError(f"{table.name}: {error}") from None
         log.add(items.problems, table.describe if table else lambda bad: f"Row {bad.row}: {bad.message}")
-        return Input(frame, items.frame, table)
+        return Input(frame, _beside_table(items.frame, table), table)
 
     def _batches(
         self, source: Source, log: ProblemLog, advance: Callable[[int], None] = unshown
@@ -158,6 +159,15 @@ class Reader:
         reader = Reader(need_positions=True)
         batches = (part.items for source in _as_list(self.positions) for part in reader._batches(source, log))
         return IdRules(pl.concat(items["id", "latitude", "longitude"] for items in batches), only, without)
+
+
+def _beside_table(items: pl.DataFrame, table: Table | None) -> pl.DataFrame:
+    """A relative `path` starts from its table's folder, or for a frame, from the working one."""
+    if table is None or items["path"].null_count() == items.height:
+        return items
+    folder, path = printable_path(str(Path(table.name).absolute().parent)), pl.col("path")
+    is_absolute = path.str.contains(r"^(?:[/\\]|[A-Za-z]:)")
+    return items.with_columns(path=pl.when(is_absolute).then(path).otherwise(pl.lit(folder + os.sep) + path))
 
 
 def _as_list(sources: "Source | Sequence[Source]") -> "Sequence[Source]":

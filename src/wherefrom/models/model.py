@@ -20,9 +20,9 @@ from wherefrom.models.locating import Located, locate_parts, with_tracks
 from wherefrom.models.methods import DEFAULT_METHOD, METHODS, Method, method_class
 from wherefrom.models.placing import place_items
 from wherefrom.models.position_tags import might_have_position_tags
-from wherefrom.models.problems import logger
 from wherefrom.models.requests import Request
 from wherefrom.models.resourcing import resources_for
+from wherefrom.problems import logger
 from wherefrom.storage.atomic import replacing_folder
 from wherefrom.storage.folders import open_folder, seal_folder
 from wherefrom.storage.swapping import undo_broken_swap

@@ -8,7 +8,7 @@ import polars as pl
 from wherefrom.errors import InputError
 from wherefrom.formats import Table, read_table
 from wherefrom.models.pandas_frames import is_pandas, to_polars
-from wherefrom.models.problems import ProblemLog
+from wherefrom.problems import ProblemLog
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,9 +11,9 @@ from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.methods import DEFAULT_METHOD, method_class
 from wherefrom.models.model import Model, load
 from wherefrom.models.position_tags import strip_position_tags
-from wherefrom.models.problems import logger
 from wherefrom.models.resourcing import resources_for
 from wherefrom.models.settings import checked_settings
+from wherefrom.problems import logger
 
 
 def train(

@@ -35,6 +35,16 @@ def read_photo(path: str) -> Metadata:
     return exif if xmp is iptc is NOTHING else merged([facts, xmp, iptc, exif])
 
 
+def largest_preview(path: str) -> tuple[bytes, int] | None:
+    """The picture that the camera put in a RAW file, and the file's EXIF orientation."""
+    with _opened(_mapped(path)) as image:
+        previews = exiv2.PreviewManager(image)
+        if not (listed := previews.getPreviewProperties()):
+            return None
+        turn = exiv2.orientation(image.exifData())
+        return bytes(previews.getPreviewImage(listed[-1]).data()), 1 if turn is None else turn.toInt64()
+
+
 def read_packet(packet: bytes) -> Metadata:
     """A sidecar's contents, or the XMP inside a video."""
     with _opened(packet) as image:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from wherefrom.formats.media.record import Metadata
-from wherefrom.formats.media.scan_cache import ScanCache, stamp_of
+from wherefrom.formats.media.scan_cache import ScanCache
 from wherefrom.progress import progress
+from wherefrom.storage.cache_table import stamp_of
 
 FileReader: TypeAlias = Callable[[str], Metadata]
 

@@ -22,7 +22,7 @@ _LONGEST_3GPP_TEXT = 65_536
 def read_video(file: IO[bytes], size: int) -> Metadata:
     file.seek(0)
     try:
-        with av.open(file, "r", format="mov", container_options=_OPTIONS, metadata_errors="replace") as video:
+        with av.open(file, "r", format="mov", container_options=_OPTIONS) as video:
             tags = dict(video.metadata)
     except (av.FFmpegError, ValueError) as error:
         raise InputError("damaged, cut short or not what its ending says") from error
