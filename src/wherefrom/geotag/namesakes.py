@@ -9,10 +9,10 @@ from pathlib import Path
 from wherefrom.formats.media.endings import is_media, split_name
 from wherefrom.formats.media.metadata import read_file
 from wherefrom.formats.media.record import Metadata
-from wherefrom.formats.media.scan_cache import stamp_of
 from wherefrom.formats.media.shots import Namesake, describe
 from wherefrom.formats.media.sidecars import sidecars_of
 from wherefrom.formats.media.walking import list_folder
+from wherefrom.storage.cache_table import stamp_of
 
 
 @dataclass(frozen=True)

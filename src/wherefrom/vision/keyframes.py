@@ -48,7 +48,8 @@ def _sampled(video: InputContainer, most: int) -> Iterator[av.VideoFrame]:
     if stream.cctx.width * stream.cctx.height > MAX_PIXELS:
         raise InputError(f"its frames have more than {MAX_PIXELS:,} pixels")
     start, length = (video.start_time or 0) / av.time_base, (video.duration or 0) / av.time_base
-    keyframe, onwards = None, iter(())
+    keyframe = None
+    onwards: Iterator[av.VideoFrame] = iter(())
     for moment in start + length * (np.arange(most) + 0.5) / most:
         # A later keyframe is the quick way on. Without one, frames are decoded from the last.
         if keyframe is None or _has_keyframe(stream, keyframe, moment):
@@ -76,7 +77,7 @@ def _has_keyframe(stream: av.VideoStream, after: float, until: float) -> bool:
 
 def _upright(frame: av.VideoFrame, side: int) -> Image.Image:
     scale = min(2 * side / min(frame.width, frame.height), 1)  # with room to cut bars off
-    picture: Image.Image = frame.to_image(  # type: ignore[no-untyped-call]
+    picture: Image.Image = frame.to_image(
         width=max(round(frame.width * scale), 1),
         height=max(round(frame.height * scale), 1),
         interpolation="AREA",
