@@ -73,9 +73,12 @@ class Bench:
         _report("Train on 8.5 million rows of YFCC100M text", self.train(file), file)
 
     def papers(self) -> None:
+        from wherefrom.evaluation.lineup import VISUAL_RUNS
         from wherefrom.models.methods import METHODS
 
         for method in list(METHODS)[1:]:
+            if method in VISUAL_RUNS:  # timed by benchmarks.visual_runs
+                continue
             cost = self.train(self.photos(), "--method", method) + self.locate(
                 self.queries(), "-m", self.model
             )

@@ -115,6 +115,7 @@ def test_a_paper_stands_for_its_methods_beside_fusion():
         "fusion",
         "irisa-basic",
         "irisa-weighted",
+        "irisa-visual",
         "popescu",
     ]
     assert {"fusion", "tavares-itf", "tavares-comb-concave", "davies", "popescu"} < set(

@@ -2,6 +2,8 @@
 
 import polars as pl
 import pytest
+from conftest import MADE_UP_PLACES
+from picture_files import saved, scene
 from polars.testing import assert_frame_equal
 
 import wherefrom
@@ -18,36 +20,62 @@ QUERIES = pl.DataFrame(
 )
 
 
+@pytest.fixture(scope="module")
+def with_pictures(tmp_path_factory):
+    """Gives rows a picture of the place that their first tag names."""
+    folder = tmp_path_factory.mktemp("contract")
+    paths = {tag: str(saved(scene(at), folder / f"{at}.png")) for at, tag in enumerate(MADE_UP_PLACES)}
+    return lambda rows: rows.with_columns(path=pl.col("tags").str.extract(r"\w+", 0).replace_strict(paths))
+
+
 @pytest.fixture(scope="module", params=METHODS)
-def model(request, geotagged):
-    return wherefrom.train(geotagged, method=request.param)
+def method(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def rows(method, geotagged, with_pictures):
+    """Training rows and queries. A visual run's have pictures."""
+    if getattr(method_class(method), "implies_pixels", False):
+        return with_pictures(geotagged.head(9)), with_pictures(QUERIES)
+    return geotagged, QUERIES
+
+
+@pytest.fixture
+def queries(rows):
+    return rows[1]
+
+
+@pytest.fixture(scope="module")
+def model(method, rows):
+    return wherefrom.train(rows[0], method=method)
 
 
 def test_it_has_the_name_it_is_registered_under(model):
     assert method_class(model.method).name == model.method
 
 
-def test_rows_keep_their_order(model):
-    placed = model.locate(QUERIES, always=True)
+def test_rows_keep_their_order(model, queries):
+    placed = model.locate(queries, always=True)
     assert placed["estimated_latitude"][:4].to_list() == pytest.approx([-33.86, 48.85, 35.01, 38.71], abs=0.1)
     assert placed["estimated_latitude"][4] is not None
-    assert_frame_equal(model.locate(QUERIES.reverse(), always=True), placed.reverse())
+    assert_frame_equal(model.locate(queries.reverse(), always=True), placed.reverse())
 
 
-@pytest.mark.parametrize("rows", [QUERIES.clear(), QUERIES[1], QUERIES[4]], ids=["none", "given", "blank"])
-def test_columns_and_types_are_the_same_with_nothing_to_place(model, rows):
-    placed = model.locate(rows, details=True)
-    assert placed.columns == [*QUERIES.columns, *ESTIMATE_COLUMNS, *DETAIL_COLUMNS]
-    assert placed.schema == model.locate(QUERIES, details=True).schema
-    assert len(placed) == len(rows)
+@pytest.mark.parametrize("chosen", [[], [1], [4]], ids=["none", "given", "blank"])
+def test_columns_and_types_are_the_same_with_nothing_to_place(model, queries, chosen):
+    placed = model.locate(queries[chosen] if chosen else queries.clear(), details=True)
+    assert placed.columns == [*queries.columns, *ESTIMATE_COLUMNS, *DETAIL_COLUMNS]
+    assert placed.schema == model.locate(queries, details=True).schema
+    assert len(placed) == len(chosen)
 
 
-def test_a_saved_model_answers_the_same_and_can_be_saved_over_itself(model, tmp_path):
+def test_a_saved_model_answers_the_same_and_can_be_saved_over_itself(model, queries, tmp_path):
     model.save(tmp_path / "model")
     wherefrom.load(tmp_path / "model").save(tmp_path / "model", overwrite=True)
     loaded = wherefrom.load(tmp_path / "model")
     assert loaded.method == model.method
-    assert_frame_equal(loaded.locate(QUERIES, details=True), model.locate(QUERIES, details=True))
+    assert_frame_equal(loaded.locate(queries, details=True), model.locate(queries, details=True))
 
 
 def test_the_command_places_a_lone_text(model, tmp_path, capsys):
@@ -58,13 +86,13 @@ def test_the_command_places_a_lone_text(model, tmp_path, capsys):
     assert placed["estimated_latitude"][0] == model.locate("holiday, quenvik").latitude
 
 
-def test_refitting_gives_the_same_however_the_rows_are_cut(model, geotagged):
-    batches = to_items(geotagged).frame.iter_slices(7)
+def test_refitting_gives_the_same_however_the_rows_are_cut(model, rows, queries):
+    batches = to_items(rows[0]).frame.iter_slices(7)
     refitted = wherefrom.Model(method_class(model.method).fit(batches))
-    assert_frame_equal(refitted.locate(QUERIES), model.locate(QUERIES))
+    assert_frame_equal(refitted.locate(queries), model.locate(queries))
 
 
-def test_fitting_again_leaves_the_first_model_alone(model, geotagged):
-    moved = wherefrom.train(geotagged.with_columns(-pl.col("latitude")), method=model.method)
-    assert moved.locate("zorblat").latitude == pytest.approx(-38.71, abs=0.1)
-    assert model.locate("zorblat").latitude == pytest.approx(38.71, abs=0.1)
+def test_fitting_again_leaves_the_first_model_alone(model, rows, queries):
+    moved = wherefrom.train(rows[0].with_columns(-pl.col("latitude")), method=model.method)
+    assert moved.locate(queries[3])["estimated_latitude"][0] == pytest.approx(-38.71, abs=0.1)
+    assert model.locate(queries[3])["estimated_latitude"][0] == pytest.approx(38.71, abs=0.1)

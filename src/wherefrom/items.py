@@ -46,6 +46,7 @@ ITEM_SCHEMA = pl.Schema(
         "accuracy": pl.Int8(),
         "latitude": pl.Float64(),
         "longitude": pl.Float64(),
+        "histogram": pl.List(pl.UInt32),  # of colours; it comes from feature files, never from a column
     }
 )
 # Outer spaces do no harm in prose, and trimming would copy it.

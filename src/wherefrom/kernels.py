@@ -56,6 +56,16 @@ def groups_of(first: Array) -> Array:
     return np.repeat(np.arange(len(first) - 1), first[1:] - first[:-1])
 
 
+def spans(starts: Array, lengths: Array) -> Array:
+    """The numbers of several ranges, end to end.
+
+    >>> spans(np.array([7, 2]), np.array([2, 3])).tolist()
+    [7, 8, 2, 3, 4]
+    """
+    first = offsets(lengths)
+    return np.asarray(np.arange(first[-1]) + np.repeat(starts - first[:-1], lengths))
+
+
 def runs(values: Array) -> tuple[Array, Array]:
     """The offsets of runs of equal values, and the run of each value."""
     opens = np.ones(len(values) + 1, np.bool_)

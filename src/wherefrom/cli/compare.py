@@ -11,7 +11,7 @@ from wherefrom.models.methods import METHODS
 
 _METHOD_HELP = (
     "Repeatable, or with commas. tavares or irisa runs a whole paper beside fusion. "
-    f"Default: all of {', '.join(METHODS)}."
+    f"Default: all of {', '.join(METHODS)}; the visual runs only if the rows have pictures or features."
 )
 
 
@@ -46,9 +46,11 @@ def compare(
     from wherefrom.evaluation import comparing
     from wherefrom.evaluation.report import PAGE_NAME
     from wherefrom.evaluation.report.measured import overview
+    from wherefrom.formats.reading import is_feature_file
     from wherefrom.storage.atomic import check_folder
 
     check_folder(output, overwrite=overwrite)
+    inputs = sorted(inputs, key=is_feature_file, reverse=True)  # so that the last is a table
     train, test = (inputs, None) if test_ids else (inputs[:-1], inputs[-1])
     comparison = comparing.compare(
         train,

@@ -9,11 +9,12 @@ import polars as pl
 
 from wherefrom.errors import InputError
 from wherefrom.evaluation.census import Census
-from wherefrom.evaluation.lineup import chosen_methods, settings_by_method
+from wherefrom.evaluation.lineup import chosen_methods, listed, settings_by_method
 from wherefrom.evaluation.provenance import record_inputs
 from wherefrom.evaluation.results import Comparison, Result
 from wherefrom.evaluation.trials import Bench, TrialError, temporary_bench
 from wherefrom.evaluation.truth import Truth
+from wherefrom.evaluation.visual_runs import Sights, left_out
 from wherefrom.models.by_id import read_ids
 from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.training import geotagged
@@ -39,6 +40,7 @@ def compare(
         train: A file or frame with positions, or a list of them.
         test: The same. Its positions are hidden from the methods.
         methods: Their names, or `tavares` or `irisa` for a whole paper beside `fusion`. All by default.
+            A visual run that is not named is left out unless both sides have pictures or features.
         settings: Values by `METHOD.NAME`, or by `PAPER.NAME` for each of a paper's methods.
         seed: For the confidence intervals, and for methods that draw at random.
         columns, tag_separator, positions: As for `Model.locate`.
@@ -50,16 +52,23 @@ def compare(
         raise InputError("Give either a test table or the ids of the test rows (--test-ids), and not both.")
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number of at least 0, not {seed!r}.")
-    changed = settings_by_method(chosen_methods(methods), settings or {})
+    named = None if methods is None else listed(methods)
+    changed = settings_by_method(chosen_methods(named), settings or {})
     reader = Reader(columns=columns, tag_separator=tag_separator, positions=positions, need_positions=True)
+    reader, train_tables = reader.set_features_apart(train)
+    in_training, in_test = Sights(), Sights()
     with temporary_bench() as bench:
         if test is not None:
-            truth = Truth.of(pl.concat(reader.stream(test)))
-            training = _stage(reader.stream(train), bench)
+            reader, test_tables = reader.set_features_apart(test)  # both sides' features serve both
+            truth = Truth.of(pl.concat(reader.stream(test_tables)))
+            training = _stage(in_training.watched(reader.stream(train_tables)), bench)
         elif test_ids is not None:
-            listed = _ListedRows(test_ids, (columns or {}).get("id"))
-            training = _stage(listed.set_aside(reader.stream(train)), bench)
-            truth = Truth.of(listed.items())
+            chosen = _ListedRows(test_ids, (columns or {}).get("id"))
+            training = _stage(in_training.watched(chosen.set_aside(reader.stream(train_tables))), bench)
+            truth = Truth.of(chosen.items())
+        in_test.add(truth.scored)
+        unseeing = left_out(changed, named or (), in_training.runs & in_test.runs)
+        changed = {method: values for method, values in changed.items() if method not in unseeing}
         files = {f"{m}.{n}": v for m, values in changed.items() for n, v in values.items() if _is_file(v)}
         sources = {"train" if test is not None else "train and test": train, "test": test}
         comparison = Comparison(

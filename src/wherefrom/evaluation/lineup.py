@@ -9,8 +9,14 @@ from wherefrom.models.settings import checked_settings, parse_settings, setting_
 
 # Each paper's methods start with its name. These are the other systems in its tables.
 _PAPERS = {"tavares": ("davies", "popescu"), "irisa": ()}
+# Each visual run, and the methods that are there only to be set beside it.
+VISUAL_RUNS = {"tavares-colour": ("tavares-top",), "irisa-visual": ()}
 
 _Value = TypeVar("_Value")
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return ",".join([names] if isinstance(names, str) else names).replace(",", " ").split()
 
 
 def chosen_methods(names: str | Iterable[str] | None) -> list[str]:
@@ -18,11 +24,11 @@ def chosen_methods(names: str | Iterable[str] | None) -> list[str]:
     if names is None:
         return list(METHODS)
     chosen = []
-    for name in ",".join([names] if isinstance(names, str) else names).replace(",", " ").split():
+    for name in listed(names):
         if name in _PAPERS:
             chosen += [DEFAULT_METHOD, *_family(name), *(each for each in _PAPERS[name] if each in METHODS)]
         elif name in METHODS:
-            chosen.append(name)
+            chosen += [*VISUAL_RUNS.get(name, ()), name]
         else:
             raise InputError(f"The method must be one of {', '.join([*METHODS, *_PAPERS])}, not {name!r}.")
     if not chosen:

@@ -8,10 +8,14 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
+import polars as pl
+
 from wherefrom.errors import InputError
+from wherefrom.formats import features
 from wherefrom.formats.blocks import Block, whole_lines
 from wherefrom.formats.compression import decompressed_chunks
 from wherefrom.formats.counting import counted
+from wherefrom.formats.histograms import Histograms
 from wherefrom.formats.media.endings import MEDIA_ENDINGS, SIDECAR_ENDING
 from wherefrom.formats.registry import POSITIONS, STANDARD_STREAM, by_content, by_ending, choose, split_ending
 from wherefrom.formats.table import Table
@@ -56,12 +60,30 @@ def read_batches(
 
 
 def is_position_file(path: str | Path) -> bool:
-    """Whether it is MediaEval's file of positions. A pipe is not looked at, as that would use it up."""
-    if not Path(path).is_file():
-        return False
+    """Whether it is MediaEval's file of positions."""
+    return (glimpse := _glimpse(path)) is not None and by_content(glimpse) is POSITIONS
+
+
+def is_feature_file(path: str | Path) -> bool:
+    """Whether it is one of MediaEval's files of visual features."""
+    return (glimpse := _glimpse(path)) is not None and features.recognise(glimpse.head())
+
+
+def read_features(
+    path: str | Path, advance: Callable[[int], None] = unshown
+) -> Iterator[tuple[pl.Series, Histograms, list[str]]]:
+    """Ids, their histograms and the problems, a block at a time."""
     with opened(path) as (stream, name):
-        glimpse = next(decompressed_chunks(stream, name, _GLIMPSE_BYTES), b"")
-    return by_content(Block(glimpse, name)) is POSITIONS
+        chunks = decompressed_chunks(counted(stream, advance), name, BLOCK_BYTES)
+        yield from features.parse(whole_lines(chunks, name))
+
+
+def _glimpse(path: str | Path) -> Block | None:
+    """A pipe is not looked at, as that would use it up."""
+    if not Path(path).is_file():
+        return None
+    with opened(path) as (stream, name):
+        return Block(next(decompressed_chunks(stream, name, _GLIMPSE_BYTES), b""), name)
 
 
 def _tables(

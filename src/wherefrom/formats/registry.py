@@ -11,6 +11,7 @@ import polars as pl
 from wherefrom.errors import InputError
 from wherefrom.formats import (
     delimited,
+    features,
     geojson,
     gpx,
     jsonl,
@@ -88,6 +89,7 @@ FORMATS = (
     Format(endings=(".xml",), read=video_xml.read, recognise=video_xml.recognise),
     Format(endings=(".run",), parse=run.LAYOUT.parse, write=run.write, recognise=run.recognise),
     POSITIONS,
+    Format(parse=features.refuse_as_table, recognise=features.recognise),
     Format(parse=mediaeval2013.METADATA.parse, recognise=mediaeval2013.METADATA.recognise),
     Format(parse=mediaeval2013.IDS.parse, recognise=mediaeval2013.IDS.recognise),
     Format(parse=mediaeval2012.PHOTOS.parse, recognise=mediaeval2012.PHOTOS.recognise),

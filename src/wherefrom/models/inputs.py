@@ -13,6 +13,7 @@ from wherefrom.formats import Table, gpx, is_position_file, read_batches
 from wherefrom.formats.media.metadata import printable_path
 from wherefrom.items import Habits, to_items
 from wherefrom.models.by_id import IdRules, Ids, read_ids
+from wherefrom.models.feature_files import FeatureFiles, set_features_apart
 from wherefrom.models.sources import Source, as_polars, read_whole
 from wherefrom.models.stacking import gathered, stacked
 from wherefrom.problems import ProblemLog
@@ -66,6 +67,8 @@ class Reader:
     """Keep just the rows with these ids."""
     without: "Ids | None" = None
     """Drop the rows with these ids."""
+    features: FeatureFiles | None = None
+    """Colour histograms, joined to the rows."""
 
     def read(self, sources: "Source | Sequence[Source]") -> Input:
         """All the sources as one, so that an owner's rows are context for each other across files."""
@@ -81,12 +84,14 @@ class Reader:
         """At least one. Files come in batches, and a frame comes whole."""
         with ProblemLog() as log:
             sources, tracks = _set_tracks_apart(sources, log)
-            reader, tables = self._set_positions_apart(sources)
+            reader, sources = self.set_features_apart(sources)
+            reader, tables = reader._set_positions_apart(sources)
             rules = reader._id_rules(log)
             with _reading_progress(tables) as advance:
                 for source in tables:
                     for part in reader._batches(source, log, advance):
                         items, kept = rules.apply(part.items)
+                        items = reader.features.joined(items) if reader.features else items
                         table = part.table and replace(part.table, id_column=self._id_column)
                         frame = part.frame
                         if kept is not None:
@@ -100,6 +105,17 @@ class Reader:
                         )
                         tracks = None  # they come once, with the first part
         rules.report()
+        if reader.features:
+            reader.features.report()
+
+    def set_features_apart(self, sources: "Source | Sequence[Source]") -> "tuple[Reader, Sequence[Source]]":
+        """A reader that joins the feature files among the sources, and the other sources."""
+        given = _as_list(sources)
+        others, files = set_features_apart(given) if len(given) > 1 else (given, [])
+        if not files:
+            return self, given
+        known = self.features.paths if self.features else []
+        return replace(self, features=FeatureFiles(list(dict.fromkeys([*known, *files])))), others
 
     def to_input(
         self, frame: pl.DataFrame, table: Table | None, log: ProblemLog, habits: Habits | None = None

@@ -22,10 +22,13 @@ METHODS = {
     "tavares-comb-bbox": ("wherefrom.papers.tavares.method", "CombBox"),
     "tavares-comb-convex": ("wherefrom.papers.tavares.method", "CombConvex"),
     "tavares-comb-concave": ("wherefrom.papers.tavares.method", "CombConcave"),
+    "tavares-top": ("wherefrom.papers.tavares.colour", "TopPhotos"),
+    "tavares-colour": ("wherefrom.papers.tavares.colour", "Colour"),
     "popescu": ("wherefrom.papers.popescu", "Popescu"),
     "davies": ("wherefrom.papers.davies", "Davies"),
     "irisa-basic": ("wherefrom.papers.irisa.basic", "IrisaBasic"),
     "irisa-weighted": ("wherefrom.papers.irisa.weighted", "IrisaWeighted"),
+    "irisa-visual": ("wherefrom.papers.irisa.visual", "IrisaVisual"),
 }
 
 DETAIL_COLUMNS = ("place_id", "place_town", "place_region", "place_country")

@@ -24,10 +24,16 @@ class PaperMethod(ABC, Generic[_Settings, _Learned]):
     Settings: ClassVar[type[MethodSettings]]
     Learned: ClassVar[type[Any]]  # a record of arrays, as `write_record` takes
     reads_only_tags: ClassVar[bool] = True
+    implies_pixels: ClassVar[bool] = False
 
     def __init__(self, settings: _Settings, learned: _Learned) -> None:
         self.settings = settings
         self.learned = learned
+
+    @property
+    def uses_pixels(self) -> bool:
+        """Whether this model looks at the pictures of the rows that it places."""
+        return self.implies_pixels
 
     @classmethod
     @abstractmethod

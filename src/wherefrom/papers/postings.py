@@ -53,16 +53,6 @@ class Postings:
         return [frozen(np.concatenate(parts)) for parts in zip(*in_threads(work, runs), strict=True)]
 
 
-def spans(starts: Array, lengths: Array) -> Array:
-    """The numbers of several ranges, end to end.
-
-    >>> spans(np.array([7, 2]), np.array([2, 3])).tolist()
-    [7, 8, 2, 3, 4]
-    """
-    first = offsets(lengths)
-    return np.asarray(np.arange(first[-1]) + np.repeat(starts - first[:-1], lengths))
-
-
 def sums(values: Array, first: Array) -> Array:
     """The total of each group, along the first axis. An empty group gives zero."""
     filled = first[1:] > first[:-1]

@@ -17,7 +17,10 @@ MAX_PIXELS = 250_000_000
 
 # Playlists and the like are left out, since they make FFmpeg open other files and addresses.
 _OPTIONS = {"format_whitelist": "mov,avi,flv,matroska,mpeg,mpegts,asf"}
-_MOST_DECODED = 30  # on the way from a keyframe to the moment wanted
+# A seek in these lands on any frame, and nothing can be decoded from there until the next keyframe.
+_UNINDEXED = ("mpegts", "mpeg", "flv")
+# On the way from a keyframe to the moment wanted: that many frames, or smaller ones with as many pixels.
+_MOST_DECODED, _FULL_HD = 30, 1920 * 1080
 _BLACK = 20  # out of 255
 _FLAT, _ALIKE = 4.0, 6.0  # a spread of levels, and a mean difference between two frames' thumbnails
 
@@ -25,8 +28,7 @@ _FLAT, _ALIKE = 4.0, 6.0  # a spread of levels, and a mean difference between tw
 def keyframes(file: IO[bytes], side: int, most: int) -> list[Image.Image]:
     """Spread evenly, upright and without black bars. Blank frames and repeats are left out."""
     try:
-        with av.open(file, "r", container_options=_OPTIONS) as video:
-            frames = [_upright(frame, side) for frame in _sampled(video, most)]
+        frames = _frames(file, side, most, may_seek=True) or _frames(file, side, most, may_seek=False)
     except (av.FFmpegError, ValueError) as error:
         if isinstance(error, InputError):
             raise
@@ -41,29 +43,38 @@ def keyframes(file: IO[bytes], side: int, most: int) -> list[Image.Image]:
     return [frame for frame, _ in kept] or frames[:1]
 
 
-def _sampled(video: InputContainer, most: int) -> Iterator[av.VideoFrame]:
+def _frames(file: IO[bytes], side: int, most: int, *, may_seek: bool) -> list[Image.Image]:
+    file.seek(0)
+    with av.open(file, "r", container_options=_OPTIONS) as video:
+        return [_upright(frame, side) for frame in _sampled(video, most, may_seek)]
+
+
+def _sampled(video: InputContainer, most: int, may_seek: bool) -> Iterator[av.VideoFrame]:
     stream = video.streams.best("video")
     if not isinstance(stream, av.VideoStream):
         raise InputError("it has no picture")
-    if stream.cctx.width * stream.cctx.height > MAX_PIXELS:
+    if (pixels := stream.cctx.width * stream.cctx.height) > MAX_PIXELS:
         raise InputError(f"its frames have more than {MAX_PIXELS:,} pixels")
     start, length = (video.start_time or 0) / av.time_base, (video.duration or 0) / av.time_base
-    keyframe = None
-    onwards: Iterator[av.VideoFrame] = iter(())
+    reach = _MOST_DECODED * max(_FULL_HD // max(pixels, 1), 1)
+    keyframe, onwards = None, video.decode(stream)
     for moment in start + length * (np.arange(most) + 0.5) / most:
         # A later keyframe is the quick way on. Without one, frames are decoded from the last.
-        if keyframe is None or _has_keyframe(stream, keyframe, moment):
+        if may_seek and (keyframe is None or _has_keyframe(stream, keyframe, moment)):
             with suppress(av.FFmpegError):  # a lone frame leaves nothing to seek to
                 video.seek(int(moment * av.time_base))
             onwards = video.decode(stream)
-            if (frame := next(onwards, None)) is None:
+            if (frame := next(onwards, None)) is not None:
+                keyframe = frame.time or 0
+                yield frame
+                continue
+            if video.format.name not in _UNINDEXED:
                 raise InputError("damaged or cut short")
-            keyframe = frame.time or 0
-        else:
-            frame = None
-            for frame in islice(onwards, _MOST_DECODED):
-                if (frame.time or 0) >= moment:
-                    break
+            return
+        frame = None
+        for frame in islice(onwards, reach):
+            if (frame.time or 0) >= moment:
+                break
         if frame is not None:
             yield frame
 

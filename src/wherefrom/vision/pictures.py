@@ -10,6 +10,7 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from wherefrom.errors import InputError
+from wherefrom.formats.media.boxes import boxes
 from wherefrom.formats.media.endings import RAW_ENDINGS, split_name
 from wherefrom.formats.media.images import largest_preview
 from wherefrom.formats.media.wholeness import is_cut_short
@@ -36,11 +37,12 @@ def frames_of(path: str, side: int, most: int = KEYFRAMES) -> list[Image.Image]:
     if not Path(path).is_file():
         raise InputError("there is no such file")
     try:
+        if not (size := Path(path).stat().st_size):
+            raise InputError("it is empty")
         with Path(path).open("rb") as file:
             if ending in _VIDEO_ENDINGS:
-                if is_cut_short(file, Path(path).stat().st_size):
+                if is_cut_short(file, size):
                     raise InputError("cut short")
-                file.seek(0)
                 return [shrunk(frame, side) for frame in keyframes(file, side, most)]
             if ending not in RAW_ENDINGS:
                 return [picture_of(file, side)]
@@ -58,7 +60,7 @@ def picture_of(file: IO[bytes], side: int, orientation: int | None = None) -> Im
             raise Image.DecompressionBombError
         picture.draft("RGB", (side, side))  # a JPEG decodes many times quicker at a fraction of its size
         picture.load()
-        orientation = orientation or _orientation(picture)
+        orientation = orientation or _orientation(picture, file)
         picture = shrunk(_as_rgb(picture), side)
     except Image.DecompressionBombError:
         raise InputError(f"it has more than {MAX_PIXELS:,} pixels") from None
@@ -80,11 +82,19 @@ def shrunk(picture: Image.Image, side: int) -> Image.Image:
     return picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2.0)
 
 
-def _orientation(picture: Image.Image) -> int:
-    # HEIF is turned as it is decoded. A file that is still on its side had the turn in EXIF alone.
+def _orientation(picture: Image.Image, file: IO[bytes]) -> int:
+    # HEIF is turned as it is decoded, unless the file has its turn in EXIF alone.
     turn = picture.info.get("original_orientation")
-    is_on_its_side = turn in (5, 6, 7, 8) and picture.width > picture.height
-    return int(turn) if turn and is_on_its_side else picture.getexif().get(_ORIENTATION, 1)
+    return int(turn) if turn and not _turns_itself(file) else picture.getexif().get(_ORIENTATION, 1)
+
+
+def _turns_itself(heif: IO[bytes]) -> bool:
+    start, end = 0, heif.seek(0, io.SEEK_END)
+    for kind, version_bytes in ((b"meta", 4), (b"iprp", 0), (b"ipco", 0)):
+        found = (box for box in boxes(heif, start, end) if box.kind == kind)
+        _, start, end = next(found, (kind, 0, 0))
+        start += version_bytes
+    return any(box.kind in (b"irot", b"imir") for box in boxes(heif, start, end))
 
 
 def _as_rgb(picture: Image.Image) -> Image.Image:

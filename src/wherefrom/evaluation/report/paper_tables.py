@@ -24,6 +24,7 @@ class _Layout:
     published: Mapping[str, str]
     note: str = ""
     row_a_method: bool = False
+    needs: str | None = None  # a method without which the table says nothing
 
 
 _TAVARES_2 = _Layout(
@@ -40,6 +41,15 @@ _TAVARES_2 = _Layout(
         "tavares-comb-convex": "9.80 20.34 30.98 2318 629",
         "tavares-comb-concave": "2.28 6.30 14.30 3034 1951",
     },
+)
+_TAVARES_3 = _Layout(
+    "tavares-table-3",
+    "Tavares, Table 3: with and without the colour histogram",
+    _MEDIAEVAL_2013,
+    (1, 10, 100, _MEAN, _MEDIAN),
+    {"tavares-top": "10.83 21.05 30.35 2453 747", "tavares-colour": "9.37 19.62 32.27 2700 880"},
+    "The first is its convex-hull column, read here as the same top 100 photos without their colours.",
+    needs="tavares-colour",
 )
 _TAVARES_4 = _Layout(
     "tavares-table-4",
@@ -102,9 +112,9 @@ def data_tables(comparison: Comparison) -> tuple[Table, Table]:
 def accuracy_tables(comparison: Comparison) -> Iterator[tuple[Table, Table]]:
     """Each has the paper's methods that ran, and then `fusion` or whatever else belongs to no paper."""
     others = [name for name in comparison.results if name == DEFAULT_METHOD or name not in METHODS]
-    for layout in (_TAVARES_2, _TAVARES_4, _IRISA_1):
+    for layout in (_TAVARES_2, _TAVARES_3, _TAVARES_4, _IRISA_1):
         names = [*(name for name in layout.published if name in comparison.results), *others]
-        if names:
+        if names and layout.needs in (None, *names):
             ours = {n: [_measure(comparison.results[n].scores, m) for m in layout.measures] for n in names}
             theirs = {name: _as_printed(figures) for name, figures in layout.published.items()}
             yield _laid_out(layout, ours, published=False), _laid_out(layout, theirs, published=True)

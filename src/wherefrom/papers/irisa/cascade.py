@@ -12,7 +12,6 @@ from scipy import sparse
 
 from wherefrom.kernels import Array, in_threads
 from wherefrom.papers.answers import Answers
-from wherefrom.papers.base import PaperMethod
 from wherefrom.papers.corpus import Corpus, owner_keys
 from wherefrom.papers.irisa.cleaning import cleaned_tags, home_town_tags
 from wherefrom.papers.irisa.contacts import read_contacts
@@ -23,6 +22,7 @@ from wherefrom.papers.irisa.settings import IrisaSettings
 from wherefrom.papers.irisa.tag_sets import distinct_sets
 from wherefrom.papers.irisa.towns import town_items
 from wherefrom.papers.irisa.training_tags import TrainingTags
+from wherefrom.papers.irisa.visual import PRIOR, STEP, Seeing
 from wherefrom.papers.vocabulary import Vocabulary
 from wherefrom.sphere import positions
 from wherefrom.tag_lists import NO_TAGS
@@ -50,7 +50,7 @@ _Settings = TypeVar("_Settings", bound=IrisaSettings)
 _Index = TypeVar("_Index", bound=TagIndex)
 
 
-class Cascade(PaperMethod[_Settings, Any], Generic[_Settings, _Index]):
+class Cascade(Seeing[_Settings], Generic[_Settings, _Index]):
     """`Learned` holds `vectors`, `prior`, `people`, and an index each for `machine_tags` and `tags`."""
 
     @classmethod
@@ -63,9 +63,10 @@ class Cascade(PaperMethod[_Settings, Any], Generic[_Settings, _Index]):
         """The point, or `NOWHERE`, for each row of a boolean matrix of queries by the index's tags."""
 
     def steps(self, given: pl.DataFrame) -> Mapping[str, Step]:
-        """By the name that `estimated_by` shows, in order. The prior follows, so a subclass can append."""
+        """By the name that `estimated_by` shows, in order. The prior follows."""
         model = self.learned
         usual = "the owner's most frequent position"
+        visual: dict[str, Step] = {STEP: lambda rows: Found(*self._matcher.placed(rows["path"]))}
         return {
             "machine tags": lambda rows: self._by_tags(model.machine_tags, rows, rows["machine_tags"]),
             "tags": lambda rows: self._by_tags(model.tags, rows, rows["tags"]),
@@ -77,6 +78,7 @@ class Cascade(PaperMethod[_Settings, Any], Generic[_Settings, _Index]):
                 "the medoid of the contacts' usual positions",
             ),
             "home town": lambda rows: self._by_tags(model.tags, rows, home_town_tags(rows["hometown"])),
+            **(visual if self.uses_pixels else {}),
         }
 
     @classmethod
@@ -108,7 +110,7 @@ class Cascade(PaperMethod[_Settings, Any], Generic[_Settings, _Index]):
     def answer(self, queries: pl.DataFrame, given: pl.DataFrame) -> Answers:
         vectors = np.repeat(self.learned.vectors[self.learned.prior], queries.height, axis=0)
         steps = pl.repeat("prior", queries.height, eager=True)
-        evidence = pl.repeat("the medoid of all training positions", queries.height, eager=True)
+        evidence = pl.repeat(PRIOR, queries.height, eager=True)
         waiting = np.arange(queries.height)
         for name, step in self.steps(given).items():
             found = step(queries[waiting])

@@ -1,4 +1,4 @@
-"""The settings of both methods. Those that the paper states default to its values."""
+"""The settings of the three methods. Those that the paper states default to its values."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +7,19 @@ from wherefrom.papers.settings import MethodSettings, bounded
 
 
 @dataclass(frozen=True, kw_only=True)
-class IrisaSettings(MethodSettings):
+class VisualSettings(MethodSettings):
+    words: int = bounded(256, least=1, most=1024)
+    dimensions: int = bounded(256, least=1, most=4096)
+    code_bytes: int = bounded(64, least=1, most=4096)
+    candidates: int = bounded(10, least=1, most=1000)
+    least_share: float = bounded(0.7, least=0, most=1)
+    sample_frames: int = bounded(2048, least=1, most=20_000)
+    seed: int = bounded(0, least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class IrisaSettings(VisualSettings):
+    pixels: bool = False
     stop_words: bool = True
     machine_tags: bool = True
     spread_pairs: int = bounded(4096, least=1, most=10**8)

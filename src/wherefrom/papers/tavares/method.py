@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property, partial
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,19 +23,33 @@ from wherefrom.sphere import positions, unit_vectors
 _BATCH_ROWS = 2048
 
 
-class Tavares(PaperMethod[TavaresSettings, Tables]):
-    Learned = Tables
+class Search(NamedTuple):
+    """The queries that one step answers."""
+
+    rows: Array
+    own_tags: sparse.csr_array  # of each of them
+    tags: sparse.csr_array  # sets to search with, none of them empty
+    which: Array  # each query's set
+
+
+class Tavares(PaperMethod[TavaresSettings, Any]):
+    Learned: ClassVar[type[Any]] = Tables
     uses_itf: ClassVar[bool]
     shape: ClassVar[Literal["box", "hull"] | None]
 
+    @property
+    def tables(self) -> Tables:
+        tables: Tables = self.learned
+        return tables
+
     @classmethod
-    def learn(cls, batches: Iterable[pl.DataFrame], settings: TavaresSettings) -> Tables:
-        corpus = _corpus(accurate_enough(batches, settings.min_accuracy), settings)
+    def learn(cls, batches: Iterable[pl.DataFrame], settings: TavaresSettings) -> Any:
+        corpus = corpus_of(accurate_enough(batches, settings.min_accuracy), settings)
         return Tables.of(corpus, settings, cls._measure(settings))
 
     def answer(self, queries: pl.DataFrame, given: pl.DataFrame) -> Answers:
-        tables, rows = self.learned, queries.height
-        corpus = _corpus([queries, given], self.settings)
+        tables, rows = self.tables, queries.height
+        corpus = corpus_of([queries, given], self.settings)
         matches = with_clusters(tables.vocabulary.match(corpus.tags), tables.cluster, tables.vocabulary.size)
 
         vectors, waiting = np.tile(tables.prior, (rows, 1)), np.arange(rows)
@@ -46,11 +60,11 @@ class Tavares(PaperMethod[TavaresSettings, Tables]):
             has_tags = np.diff(tags.indptr) > 0
             answered, waiting = waiting[has_tags[which]], waiting[~has_tags[which]]
             if len(answered):
-                found, names = self._midpoints(tags[has_tags])
                 which = offsets(has_tags)[which[has_tags[which]]]
-                vectors[answered] = found[which]
+                search = Search(answered, matches[answered], tags[has_tags], which)
+                vectors[answered], names = self._placed(search, queries)
                 steps.scatter(answered, step)
-                evidence.scatter(answered, names.gather(which))
+                evidence.scatter(answered, names)
         return Answers(*positions(vectors), steps, evidence)
 
     def _steps(self) -> list[str]:
@@ -61,31 +75,34 @@ class Tavares(PaperMethod[TavaresSettings, Tables]):
         self, step: str, rows: Array, matches: sparse.csr_array, owner: Array
     ) -> tuple[sparse.csr_array, Array]:
         """Sets of tags to search with, and which of them is each row's."""
-        size = self.learned.vocabulary.size
+        size = self.tables.vocabulary.size
         if step == "owner's tags":
             owners, which = np.unique(owner[rows], return_inverse=True)
-            trained, beside = self.learned.owner_tags, OwnerTags.of(owner, matches)
+            trained, beside = self.tables.owner_tags, OwnerTags.of(owner, matches)
             return trained.tags_of(owners, size) + beside.tags_of(owners, size), which
         tags = matches[rows]
         if step == "local tags" and isinstance(self.settings, AreaSettings):
-            local = self.learned.area_km2[tags.indices] <= self.settings.max_area_km2
+            local = self.tables.area_km2[tags.indices] <= self.settings.max_area_km2
             tags = incidence(offsets(local)[tags.indptr], tags.indices[local], size)
         return tags, np.arange(len(rows))
 
-    def _midpoints(self, tags: sparse.csr_array) -> tuple[Array, pl.Series]:
+    def _placed(self, search: Search, queries: pl.DataFrame) -> tuple[Array, pl.Series]:
+        """A vector and evidence for each of the search's rows."""
+        tags = search.tags
+
         def place(start: int) -> tuple[Array, pl.Series]:
             batch = tags[start : start + _BATCH_ROWS]
-            vectors, pulls = midpoints(batch, self._log_weight, self.learned, self.settings.top_photos)
-            return vectors, self.learned.vocabulary.evidence(batch, pulls)
+            vectors, pulls = midpoints(batch, self._log_weight, self.tables, self.settings.top_photos)
+            return vectors, self.tables.vocabulary.evidence(batch, pulls)
 
         vectors, names = zip(*in_threads(place, range(0, tags.shape[0], _BATCH_ROWS)), strict=True)
-        return np.concatenate(vectors), pl.concat(names)
+        return np.concatenate(vectors)[search.which], pl.concat(names).gather(search.which)
 
     @cached_property
     def _log_weight(self) -> Array:
         """With no shape every area is zero, which leaves itf alone."""
-        log_itf = np.log(self.learned.itf) if self.uses_itf else 0.0
-        return np.asarray(log_itf - np.sqrt(self.learned.area_km2))
+        log_itf = np.log(self.tables.itf) if self.uses_itf else 0.0
+        return np.asarray(log_itf - np.sqrt(self.tables.area_km2))
 
     @classmethod
     def _measure(cls, settings: TavaresSettings) -> Measure | None:
@@ -99,7 +116,7 @@ class Tavares(PaperMethod[TavaresSettings, Tables]):
         )
 
 
-def _corpus(batches: Iterable[pl.DataFrame], settings: TavaresSettings) -> Corpus:
+def corpus_of(batches: Iterable[pl.DataFrame], settings: TavaresSettings) -> Corpus:
     return Corpus.of(batches, {"tags": partial(vocabulary_forms, settings=settings)})
 
 

@@ -28,3 +28,13 @@ class AreaSettings(TavaresSettings):
 @dataclass(frozen=True, kw_only=True)
 class ConcaveSettings(AreaSettings):
     concave_ratio: float = bounded(0.0, least=0, most=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopSettings(AreaSettings):
+    top_photos: int = bounded(100, least=1, most=1_000_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColourSettings(TopSettings):
+    colour_scale: float = bounded(1.0, above=0, most=1e6)

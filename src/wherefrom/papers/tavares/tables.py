@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wherefrom.kernels import Array, offsets
+from wherefrom.kernels import Array, offsets, spans
 from wherefrom.keys import KeyIndex
 from wherefrom.papers.corpus import NO_OWNER, Corpus, Tagging, incidence
-from wherefrom.papers.postings import Postings, spans, sums
+from wherefrom.papers.postings import Postings, sums
 from wherefrom.papers.tavares.outliers import inliers
 from wherefrom.papers.tavares.settings import TavaresSettings
 from wherefrom.papers.vocabulary import Vocabulary
