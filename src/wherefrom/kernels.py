@@ -1,10 +1,10 @@
 """How loops are compiled and spread over the cores."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
@@ -64,6 +64,24 @@ def spans(starts: Array, lengths: Array) -> Array:
     """
     first = offsets(lengths)
     return np.asarray(np.arange(first[-1]) + np.repeat(starts - first[:-1], lengths))
+
+
+class Runs(NamedTuple):
+    """Arrays of any lengths, end to end."""
+
+    first: Array  # offsets
+    rows: Array
+
+    @classmethod
+    def of(cls, arrays: Sequence[Array]) -> "Runs":
+        return cls(offsets(np.array([len(each) for each in arrays])), np.concatenate(arrays))
+
+    def run(self, number: int) -> Array:
+        return self.rows[self.first[number] : self.first[number + 1]]
+
+    def take(self, numbers: Array) -> "Runs":
+        lengths = self.first[numbers + 1] - self.first[numbers]
+        return Runs(offsets(lengths), self.rows[spans(self.first[numbers], lengths)])
 
 
 def runs(values: Array) -> tuple[Array, Array]:

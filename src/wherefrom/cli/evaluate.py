@@ -25,6 +25,8 @@ def evaluate(
         str | None, typer.Option("--predictions", metavar="FILE", help="Score this table of estimates.")
     ] = None,
     always: options.Always = False,
+    pixels: options.Pixels = False,
+    network: options.Network = None,
     hide: Annotated[
         Hide | None,
         typer.Option(
@@ -57,6 +59,8 @@ def evaluate(
         model=model,
         predictions=predictions,
         always=always,
+        pixels=pixels,
+        network=network,
         hide=hide.value if hide else None,
         seed=seed,
         columns=columns,

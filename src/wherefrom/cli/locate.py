@@ -25,6 +25,8 @@ def locate(
         typer.Option("-o", "--output", metavar="OUT", help="A file to write. Its ending picks the format."),
     ] = None,
     always: options.Always = False,
+    pixels: options.Pixels = False,
+    network: options.Network = None,
     details: options.Details = False,
     within: options.Within = None,
     alternatives: Annotated[
@@ -56,6 +58,8 @@ def locate(
         check_target(output, overwrite=overwrite)
     request = Request(
         always=always,
+        pixels=pixels,
+        network=network,
         details=details,
         within=within,
         alternatives=alternatives,

@@ -32,6 +32,13 @@ ModelFolder = Annotated[
     Path | None,
     typer.Option("-m", "--model", metavar="MODEL", help="A trained model. Default: the gazetteer alone."),
 ]
+Network = Annotated[
+    str | None,
+    typer.Option("--network", metavar="NAME", help="A SigLIP network for --pixels: a folder or a hub name."),
+]
+Pixels = Annotated[
+    bool, typer.Option("--pixels", help="Look at the pictures too. Slow, and downloads a network once.")
+]
 Only = Annotated[
     Path | None, typer.Option("--only", metavar="IDS", help="Keep just the rows whose id is in this file.")
 ]

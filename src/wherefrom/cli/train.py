@@ -18,6 +18,8 @@ def train(
     method: Annotated[
         str, typer.Option("--method", metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
     ] = DEFAULT_METHOD,
+    pixels: options.Pixels = False,
+    network: options.Network = None,
     setting: options.Settings = None,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
@@ -48,6 +50,8 @@ def train(
         positions=positions,
         only=only,
         without=without,
+        pixels=settings.pop("pixels", False) or pixels,
+        network=network,
         add_to=output if add else None,
         memory=memory,
         scratch=scratch,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,7 +35,7 @@ class HiddenDays:
         self._shuffled = days.gather(np.random.default_rng(abs(seed)).permutation(len(days)))
         self.days, self.rounds = len(days), min(len(days), ROUNDS)
 
-    def estimates(self, model: Model, tracks: pl.DataFrame | None, *, always: bool) -> pl.DataFrame:
+    def estimates(self, model: Model, tracks: pl.DataFrame | None, **request: Any) -> pl.DataFrame:
         """A row for each item. Each that has a position is placed in the round that hides its day."""
         blank = pl.DataFrame(schema=dict.fromkeys(_ESTIMATE, pl.Float64))
         estimates = blank.clear(self._truth.items.height)
@@ -42,7 +43,7 @@ class HiddenDays:
         for first in range(self.rounds):
             days = self._shuffled.gather_every(self.rounds, first).implode()
             is_hidden = self._item_days.is_in(days) & has_position
-            placed = model.place(self._truth.hidden(is_hidden), always=always, tracks=_without(tracks, days))
+            placed = model.place(self._truth.hidden(is_hidden), tracks=_without(tracks, days), **request)
             estimates = estimates.select(
                 pl.when(is_hidden).then(placed[name]).otherwise(name).alias(name) for name in _ESTIMATE
             )

@@ -15,6 +15,7 @@ from wherefrom.evaluation.trials import temporary_bench
 from wherefrom.evaluation.truth import IS_MEDIA, Truth
 from wherefrom.models.inputs import Ids, Input, Reader, Source
 from wherefrom.models.model import Model, load
+from wherefrom.models.requests import pixel_keywords
 from wherefrom.storage.atomic import check_folder
 
 
@@ -24,6 +25,8 @@ def evaluate(
     model: Model | str | os.PathLike[str] | None = None,
     predictions: "Source | None" = None,
     always: bool = False,
+    pixels: bool = False,
+    network: str | os.PathLike[str] | None = None,
     hide: Literal["days", "all"] | None = None,
     seed: int = 0,
     columns: Mapping[str, str] | None = None,
@@ -46,7 +49,7 @@ def evaluate(
         seed: Decides which days are hidden together.
         columns: Our column names mapped to those of `truth`.
         tag_separator: What separates tags in a cell, if not what it seems to be.
-        positions, only, without: As for `Model.locate`.
+        pixels, network, positions, only, without: As for `Model.locate`.
         report: A folder in which to write the report that `compare` gives.
         overwrite: Replace an earlier report.
 
@@ -55,8 +58,9 @@ def evaluate(
     >>> evaluate(truth).within_km[10]
     0.5
     """
-    if predictions is not None and (model is not None or always):
-        raise InputError("Predictions are scored as they are. Leave out the model and --always.")
+    looking = pixel_keywords(pixels, network)
+    if predictions is not None and (model is not None or always or looking):
+        raise InputError("Predictions are scored as they are. Leave out the model, --always and --pixels.")
     if hide not in ("days", "all", None):
         raise InputError(f"hide must be 'days' or 'all', not {hide!r}.")
     if predictions is not None and hide == "days":
@@ -76,9 +80,11 @@ def evaluate(
         locator = locator or Model()
         if hide == "days" or (hide is None and _is_library(truth, rows)):
             days = HiddenDays(test, seed)
-            result = Result(*test.errors_and_radii(days.estimates(locator, rows.tracks, always=always)))
-        elif report is None or rows.tracks is not None:
-            estimates = locator.place(test.hidden(), always=always, tracks=rows.tracks)
+            result = Result(
+                *test.errors_and_radii(days.estimates(locator, rows.tracks, always=always, **looking))
+            )
+        elif report is None or looking or rows.tracks is not None:
+            estimates = locator.place(test.hidden(), always=always, tracks=rows.tracks, **looking)
             result = Result(*test.errors_and_radii(estimates))
         else:
             result = _measured(model, test, always=always)

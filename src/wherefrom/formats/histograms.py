@@ -35,8 +35,7 @@ class Histograms(NamedTuple):
         return Histograms(offsets(lengths), self.entry[spans(self.first[wanted], lengths)])
 
 
-def packed(levels: Array) -> Histograms:
-    """From a row of whole numbers up to `PEAK` for each photo."""
-    row, bin_ = np.nonzero(levels)
-    entry = bin_.astype(np.uint32) << LEVEL_BITS | levels[row, bin_].astype(np.uint32)
-    return Histograms(offsets(np.count_nonzero(levels, axis=1)), entry)
+def entries_of(levels: Array) -> Array:
+    """From one photo's whole numbers up to `PEAK`."""
+    filled = np.flatnonzero(levels)
+    return np.asarray(filled << LEVEL_BITS | levels[filled], np.uint32)

@@ -12,6 +12,7 @@ from wherefrom.fusion.ranker import merit
 from wherefrom.kernels import Array
 
 NO_CHANCE = -20.0  # the logits of an empty slot
+SEARCHED_PICTURE = 2
 _NEAR_KM, _FINE_RADII = 2.5, 3
 _APART_KM = 15.0
 
@@ -23,7 +24,7 @@ class Answers(NamedTuple):
     place: Array
     logits: Array  # along the last axis, one for each of RANKED_RADII_KM
     is_answered: Array
-    has_text: Array
+    searched: Array  # 0 for nothing, 1 for a text, or SEARCHED_PICTURE
     source: Array  # of objects
     evidence: Array
 

@@ -10,7 +10,14 @@ from wherefrom.gazetteer import Gazetteer
 from wherefrom.kernels import Array
 from wherefrom.sphere import positions
 
-_NO_ANSWER = np.array(["no text to go on", "nothing in the text points to a place"], object)
+_NO_ANSWER = np.array(
+    [
+        "no text to go on",
+        "nothing in the text points to a place",
+        "neither the text nor the picture points to a place",
+    ],
+    object,
+)
 _LEAST_PROBABILITY = 0.02
 _WIDEST_ALTERNATIVE_KM = 500.0
 
@@ -39,7 +46,7 @@ def estimates(
             column("radius_km", _rounded_up(radius_km)),
             name,
             column("estimated_by", answers.source),
-            column("evidence", answers.evidence, _NO_ANSWER[answers.has_text.astype(int)]),
+            column("evidence", answers.evidence, _NO_ANSWER[answers.searched]),
             *parts,
         ]
     )

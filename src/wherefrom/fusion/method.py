@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -20,20 +20,27 @@ from wherefrom.fusion.network import read_networks
 from wherefrom.fusion.owner.companions import Companions
 from wherefrom.fusion.owner.photos import NOBODY, Photos
 from wherefrom.fusion.owner.second_pass import by_owner
+from wherefrom.fusion.pixels.album import Album, chosen_network
 from wherefrom.fusion.sources.names import GazetteerSource
 from wherefrom.fusion.sources.prior import PriorSource
 from wherefrom.fusion.sources.terms import TermSource
 from wherefrom.fusion.text_pass import SHORTLIST, by_text
 from wherefrom.gazetteer.area import Area, named_area
 from wherefrom.kernels import Array, in_threads
+from wherefrom.problems import logger
 from wherefrom.progress import progress
 from wherefrom.resources import Resources
 from wherefrom.sphere import positions
 from wherefrom.storage.records import read_record
 
+if TYPE_CHECKING:
+    from wherefrom.fusion.pixels.looking import Looker
+
 BATCH_ROWS = 3072
 _MOST_ON_A_TRACK = 50  # owners
 _WORTH_A_BAR = 8  # batches
+_NO_PICTURES = "There is no picture to look at: none of the rows to place has a path."
+_NOT_ASKED = "This model was trained on pictures too. Add --pixels to use them."
 
 _shipped_networks = functools.cache(read_networks)
 
@@ -68,9 +75,9 @@ def companions_of(
 class Fusion:
     name: ClassVar[str] = "fusion"
 
-    def __init__(self, *stored: Stored) -> None:
+    def __init__(self, *stored: Stored, albums: Sequence[Album] = ()) -> None:
         """What was trained comes first, then any rows given beside the query."""
-        self._stored = stored
+        self._stored, self._albums, self._has_reminded = stored, albums, False
 
     @classmethod
     def fit(
@@ -79,24 +86,54 @@ class Fusion:
         *,
         resources: Resources | None = None,
         base: "Fusion | None" = None,
+        pixels: bool = False,
+        network: str | None = None,
     ) -> Self:
         """With `base`, the result is as if its rows had been among the batches."""
-        return cls(learn(batches, resources, base._stored[0] if base and base._stored else None))
+        earlier, albums = (base._stored[:1], base._albums[:1]) if base else ((), ())
+        if not pixels:
+            if albums:
+                logger.warning("The model keeps its pictures. The new rows' are added only with --pixels.")
+            return cls(learn(batches, resources, *earlier), albums=albums)
+        files = chosen_network(network, albums)
+        from wherefrom.fusion.pixels.collecting import Collector
 
-    def beside(self, given: Iterable[pl.DataFrame], resources: Resources | None = None) -> Self:
+        collector = Collector()
+        stored = learn(map(collector.noted, batches), resources, *earlier)
+        return cls(stored, albums=collector.albums(files, resources.scratch if resources else None, *albums))
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self._albums)
+
+    def beside(
+        self,
+        given: Iterable[pl.DataFrame],
+        resources: Resources | None = None,
+        *,
+        pixels: bool = False,
+        network: str | None = None,
+    ) -> Self:
         """A copy for which these geotagged items are evidence too."""
         batches = (batch for batch in given if batch.height)
         first = next(batches, None)
-        return self if first is None else type(self)(*self._stored, learn(chain([first], batches), resources))
+        if first is None:
+            return self
+        network = chosen_network(network, self._albums).name if pixels else None
+        more = self.fit(chain([first], batches), resources=resources, pixels=pixels, network=network)
+        return type(self)(*self._stored, *more._stored, albums=[*self._albums, *more._albums])
 
     def write(self, folder: Path) -> None:
         for number, stored in enumerate(self._stored):
             stored.write(folder / f"knowledge-{number}")
+        for number, album in enumerate(self._albums):
+            album.write(folder / f"album-{number}")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        saved = sorted(folder.glob("knowledge-[0-9]"))
-        return cls(*(Stored(read_record(each, Knowledge), each) for each in saved))
+        saved, albums = (sorted(folder.glob(f"{kind}-[0-9]")) for kind in ("knowledge", "album"))
+        stored = (Stored(read_record(each, Knowledge), each) for each in saved)
+        return cls(*stored, albums=[Album.read(each) for each in albums])
 
     def place(
         self,
@@ -108,23 +145,30 @@ class Fusion:
         alternatives: int = 0,
         tracks: pl.DataFrame | None = None,
         clock_offsets: Mapping[str, int] | None = None,
+        pixels: bool = False,
+        network: str | None = None,
     ) -> pl.DataFrame:
         places, networks = gazetteer.load(), _shipped_networks()
         area = None if within is None else named_area(places, within)
-        stored = self._stored
+        known, pixels = self, self._looks_at(items, asked=pixels)
         if tracks is not None:  # whoever gives a track says that the rows were taken along it
             items = items.with_columns(pl.col("owner").fill_null(""))
         if items["latitude"].null_count() < items.height:
             given, items = (items.filter(pl.col("latitude").is_null() == wanted) for wanted in (False, True))
-            stored = self.beside([given] if items.height else [])._stored
-        learned = [each.knowledge for each in stored]
+            known = self.beside([given] if items.height else [], pixels=pixels, network=network)
+        learned = [each.knowledge for each in known._stored]
+        looker = known._looker(items, network, area) if pixels else None
         sources, has_owners = sources_of(learned), items["owner"].null_count() < items.height
 
         def first_pass(rows: slice) -> tuple[Answers, Array, Photos | None]:
             query = Query.of(items[rows], places, area)
-            verdict = by_text(query, sources, networks, max(alternatives, SHORTLIST if has_owners else 1))
+            listed = max(alternatives, SHORTLIST if has_owners or looker else 1)
+            verdict = by_text(query, sources, networks, listed)
+            radius = verdict.radius_km(networks["calibration"])
+            if looker is not None:
+                looker.revise(verdict.answers, radius, rows.start)
             photos = Photos.placed(query, verdict.answers) if has_owners else None
-            return verdict.answers, verdict.radius_km(networks["calibration"]), photos
+            return verdict.answers, radius, photos
 
         batches = [slice(start, start + BATCH_ROWS) for start in range(0, max(items.height, 1), BATCH_ROWS)]
         passed = []
@@ -155,3 +199,20 @@ class Fusion:
 
         frames = list(in_threads(finish, range(len(batches))))
         return frames[0] if len(frames) == 1 else pl.concat(frames)
+
+    def _looks_at(self, items: pl.DataFrame, *, asked: bool) -> bool:
+        if not (asked or self._albums) or items["latitude"].null_count() == 0:
+            return False
+        has_paths = bool((items["path"].is_not_null() & items["latitude"].is_null()).any())
+        if asked != has_paths and not self._has_reminded:
+            self._has_reminded = True
+            logger.warning(_NO_PICTURES if asked else _NOT_ASKED)
+        return asked and has_paths
+
+    def _looker(self, items: pl.DataFrame, network: str | None, area: Area | None) -> "Looker | None":
+        files = chosen_network(network, self._albums)
+        from wherefrom.fusion.pixels.looking import Looker  # once its libraries are known to be there
+        from wherefrom.fusion.pixels.sight import Sight
+
+        sight = Sight.of(items, files, self._albums)
+        return None if sight is None else Looker(sight, files, gazetteer.load(), area)

@@ -43,7 +43,9 @@ def by_text(
         np.maximum(*(hearing.features[f"names_{kind}_elsewhere"][best] for kind in ("town", "area"))) < 0.4
     )
     return Verdict(
-        Answers(point, place, listed_logits, is_answered, np.diff(query.words.first) > 0, source, evidence),
+        Answers(
+            point, place, listed_logits, is_answered, np.sign(np.diff(query.words.first)), source, evidence
+        ),
         doubts(
             candidates, hearing.first, logits, best, {name: hearing.features.get(name) for name in _DOUBTED}
         ),

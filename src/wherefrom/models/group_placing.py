@@ -71,7 +71,8 @@ class PlacedGroups:
         ]
         beside = getattr(method, "beside", None)
         if beside and 0 < spill.given_rows < spill.rows:
-            method = beside((items.select(ITEM_SCHEMA.names()) for items in spill.given_items()), resources)
+            given = (items.select(ITEM_SCHEMA.names()) for items in spill.given_items())
+            method = beside(given, resources, **request.looking)
         sent = _saved(method, spill.folder.path / "method") if resources.is_remote else method
         self.answered = 0
         with progress("Placing", spill.rows) as advance:

@@ -47,6 +47,8 @@ class LocateOptions(TypedDict, total=False):
     within: str | None
     alternatives: int
     clock_offsets: Mapping[str, str | timedelta] | None
+    pixels: bool
+    network: str | os.PathLike[str] | None
 
 
 class Model:
@@ -84,6 +86,8 @@ class Model:
         within: str | None = None,
         alternatives: int = 0,
         clock_offsets: Mapping[str, str | timedelta] | None = None,
+        pixels: bool = False,
+        network: str | os.PathLike[str] | None = None,
     ) -> "Estimate | pl.DataFrame | pd.DataFrame":
         """Place a text, or every row of a table.
 
@@ -101,6 +105,8 @@ class Model:
             within: Limit answers to a country or region, by name or ISO code, or to `WEST,SOUTH,EAST,NORTH`.
             alternatives: List up to this many likely places, each with its probability.
             clock_offsets: Time to add to each camera's clock, by part of its name: `{"canon": "+6:00"}`.
+            pixels: Look at the photo or video in each row's `path` too. It needs the extra `pixels`.
+            network: The SigLIP network to look with: a folder, or a name on the model hub.
         """
         request = Request(
             always=always,
@@ -108,6 +114,8 @@ class Model:
             within=within,
             alternatives=alternatives,
             clock_offsets=clock_offsets,
+            pixels=pixels,
+            network=network,
         )
         if isinstance(source, str):
             return self._locate_text(source, request)
@@ -164,7 +172,7 @@ class Model:
     def place(self, items: pl.DataFrame, **request: Any) -> pl.DataFrame:
         """Only the columns that `locate` adds, for a frame that already has the item schema.
 
-        It takes `always`, `details`, `within`, `alternatives`, `clock_offsets` and `tracks`.
+        It takes the fields of a `Request`.
         """
         return place_items(self._method, items, Request(**request))
 

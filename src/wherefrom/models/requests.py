@@ -1,5 +1,6 @@
 """What a caller asks of `locate`, beyond the rows."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,11 +9,19 @@ from typing import Any
 import polars as pl
 
 from wherefrom.errors import InputError
+from wherefrom.extras import require
 from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.models.clock_offsets import check_offsets, seconds_by_camera
 from wherefrom.models.methods import DEFAULT_METHOD, DETAIL_COLUMNS, Method
 
 MAX_ALTERNATIVES = 10
+
+
+def pixel_keywords(pixels: bool, network: str | os.PathLike[str] | None) -> dict[str, Any]:
+    """For `fusion`. Naming a network asks for pixels too."""
+    if network is not None:
+        return {"network": os.fspath(network), "pixels": True}
+    return {"pixels": True} if pixels else {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +32,8 @@ class Request:
     alternatives: int = 0
     tracks: pl.DataFrame | None = None  # `taken` in UTC, `latitude` and `longitude`
     clock_offsets: Mapping[str, str | timedelta] | None = None
+    pixels: bool = False
+    network: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         check_offsets(self.clock_offsets or {})
@@ -38,6 +49,10 @@ class Request:
         """Those that `locate` adds."""
         return ESTIMATE_COLUMNS + DETAIL_COLUMNS * self.details + ("alternatives",) * bool(self.alternatives)
 
+    @property
+    def looking(self) -> dict[str, Any]:
+        return pixel_keywords(self.pixels, self.network)
+
     def keywords_for(self, method: Method, items: pl.DataFrame | None = None) -> dict[str, Any]:
         extras: dict[str, Any] = {"within": self.within, "alternatives": self.alternatives or None}
         if self.clock_offsets:
@@ -45,8 +60,14 @@ class Request:
             extras["clock_offsets"] = seconds_by_camera(self.clock_offsets, cameras)
         if method.name == DEFAULT_METHOD:  # a track may simply lie in the folder, so others pass it over
             extras |= {"tracks": self.tracks, "details": self.details}
+        if method.name == DEFAULT_METHOD or not getattr(method, "uses_pixels", False) or self.network:
+            extras |= self.looking
         extras = {name: value for name, value in extras.items() if value is not None}
-        if extras and method.name != DEFAULT_METHOD:
+        if method.name == DEFAULT_METHOD and "pixels" in extras:
+            require("pixels", "--pixels")
+        elif list(extras) == ["pixels"]:
+            raise InputError(f"This {method.name} model does not look at pictures. Leave out --pixels.")
+        elif extras and method.name != DEFAULT_METHOD:
             raise InputError(
                 f"Only {DEFAULT_METHOD} has the option {next(iter(extras))}; this model is {method.name}."
             )

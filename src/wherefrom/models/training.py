@@ -11,8 +11,9 @@ from wherefrom.models.inputs import Ids, Reader, Source
 from wherefrom.models.methods import DEFAULT_METHOD, method_class
 from wherefrom.models.model import Model, load
 from wherefrom.models.position_tags import strip_position_tags
+from wherefrom.models.requests import pixel_keywords
 from wherefrom.models.resourcing import resources_for
-from wherefrom.models.settings import checked_settings
+from wherefrom.models.settings import checked_settings, setting_names
 from wherefrom.problems import logger
 
 
@@ -25,6 +26,8 @@ def train(
     positions: "Source | Sequence[Source] | None" = None,
     only: "Ids | None" = None,
     without: "Ids | None" = None,
+    pixels: bool = False,
+    network: str | os.PathLike[str] | None = None,
     add_to: Model | str | os.PathLike[str] | None = None,
     memory: int | str | None = None,
     scratch: str | os.PathLike[str] | None = None,
@@ -37,12 +40,17 @@ def train(
     `Model.locate`, and any keyword not listed here is a setting of the method. For `fusion`:
 
     Args:
+        pixels: Keep what is seen in each row's `path`, to match other pictures against. IRISA's tag
+            methods take it too.
+        network: The SigLIP network to look with: a folder, or a name on the model hub.
         add_to: A model or its folder. The result is as if its rows had been read again; it is left unchanged.
         memory: A budget such as `"2GB"`. What does not fit goes to disk.
         scratch: The folder for that.
         cluster: A Dask scheduler's address.
     """
     fit = method_class(method).fit
+    if pixels and method != DEFAULT_METHOD:
+        settings |= _pixel_settings(method)
     settings = checked_settings(method, settings)
     reader = Reader(
         columns=columns,
@@ -55,6 +63,7 @@ def train(
     batches = geotagged(reader.stream(source))
     if method != DEFAULT_METHOD:
         for name, value in {
+            "network": network,
             "add_to": add_to,
             "memory": memory,
             "scratch": scratch,
@@ -71,7 +80,22 @@ def train(
             f"Rows can be added only to a {method} model, and this one is {base.method}. Train it afresh."
         )
     with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
-        return Model(fit(batches, resources=resources, base=base and base._method), settings)
+        looking = pixel_keywords(pixels, network)
+        fitted = fit(batches, resources=resources, base=base and base._method, **looking)
+    if looking and not getattr(fitted, "has_pictures", False):
+        raise InputError(
+            "No row with a position has a picture that can be read. Give a folder of photos, or a table "
+            "whose path column names them, or leave out --pixels."
+        )
+    return Model(fitted, settings)
+
+
+def _pixel_settings(method: str) -> dict[str, bool]:
+    if "pixels" in setting_names(method):
+        return {"pixels": True}
+    if not getattr(method_class(method), "implies_pixels", False):
+        raise InputError(f"The method {method} does not look at pictures. Leave out --pixels.")
+    return {}
 
 
 def geotagged(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

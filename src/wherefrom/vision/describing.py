@@ -3,13 +3,14 @@
 import hashlib
 import io
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from PIL import Image
 
 from wherefrom.errors import InputError
@@ -41,7 +42,7 @@ class _File(NamedTuple):
     digest: bytes
 
 
-def described(paths: Sequence[str | None], describer: Describer) -> Iterator[Array | None]:
+def described(paths: Sequence[str | None], describer: Describer) -> Generator[Array | None]:
     """An array for each path, in order. A file that cannot be read is named in a warning, and gets None."""
     cache = CacheTable(_FILE_NAME, _SCHEMA, "What was seen in the pictures")
     batches = (paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH))
@@ -50,6 +51,11 @@ def described(paths: Sequence[str | None], describer: Describer) -> Iterator[Arr
             log.add(problems)
             advance(len(arrays))
             yield from arrays
+
+
+def short_names(paths: pl.Series) -> pl.Series:
+    """Each file with its folder. The rest of a path is private."""
+    return paths.str.extract(r"([^/\\]*[/\\]?[^/\\]*)$")
 
 
 def _batch(

@@ -66,7 +66,8 @@ def write_gallery(network: NetworkFiles, file: Path) -> None:
     from wherefrom.vision.towers import PhraseTower
 
     known = gazetteer.packaged_only()
-    places, ids, phrases = known.tables.places, [], []
+    places, ids = known.tables.places, []
+    phrases: list[str] = []
     for kind, (count, phrase) in _CHOSEN.items():
         of_kind = np.flatnonzero(places.kind == kind)
         chosen = of_kind[np.argsort(-places.fame[of_kind], kind="stable")[:count]]
@@ -86,7 +87,7 @@ def write_gallery(network: NetworkFiles, file: Path) -> None:
 
 
 def _read(file: Path) -> Gallery:
-    """Places are kept by id, since their numbers change with the data packages. One that is gone is dropped."""
+    """Places are kept by id, since data packages change their numbers. One that is gone is dropped."""
     with np.load(file) as saved:
         ids, vectors = saved["ids"], saved["centre"] + saved["step"] * saved["steps"]
     known = keys_between(*gazetteer.packaged_only().labels["place_id"])

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from wherefrom.formats.histograms import BINS, PEAK, packed
+from wherefrom.formats.histograms import BINS, PEAK, entries_of
 from wherefrom.kernels import Array
 from wherefrom.vision.describing import Describer
 
@@ -20,6 +20,6 @@ def histogram(frames: list[Image.Image]) -> Array:
 COLOURS = Describer(
     "Counting colours",
     side=256,
-    describe=lambda files: [packed(histogram(frames)[None]).entry for frames in files],
+    describe=lambda files: [entries_of(histogram(frames)) for frames in files],
     kind="rgb-512-1",
 )

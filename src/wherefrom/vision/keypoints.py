@@ -1,6 +1,6 @@
 """Whether two pictures show the very same thing: local features that agree on one geometry."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ _SQUARE_PIXELS = 24
 _FEWEST_MATCHES = 6
 
 
-def keypoints_of(paths: Sequence[str | None]) -> Iterator[Array | None]:
+def keypoints_of(paths: Sequence[str | None]) -> Generator[Array | None]:
     def describe(files: list[list[Image.Image]]) -> list[Array]:
         return [frame_keypoints(frames) for frames in files]
 
@@ -43,8 +43,8 @@ def shared_squares(one: Array, other: Array) -> int:
     """How many small squares of a frame hold matches that agree. Counting those keeps a watermark small."""
     if min(len(one), len(other)) < _FEWEST_MATCHES:
         return 0
-    bits = (np.ascontiguousarray(each[:, 3:]).view(np.uint8) for each in (one, other))
-    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(*bits, k=2)
+    ours, theirs = (np.ascontiguousarray(each[:, 3:]).view(np.uint8) for each in (one, other))
+    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(ours, theirs, k=2)
     pairs = [
         (best.queryIdx, best.trainIdx) for best, next_ in nearest if best.distance < _RATIO * next_.distance
     ]

@@ -17,7 +17,7 @@ def index_of(vectors: Array) -> Array:
     """As bytes. Many vectors are sorted into lists, and kept at a byte a number."""
     count, width = vectors.shape
     if count <= _SEARCHED_WHOLE:
-        index = faiss.index_factory(width, "SQfp16", faiss.METRIC_INNER_PRODUCT)
+        index: Any = faiss.index_factory(width, "SQfp16", faiss.METRIC_INNER_PRODUCT)
     else:
         lists = int(3 * count**0.5)
         index = faiss.index_factory(width, f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
@@ -31,7 +31,8 @@ def index_of(vectors: Array) -> Array:
 
 class Neighbours:
     def __init__(self, index: Array) -> None:
-        self._index: Any = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(index), index.size))
+        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(index), index.size)  # type: ignore[attr-defined]
+        self._index: Any = faiss.read_index(reader)
         self._bytes = index  # which the index points into
 
     def nearest(self, vectors: Array, count: int) -> tuple[Array, Array]:

@@ -56,7 +56,7 @@ class PictureTower(_Tower):
     def vectors(self, pictures: Sequence[Image.Image]) -> Array:
         """Squeezed into a square, as in the network's training."""
         resample, mean, spread = (self._preparation[key] for key in ("resample", "image_mean", "image_std"))
-        squares = np.stack([picture.resize((self._side, self._side), resample) for picture in pictures])
+        squares = np.array([picture.resize((self._side, self._side), resample) for picture in pictures])
         levels = (torch.from_numpy(squares) / 255 - torch.tensor(mean)) / torch.tensor(spread)
         return self._vectors(levels.permute(0, 3, 1, 2).to(self.precision), _PICTURES_AT_ONCE, "pixel_values")
 

@@ -19,6 +19,11 @@ TRACK = 1 << 24  # as a device: beyond any camera's hash
 _TRACK_STEP = 5  # seconds
 
 
+def owners_of(items: pl.DataFrame) -> Array:
+    owners = items["owner"]
+    return np.where(owners.is_null().to_numpy(), NOBODY, sightings.owner_hashes(owners).astype(np.int64))
+
+
 class Photos(NamedTuple):
     owner: Array
     taken: Array
@@ -35,8 +40,7 @@ class Photos(NamedTuple):
 
     @classmethod
     def placed(cls, query: Query, answers: Answers) -> "Photos":
-        owners, no = query.items["owner"], np.zeros(query.items.height, bool)
-        owner = np.where(owners.is_null().to_numpy(), NOBODY, sightings.owner_hashes(owners).astype(np.int64))
+        owner, no = owners_of(query.items), np.zeros(query.items.height, bool)
         winner = answers.point[:, 0], answers.place[:, 0], answers.logits[:, 0]
         signature, can_lead = sightings.signatures(query.terms)[0], answers.is_answered & (owner != NOBODY)
         return cls(owner, *sightings.clock_columns(query.items), no, signature, *winner, no, can_lead)

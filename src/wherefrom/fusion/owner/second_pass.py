@@ -147,7 +147,7 @@ def by_owner(
     )
     extent = gazetteer.tables.places.extent_km[place[:, 0]] * (place[:, 0] >= 0)
     return Verdict(
-        Answers(point, place, listed, is_answered, own.has_text, source, evidence),
+        Answers(point, place, listed, is_answered, own.searched, source, evidence),
         doubts(
             heard.candidates, heard.first, logits, best, {name: heard.features[name] for name in _DOUBTED}
         ),

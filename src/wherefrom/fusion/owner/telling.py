@@ -9,7 +9,7 @@ from wherefrom.fusion.owner.photos import TRACK, Photos
 from wherefrom.kernels import Array
 
 _LEADERS = (
-    "follows the text of another photo of the same owner",
+    "follows the estimate for another photo of the same owner",
     "follows a geotagged photo of the same owner",
     "lies between two geotagged photos of the same owner, the nearer",
     "follows a track point",

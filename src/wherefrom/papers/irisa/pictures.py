@@ -14,7 +14,7 @@ from wherefrom.papers.irisa.points import Points
 from wherefrom.papers.irisa.settings import VisualSettings
 from wherefrom.papers.vocabulary import Vocabulary
 from wherefrom.vision import sift
-from wherefrom.vision.describing import Describer, described
+from wherefrom.vision.describing import Describer, described, short_names
 from wherefrom.vision.quantising import quantised
 from wherefrom.vision.vlad import Encoder
 
@@ -54,7 +54,7 @@ class Pictures(NamedTuple):
 
         codes = quantised(parts(), settings.code_bytes, len(frames) * items.height // len(sample))
         points = Points.of(items["latitude"].to_numpy(), items["longitude"].to_numpy())
-        names = items["path"].str.extract(r"([^/\\]*[/\\]?[^/\\]*)$")  # the rest of a path is private
+        names = short_names(items["path"])
         file = np.repeat(np.arange(items.height, dtype=np.int32), counts)
         return cls(encoder, codes, file, points.of_item, points.vectors, Vocabulary.unmatched(names))
 

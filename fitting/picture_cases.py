@@ -1,0 +1,118 @@
+"""What the pixel weights have to serve: pictures with any amount of text, and with any album or none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fitting.corpora import FILES, read_corpora
+from fitting.rewriting import as_bare_files, jittered
+from fitting.scenario import Scenario
+from fitting.scenarios import scenarios
+from fitting.stages import Case, Networks, fit_stages
+from wherefrom.folds import owner_folds
+from wherefrom.fusion.answers import Answers
+from wherefrom.fusion.pixels.collecting import Collector
+from wherefrom.fusion.pixels.sight import Sight
+from wherefrom.fusion.text_pass import by_text
+from wherefrom.models.inputs import Reader
+from wherefrom.vision.networks import NetworkFiles
+
+FOLDS = 5
+NO_ALBUM, NO_TEXT = "none", "no text"
+_OWNERS_A_LIBRARY = 12
+
+
+@dataclass(frozen=True)
+class PictureCase:
+    case: Case
+    own: Answers
+    sight: Sight
+
+
+def text_networks_without_photos(data: Path) -> Networks:
+    """So that the text of the pictured rows is as new to the first pass as a user's would be."""
+    corpora = read_corpora(data)
+    owners = corpora["photos"]["owner"].unique().to_list()
+    unseen = ~pl.col("owner").is_in(owners).fill_null(False) & pl.col("corpus").ne_missing(
+        list(FILES).index("photos")
+    )
+    kept = [(each, each.queries.filter(unseen)) for each in scenarios(corpora)]
+    return fit_stages([Case(each, rows) for each, rows in kept if rows.height])
+
+
+def pictured_rows(data: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Ordinary photos and the landmarks' training split, each row with a `fold` and a `share` of weight."""
+    photos, landmarks = (
+        Reader().read(data / file).items for file in (FILES["photos"], "landmarks/train.csv")
+    )
+    photos = photos.with_columns(
+        fold=owner_folds(photos["owner"], FOLDS, seed=0).astype(np.int64),
+        share=(10 / pl.len().over("owner")).sqrt().clip(0, 1),
+    )
+    # A landmark's pictures all have its own position, which would teach radii too small for real photos.
+    landmarks = landmarks.with_columns(
+        fold=pl.col("latitude").rank("dense").cast(pl.Int64) % FOLDS, share=1.0
+    )
+    return photos, jittered(landmarks.with_columns(site=pl.col("latitude").rank("dense")), km=0.3)
+
+
+def picture_cases(
+    photos: pl.DataFrame, landmarks: pl.DataFrame, network: NetworkFiles, text: Networks
+) -> Iterator[PictureCase]:
+    for corpus, album, weight, queries, known in _situations(photos, landmarks):
+        for fold, asked in queries.partition_by("fold", as_dict=True).items():
+            collector = Collector()
+            collector.noted(known(fold[0]))
+            sight = Sight.of(asked, network, collector.albums(network))
+            assert sight is not None and len(sight.row) == asked.height
+            for form, share, rows in _forms(asked) if corpus == "photos" else [(NO_TEXT, 1.0, asked)]:
+                case = Case(Scenario(corpus, album, rows, weight * share, form=form), rows, fold[0])
+                yield PictureCase(case, by_text(case.query, case.sources, text).answers, sight)
+
+
+def _situations(photos: pl.DataFrame, landmarks: pl.DataFrame) -> Iterator[tuple]:
+    """The corpus, a name for the album, a weight, the queries, and each fold's album."""
+    fold, turn = pl.col("fold"), pl.int_range(pl.len())
+    yield "photos", NO_ALBUM, 1.0, photos, lambda held: photos.clear()
+    yield "photos", "other owners", 0.7, photos, lambda held: photos.filter(fold != held)
+    yield "photos", "landmarks", 0.15, photos, lambda held: landmarks
+    yield "photos", "a few", 0.15, photos, lambda held: photos.filter(fold != held).sample(12, seed=held)
+    # Several owners make one library, since a real one holds many more trips than one owner's rows here.
+    library = photos.with_columns(
+        day=pl.struct("owner", pl.col("taken").dt.date()).rank("dense"),
+        owner=(pl.col("owner").rank("dense") % (photos["owner"].n_unique() // _OWNERS_A_LIBRARY // 2)).cast(
+            pl.String
+        )
+        + "/"
+        + fold.cast(pl.String),
+    )
+    for name, is_hidden in (("other days", pl.col("day") % 2 == 0), ("own photos", turn % 2 == 0)):
+        for hidden in (is_hidden, ~is_hidden):
+            given = library.filter(~hidden)
+            yield (
+                "photos",
+                name,
+                0.15,
+                library.filter(hidden),
+                lambda held, given=given: given.filter(fold == held),
+            )
+    yield "landmarks", NO_ALBUM, 0.05, landmarks, lambda held: photos.clear()
+    yield "landmarks", "other landmarks", 0.05, landmarks, lambda held: landmarks.filter(fold != held)
+    for hidden in (turn % 2 == 0, turn % 2 == 1):
+        given = landmarks.filter(~hidden)
+        few = pl.concat([given.filter(turn.over("site") < 2).drop("site"), photos])
+        yield "landmarks", "landmarks", 0.1, landmarks.filter(hidden), lambda held, given=given: given
+        yield "landmarks", "photos and a few", 0.05, landmarks.filter(hidden), lambda held, few=few: few
+
+
+def _forms(rows: pl.DataFrame) -> Iterator[tuple[str, float, pl.DataFrame]]:
+    no_title, tags = pl.lit(None, pl.String), pl.col("tags")
+    yield "as written", 1.0, rows
+    yield NO_TEXT, 1.0, as_bare_files(rows)
+    yield "title", 0.4, rows.with_columns(tags=tags.list.head(0))
+    for seed, most in enumerate((1, 1, 2)):
+        some = tags.list.sample(pl.min_horizontal(most, tags.list.len()), seed=seed)
+        yield "few tags", 0.25, rows.with_columns(title=no_title, tags=some)

@@ -1,0 +1,1 @@
+"""Pictures as evidence: what places they resemble, and which geotagged photos."""

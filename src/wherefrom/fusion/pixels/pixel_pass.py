@@ -1,0 +1,70 @@
+"""Ranks a row's own shortlist together with the places that its picture suggests."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from wherefrom.fusion.answers import SEARCHED_PICTURE, Answers, Verdict, shortlist
+from wherefrom.fusion.calibration import doubts
+from wherefrom.fusion.network import Network, probability
+from wherefrom.fusion.pixels.scenery import Scenery
+from wherefrom.fusion.pixels.sight import Sight
+from wherefrom.fusion.pixels.telling import Witnesses
+from wherefrom.fusion.pixels.viewing import OWN, Viewing
+from wherefrom.fusion.ranker import RANKED_RADII_KM
+from wherefrom.gazetteer import Gazetteer
+from wherefrom.gazetteer.area import Area
+from wherefrom.kernels import Array
+
+PIXEL_WEIGHTS_FILE = Path(__file__).parents[2] / "data" / "pixel_weights.npz"
+PIXELS = "pixels"
+
+_HEAD_START = 0.25  # in merit, of which a certainty has 5
+_LIKELY = 0.45  # the chance of being within 500 km, for an answer from a picture alone
+_DOUBTED = ("is_own_winner", "placeness", "winner_3", "winner_6", "scene_250", "match_1_40", "verified_40")
+
+
+def by_pixels(
+    own: Answers,
+    sight: Sight,
+    scenery: Scenery,
+    gazetteer: Gazetteer,
+    area: Area | None,
+    networks: Mapping[str, Network],
+) -> tuple[Verdict, Array]:
+    """`own` is what the text says of the rows of `sight`. Also returns where the picture adds nothing."""
+    scenes = scenery.scenes(sight.frames)
+    viewing = Viewing.of(own, scenery, scenes, sight.matches, area)
+    candidates, logits = viewing.candidates, networks["pixel_ranker"](viewing.features, rivals=viewing.first)
+    is_standing = viewing.features["is_own_winner"] * own.is_answered[candidates.row]
+    best, point, place, listed = shortlist(candidates, logits, own.point.shape[1], _HEAD_START * is_standing)
+
+    witnesses = Witnesses.of(point[:, 0], place[:, 0], sight, scenery, scenes)
+    stays = is_standing[best]
+    is_likely = probability(logits[RANKED_RADII_KM.index(500.0), best]) >= _LIKELY
+    # The text's reasons hold for a finer spot in the place that it named, but not for another place.
+    text_holds = own.is_answered & (
+        viewing.features["text_6"][best] > 0.5 * viewing.features["winner_6"][best]
+    )
+    evidence = witnesses.told(gazetteer)
+    evidence = np.where(stays, own.evidence + "; " + evidence, evidence)
+    evidence = np.where(text_holds & ~stays, evidence + "; " + own.evidence, evidence)
+    is_answered = text_holds | (
+        is_likely & (witnesses.is_fair | own.is_answered | (viewing.proposer[best] == OWN))
+    )
+    answers = Answers(
+        point,
+        place,
+        listed,
+        is_answered,
+        np.full(len(best), SEARCHED_PICTURE),
+        np.where(stays, own.source, PIXELS),
+        evidence,
+    )
+    extent = gazetteer.tables.places.extent_km[place[:, 0]] * (place[:, 0] >= 0)
+    shown = doubts(
+        candidates, viewing.first, logits, best, {name: viewing.features[name] for name in _DOUBTED}
+    )
+    is_idle = own.is_answered & ((stays & ~witnesses.is_fair) | ~is_answered)
+    return Verdict(answers, shown, 0.7 * extent, np.full(len(best), np.inf)), is_idle
