@@ -31,17 +31,25 @@ def filmed(still: Path, video: Path) -> None:
         container.mux(stream.encode())
 
 
-def landmarks(data: Path, folder: Path) -> None:
+def landmark_videos(data: Path, folder: Path) -> Path:
+    """A table like the test split, with a video for each of its pictures."""
     test = pl.read_csv(data / "landmarks/test.csv")
     videos = test.with_columns(path=pl.col("id") + ".mp4")
     for still, video in zip(test["path"], videos["path"], strict=True):
         if not (folder / video).exists():
             filmed(data / "landmarks" / still, folder / video)
     videos.write_csv(folder / "videos.csv")
+    return folder / "videos.csv"
+
+
+def landmarks(data: Path, folder: Path) -> None:
     model = wherefrom.train(data / "landmarks/train.csv", method="irisa-visual")
-    for name, rows in {"stills": data / "landmarks/test.csv", "videos": folder / "videos.csv"}.items():
+    for name, rows in {
+        "stills": data / "landmarks/test.csv",
+        "videos": landmark_videos(data, folder),
+    }.items():
         share = wherefrom.evaluate(rows, model=model).within_km[10]
-        print(f"irisa-visual, landmarks, {name}: {share:.1%} of {test.height} within 10 km")
+        print(f"irisa-visual, landmarks, {name}: {share:.1%} within 10 km")
 
 
 def photos(data: Path) -> None:

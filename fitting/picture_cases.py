@@ -12,6 +12,7 @@ from fitting.rewriting import as_bare_files, jittered
 from fitting.scenario import Scenario
 from fitting.scenarios import scenarios
 from fitting.stages import Case, Networks, fit_stages
+from wherefrom import gazetteer
 from wherefrom.folds import owner_folds
 from wherefrom.fusion.answers import Answers
 from wherefrom.fusion.pixels.collecting import Collector
@@ -113,6 +114,21 @@ def _forms(rows: pl.DataFrame) -> Iterator[tuple[str, float, pl.DataFrame]]:
     yield "as written", 1.0, rows
     yield NO_TEXT, 1.0, as_bare_files(rows)
     yield "title", 0.4, rows.with_columns(tags=tags.list.head(0))
+    # Real tags are seldom ambiguous. A bare name is at times, and so is one beside a stranger's.
+    town = (
+        gazetteer.packaged_only()
+        .describe(*(rows[name].to_numpy() for name in ("latitude", "longitude")), np.zeros(rows.height))[
+            "place_town"
+        ]
+        .fill_null("")
+    )
+    for names in ([town], [town, town.shuffle(seed=0)]):
+        listed = pl.concat_list([each.alias(str(at)) for at, each in enumerate(names)])
+        yield (
+            "town names",
+            0.12,
+            rows.with_columns(title=no_title, tags=listed.list.sample(fraction=1, shuffle=True, seed=0)),
+        )
     for seed, most in enumerate((1, 1, 2)):
         some = tags.list.sample(pl.min_horizontal(most, tags.list.len()), seed=seed)
         yield "few tags", 0.25, rows.with_columns(title=no_title, tags=some)

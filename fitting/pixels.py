@@ -63,7 +63,9 @@ def tried(each: PictureCase, scenery: Scenery, networks: Networks) -> pl.DataFra
     # Few answers are both sure and without text, so their misses would hardly be heard.
     is_rash = (pl.col("doubt:winner_6") < 0.5) & (pl.col("doubt:logit_3") > 0.5) & (pl.col("error_km") > 5)
     return trial(each.case, rows, verdict, 1).with_columns(
-        weight=each.case.scenario.weight * rows["share"] * (1 + 2 * is_rash), is_idle=is_idle, text_km=text_km
+        weight=each.case.scenario.weight * rows["share"] * (1 + 2 * is_rash),
+        is_idle=is_idle,
+        text_km=text_km,
     )
 
 

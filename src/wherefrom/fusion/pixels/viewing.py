@@ -13,7 +13,7 @@ from wherefrom.fusion.pixels.scenery import Scenery, Scenes
 from wherefrom.fusion.ranker import RANKED_RADII_KM
 from wherefrom.fusion.text_pass import SHORTLIST
 from wherefrom.gazetteer.area import Area
-from wherefrom.kernels import Array, kernel
+from wherefrom.kernels import Array, groups_of, kernel
 from wherefrom.sphere import positions, squared_km
 
 OWN, SCENE, MATCH = range(3)  # who proposed a candidate
@@ -52,12 +52,16 @@ class Viewing:
         order = np.argsort(np.concatenate(proposals[0]), kind="stable")
         row, point, place, proposer = (np.concatenate(each)[order] for each in proposals)
         candidates, first = Candidates(row, point, place, row), row_offsets(row, len(is_voice))
+        seen, usual = _masses(row, point, scenes.chance, scenery.usual, scenery.point, _SCENE_REACHES_KM)
+        text = _text_features(candidates, own)
         features = {
             "is_own_winner": np.arange(len(row)) == first[row],
             "is_own": proposer == OWN,
             "is_match": proposer == MATCH,
-            **_text_features(candidates, own),
-            **_scene_features(candidates, scenery, scenes),
+            "placeness": probability(-scenes.everyday / 2)[row],
+            **text,
+            **_scene_features(seen, usual),
+            **_joint_features(text["text_5"], seen, usual, proposer == OWN, first),
             **_match_features(candidates, matches),
         }
         return cls(candidates, first, proposer, features)
@@ -107,15 +111,22 @@ def _text_features(candidates: Candidates, own: Answers) -> Features:
     }
 
 
-def _scene_features(candidates: Candidates, scenery: Scenery, scenes: Scenes) -> Features:
-    seen, usual = _masses(
-        candidates.row, candidates.point, scenes.chance, scenery.usual, scenery.point, _SCENE_REACHES_KM
-    )
+def _joint_features(by_text: Array, seen: Array, usual: Array, is_own: Array, first: Array) -> Features:
+    """Bayes' rule, which few rows would teach: the text's chances times the picture's odds."""
+    row, opening = groups_of(first), first[:-1]
+    lift = np.exp(np.log((seen[2:5] + 1e-4) / (usual[2:5] + 1e-4)).mean(axis=0))
+    elsewhere = np.maximum(1 - np.add.reduceat(by_text * is_own, opening), 0.005)
+    whole = np.add.reduceat(by_text * lift * is_own, opening) + elsewhere
+    joint = np.minimum((by_text * lift + elsewhere[row] * seen[3]) / whole[row], 1)
+    return {"joint": joint, "joint_log": _log(joint, 3e-3)}
+
+
+def _scene_features(seen: Array, usual: Array) -> Features:
     return {
         **{f"scene_{reach:g}": np.sqrt(seen[at]) for at, reach in enumerate(_SCENE_REACHES_KM)},
         **{f"scene_log_{reach:g}": _log(seen[at], 1e-4) for at, reach in enumerate(_SCENE_REACHES_KM)},
+        **{f"scene_sure_{_SCENE_REACHES_KM[at]:g}": -np.log(1.01 - seen[at]) for at in (1, 2, 3)},
         **{f"usual_{_SCENE_REACHES_KM[at]:g}": _log(usual[at], 1e-4) for at in (2, 4)},
-        "placeness": probability(-scenes.everyday / 2)[candidates.row],
     }
 
 
