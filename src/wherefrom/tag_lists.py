@@ -1,5 +1,6 @@
 """Cells of tags, split into lists."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -24,6 +25,7 @@ _TREE = (
 )
 _FLICKR_MARKS = r'^[^,;|"]*(?:\s"[^"]+"|"[^"]+"\s)(?:[^,;|"]|"[^"]+")*$|^\s*#[^\s,;|]+(?:\s+#[^\s,;|]+)+\s*$'
 _NEEDS_CARE = r'["\[|;]|geo:'
+_HIDES_ITS_STYLE = re.compile(r'["\[|#]|geo:|&[^\s,;&]+;')
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "bar": "|", "space": " ", "tab": "\t"}
 _FEWEST_CELLS_TO_JUDGE = 5
 
@@ -53,6 +55,24 @@ def read_tags(cells: pl.Series, separator: str | None, style: TagStyle | None = 
     if needs_care or style.separator == ";":
         return frame.select(_unless_listed(_split_in_style(style))).to_series()
     return frame.select(_SPLIT_AT_SPACES if style.separator == " " else _SPLIT_AT_COMMAS).to_series()
+
+
+def read_tags_apart(cells: pl.Series) -> pl.Series:
+    """What `read_tags` makes of each text as a column of its own, in few passes."""
+    separators = [_plain_separator(cell or "") for cell in cells]
+    runs: list[tuple[str | None, list[int]]] = [
+        (mark, [row for row, separator in enumerate(separators) if separator == mark]) for mark in ",;"
+    ]
+    runs += [(None, [row]) for row, separator in enumerate(separators) if separator is None]
+    read = [read_tags(cells.gather(rows), None, TagStyle(mark)) for mark, rows in runs if rows]
+    return pl.concat(read).gather(pl.Series([row for _, rows in runs for row in rows]).arg_sort())
+
+
+def _plain_separator(cell: str) -> str | None:
+    """The style of a lone cell, where it shows at a glance."""
+    if _HIDES_ITS_STYLE.search(cell):
+        return None
+    return ";" if ";" in cell else ","
 
 
 def _from_lists(cells: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
 """Opening a port and answering on it."""
 
 import errno
+import gc
 import socket
 from ipaddress import ip_address
 
@@ -65,5 +66,6 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
 
 def run(app: ASGIApp, sock: socket.socket) -> None:
     """Answer until Ctrl-C or SIGTERM, which is raised again once the requests under way have ended."""
+    gc.freeze()  # or each full collection walks all that is loaded, and holds up requests for 100 ms
     with sock:
         server_for(app).run([sock])
