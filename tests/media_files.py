@@ -19,13 +19,16 @@ def photo(path, tags=None):
     """`tags` are by exiv2's keys."""
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.effect_noise((64, 64), 60).convert("RGB").save(path, "TIFF" if path.suffix == ".DNG" else None)
-    if tags:
-        image = exiv2.ImageFactory.open(str(path))
-        image.readMetadata()
-        blocks = {"Exif": image.exifData(), "Iptc": image.iptcData(), "Xmp": image.xmpData()}
-        for key, value in tags.items():
-            blocks[key.partition(".")[0]][key] = value
-        image.writeMetadata()
+    return tag(path, tags) if tags else path
+
+
+def tag(path, tags):
+    image = exiv2.ImageFactory.open(str(path))
+    image.readMetadata()
+    blocks = {"Exif": image.exifData(), "Iptc": image.iptcData(), "Xmp": image.xmpData()}
+    for key, value in tags.items():
+        blocks[key.partition(".")[0]][key] = value
+    image.writeMetadata()
     return path
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wherefrom.cli import compare, evaluate, gazetteer, locate, messages, split, train, undo, write
+from wherefrom.cli import compare, evaluate, gazetteer, locate, messages, review, serve, split, train, undo, write
 from wherefrom.cli.stopping import stopping_cleanly
 from wherefrom.errors import WherefromError
 from wherefrom.progress import clear_progress
@@ -19,12 +19,14 @@ app = typer.Typer(
 )
 for command in (
     locate.locate,
+    review.review,
     write.write,
     undo.undo,
     train.train,
     evaluate.evaluate,
     compare.compare,
     split.split,
+    serve.serve,
 ):
     app.command()(command)
 app.add_typer(gazetteer.app, name="gazetteer")

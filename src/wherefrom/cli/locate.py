@@ -68,7 +68,12 @@ def locate(
     locator = load(model) if model else Model()
     if text is None:
         reader = Reader(
-            columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
+            columns=columns,
+            tag_separator=tag_separator,
+            positions=positions,
+            only=only,
+            without=without,
+            heeds_reviews=True,
         )
         parts = reader.parts(inputs or EXAMPLE)
     else:

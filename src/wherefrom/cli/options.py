@@ -46,6 +46,10 @@ Positions = Annotated[
     list[Path] | None,
     typer.Option("--positions", metavar="FILE", help="Join positions to the rows by id. Repeatable."),
 ]
+Private = Annotated[
+    list[str] | None,
+    typer.Option("--private", metavar="ZONE", help="Leave out LAT,LON,KM, or a file of those. Repeatable."),
+]
 Within = Annotated[
     str | None,
     typer.Option(

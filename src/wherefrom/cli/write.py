@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wherefrom.cli import options
 from wherefrom.cli.confirming import Yes, confirm, counted, name_each, preview
 from wherefrom.cli.messages import tell
 
@@ -17,14 +18,9 @@ def write(
     estimates: Annotated[Path, typer.Argument(metavar="ESTIMATES", help="A table from locate.")],
     embed: Annotated[bool, typer.Option("--embed", help="Write into the photo where that is safe.")] = False,
     max_radius: Annotated[
-        float, typer.Option("--max-radius", metavar="KM", help="Leave out wider estimates.")
+        float, typer.Option("--max-radius", metavar="KM", help="Leave out wider estimates, unless reviewed.")
     ] = 25,
-    private: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--private", metavar="ZONE", help="Leave out LAT,LON,KM, or a file of those. Repeatable."
-        ),
-    ] = None,
+    private: options.Private = None,
     fill_names: Annotated[
         bool, typer.Option("--fill-names", help="Fill empty city and country fields too.")
     ] = False,

@@ -160,10 +160,20 @@ def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table, diale
         stream.write("\ufeff".encode())
     for number, frame in enumerate(frames):
         if not number:
-            emit(pl.DataFrame([[header or None for header in like.header_row(frame)]], orient="row"))
-        flat = _defuse_added_text(flatten(frame, like.lists_with_commas), like)
+            headers = pl.DataFrame([[header or None for header in like.header_row(frame)]], orient="row")
+            emit(_defuse_all_text(headers) if like.is_for_sharing else headers)
+        flat = flatten(frame, like.lists_with_commas)
+        flat = _defuse_all_text(flat) if like.is_for_sharing else _defuse_added_text(flat, like)
         for rows in flat.iter_slices(_ROWS_WRITTEN_AT_ONCE):
             emit(rows)
+
+
+def _defuse_all_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """A cell that is just a number stays one."""
+    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+    text = pl.col(pl.String)
+    is_number = text.str.contains(r"^\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?\s*$")
+    return frame.with_columns(pl.when(is_number).then(text).otherwise(text.str.replace(_FORMULA, "'$1")))
 
 
 def _defuse_added_text(frame: pl.DataFrame, like: Table) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from wherefrom.formats import (
     geojson,
     gpx,
     jsonl,
+    map_page,
     mediaeval2012,
     mediaeval2013,
     parquet,
@@ -58,6 +59,7 @@ class Format:
 
 CSV = Format(endings=(".csv",), parse=delimited.parse, write=delimited.write_csv)
 POSITIONS = Format(parse=mediaeval2013.POSITIONS.parse, recognise=mediaeval2013.POSITIONS.recognise)
+MAP = Format(endings=(".html", ".htm"), write=map_page.refuse, check_rows=map_page.check_size)
 _JSON = rb'(?:\xef\xbb\xbf)?\s*\{\s*"'
 FORMATS = (
     CSV,
@@ -86,6 +88,7 @@ FORMATS = (
     Format(read=flickr_api.read_xml, recognise=flickr_api.recognise_xml),
     Format(read=gpx.refuse_as_table, recognise=gpx.recognise),
     Format(endings=(".geojson",), write=geojson.write),
+    MAP,
     Format(endings=(".xml",), read=video_xml.read, recognise=video_xml.recognise),
     Format(endings=(".run",), parse=run.LAYOUT.parse, write=run.write, recognise=run.recognise),
     POSITIONS,

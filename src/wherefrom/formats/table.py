@@ -43,6 +43,8 @@ class Table:
     """Columns in which some batch has a list member with a comma, so that all are joined alike."""
     extracted: frozenset[str] = frozenset()
     """Columns of text that we took from a service's files, and which must not become formulas."""
+    is_for_sharing: bool = False
+    """Whether the input's own text and headers must not become formulas either."""
     tracks: pl.DataFrame | None = None
     """The points of the GPX files in a folder."""
 

@@ -11,7 +11,7 @@ import polars as pl
 from wherefrom.errors import OutputError
 from wherefrom.formats import delimited
 from wherefrom.formats.compression import open_for_writing
-from wherefrom.formats.registry import FORMATS, STANDARD_STREAM, Writer, by_ending, split_ending
+from wherefrom.formats.registry import FORMATS, MAP, STANDARD_STREAM, Writer, by_ending, split_ending
 from wherefrom.formats.table import Table
 from wherefrom.storage.atomic import check_file, replacing
 
@@ -32,6 +32,7 @@ def write_batches(
     *,
     overwrite: bool = False,
     like: Table | None = None,
+    map_writer: Writer | None = None,
 ) -> None:
     """As `write_table`, for one or more frames with the same columns."""
     if like is None:
@@ -46,7 +47,7 @@ def write_batches(
         delimited.write_csv(frames, sys.stdout.buffer, piped)
         sys.stdout.buffer.flush()
         return
-    write = _writer(path)
+    write = map_writer if map_writer and _writer(path) is MAP.write else _writer(path)
     try:
         with (
             replacing(path, overwrite=overwrite) as temporary,

@@ -106,6 +106,13 @@ class Fusion:
     def has_pictures(self) -> bool:
         return bool(self._albums)
 
+    def knows(self, owners: pl.Series) -> Array:
+        """Whether it was trained on each owner's photos."""
+        known = np.zeros(len(owners), bool)
+        for each in self._stored:
+            known |= each.knowledge.history.knows(owners)
+        return known
+
     def beside(
         self,
         given: Iterable[pl.DataFrame],
@@ -209,10 +216,8 @@ class Fusion:
             logger.warning(_NO_PICTURES if asked else _NOT_ASKED)
         return asked and has_paths
 
-    def _looker(self, items: pl.DataFrame, network: str | None, area: Area | None) -> "Looker | None":
+    def _looker(self, items: pl.DataFrame, network: str | None, area: Area | None) -> "Looker":
         files = chosen_network(network, self._albums)
         from wherefrom.fusion.pixels.looking import Looker  # once its libraries are known to be there
-        from wherefrom.fusion.pixels.sight import Sight
 
-        sight = Sight.of(items, files, self._albums)
-        return None if sight is None else Looker(sight, files, gazetteer.load(), area)
+        return Looker(items, files, self._albums, area)

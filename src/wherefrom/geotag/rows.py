@@ -17,8 +17,11 @@ from wherefrom.geotag.outcome import Outcome
 from wherefrom.geotag.stamp import Stamp
 from wherefrom.geotag.zones import Zone, is_inside
 from wherefrom.models.placing import GIVEN
+from wherefrom.models.reviewed import DECISION, with_decisions
 from wherefrom.models.sources import Source, read_whole
+from wherefrom.models.subjects import FileDecisions
 from wherefrom.problems import ProblemLog, logger
+from wherefrom.storage.decisions import REJECTED
 
 HAS_POSITION = "it has a position"
 _NEEDED = ("path", "estimated_latitude", "estimated_longitude", "radius_km")
@@ -35,8 +38,9 @@ def wanted_rows(
 ) -> dict[Path, Row]:
     """The others are noted in `outcome`."""
     frame = _read(source)
-    is_private = is_inside(zones, frame["latitude"].to_numpy(), frame["longitude"].to_numpy())
     folder = Path(source).parent if isinstance(source, str | os.PathLike) else Path()
+    frame = _as_reviewed(frame, folder)
+    is_private = is_inside(zones, frame["latitude"].to_numpy(), frame["longitude"].to_numpy())
     rows: dict[Path, Row] = {}
     for cells, is_in_zone in zip(frame.iter_rows(named=True), is_private, strict=True):
         if cells["path"] is None:
@@ -45,13 +49,15 @@ def wanted_rows(
         radius = cells["radius_km"]
         if cells["is_given"]:
             outcome.left_out[path] = HAS_POSITION
+        elif cells["state"] == REJECTED:
+            outcome.left_out[path] = "it was rejected in review"
         elif cells["is_garbled"]:
             outcome.skipped[path] = "its estimate or radius in the table cannot be read"
         elif cells["latitude"] is None:
             outcome.left_out[path] = "it has no estimate"
         elif radius is None:
             outcome.left_out[path] = "its estimate has no radius"
-        elif radius > max_radius_km:
+        elif radius > max_radius_km and cells["state"] is None:
             outcome.left_out[path] = f"its radius is over {max_radius_km:g} km"
         elif is_in_zone:
             outcome.left_out[path] = "it is in a private zone"
@@ -81,17 +87,48 @@ def with_names(rows: dict[Path, Row]) -> dict[Path, Row]:
     return named
 
 
+def _as_reviewed(frame: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    """A decision outranks the table, which may be older."""
+    decisions = FileDecisions()
+    paths = frame["path"] if decisions.names else frame["path"].clear()
+    found = {
+        row: each for row, path in enumerate(paths) if path and (each := decisions.of(str(folder / path)))
+    }
+    if not found:
+        return frame.with_columns(state=pl.lit(None, pl.String))
+    decided = pl.col(DECISION).struct
+    is_decided = decided.field("state").is_not_null()
+    return with_decisions(frame, found).with_columns(
+        *(
+            pl.when(is_decided).then(decided.field(name)).otherwise(name)
+            for name in ("latitude", "longitude", "radius_km")
+        ),
+        decided.field("state"),
+        pl.col("is_garbled") & ~is_decided,
+    )
+
+
 def _read(source: Source) -> pl.DataFrame:
     with ProblemLog() as log:
         frame, table = read_whole(source, log)
-    headers = {fold(header): header for header in frame.columns}
-    if path_header := match_columns(frame.columns, {}).get("path"):
-        headers["path"] = path_header
-    if lacking := [name for name in _NEEDED if fold(name) not in headers]:
+    if lacking := [name for name in _NEEDED if fold(name) not in _headers(frame)]:
         raise InputError(
             f"{table.name if table else 'The table'} has no column {', '.join(lacking)}. "
             "Make the table with: wherefrom locate FOLDER -o estimates.csv"
         )
+    return estimates_in(frame)
+
+
+def _headers(frame: pl.DataFrame) -> dict[str, str]:
+    headers = {fold(header): header for header in frame.columns}
+    if path_header := match_columns(frame.columns, {}).get("path"):
+        headers["path"] = path_header
+    return headers
+
+
+def estimates_in(frame: pl.DataFrame) -> pl.DataFrame:
+    """The cells of a table from `locate`, which may have been through a spreadsheet."""
+    headers = _headers(frame)
 
     def column(name: str) -> pl.Series:
         return (

@@ -19,6 +19,7 @@ from wherefrom.geotag.zones import ZoneSource
 from wherefrom.models.sources import Source
 from wherefrom.progress import progress
 
+MAX_RADIUS_KM = 25.0
 # A photo keeps its date, and yet backups and photo managers see a change. FAT counts in steps of this.
 _NUDGE_NS = 2 * 10**9
 
@@ -27,7 +28,7 @@ def write(
     estimates: Source,
     *,
     embed: bool = False,
-    max_radius_km: float = 25.0,
+    max_radius_km: float = MAX_RADIUS_KM,
     private: Iterable[ZoneSource] = (),
     fill_names: bool = False,
     sidecar_names: str = "full",
@@ -38,7 +39,7 @@ def write(
     Args:
         estimates: A table or a frame. A relative `path` starts from the table's folder, or the current one.
         embed: Write into the photo itself where that is safe.
-        max_radius_km: Leave out estimates with a wider radius.
+        max_radius_km: Leave out estimates with a wider radius, unless they were accepted in a review.
         private: Zones to leave out: each `(latitude, longitude, km)`, or a file with one a line.
         fill_names: Fill empty city and country fields too.
         sidecar_names: For new sidecars: `full` (A.CR2.xmp) or `adobe` (A.xmp).

@@ -14,8 +14,10 @@ from wherefrom.formats.media.metadata import printable_path
 from wherefrom.items import Habits, to_items
 from wherefrom.models.by_id import IdRules, Ids, read_ids
 from wherefrom.models.feature_files import FeatureFiles, set_features_apart
+from wherefrom.models.reviewed import with_decisions
 from wherefrom.models.sources import Source, as_polars, read_whole
 from wherefrom.models.stacking import gathered, stacked
+from wherefrom.models.subjects import Subjects
 from wherefrom.problems import ProblemLog
 from wherefrom.progress import progress, unshown
 
@@ -44,7 +46,7 @@ class Input:
         if len(parts) == 1:
             return parts[0]
         frame = stacked([part.frame for part in parts])
-        items = pl.concat([part.items for part in parts], rechunk=len(parts) > _QUICK_FILES)
+        items = pl.concat([part.items for part in parts], how="diagonal", rechunk=len(parts) > _QUICK_FILES)
         extracted = frozenset[str]().union(*(part.table.extracted for part in parts if part.table))
         table = parts[0].table and replace(
             parts[0].table, frame=frame, lines=None, mixed_cells={}, extracted=extracted
@@ -67,6 +69,8 @@ class Reader:
     """Keep just the rows with these ids."""
     without: "Ids | None" = None
     """Drop the rows with these ids."""
+    heeds_reviews: bool = False
+    """Add what the user decided in reviews to the items."""
     features: FeatureFiles | None = None
     """Colour histograms, joined to the rows."""
 
@@ -86,11 +90,12 @@ class Reader:
             sources, tracks = _set_tracks_apart(sources, log)
             reader, sources = self.set_features_apart(sources)
             reader, tables = reader._set_positions_apart(sources)
-            rules = reader._id_rules(log)
+            rules, subjects = reader._id_rules(log), Subjects()
             with _reading_progress(tables) as advance:
                 for source in tables:
                     for part in reader._batches(source, log, advance):
-                        items, kept = rules.apply(part.items)
+                        decided = subjects.decided(part.items, part.table) if self.heeds_reviews else {}
+                        items, kept = rules.apply(with_decisions(part.items, decided))
                         items = reader.features.joined(items) if reader.features else items
                         table = part.table and replace(part.table, id_column=self._id_column)
                         frame = part.frame

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from wherefrom.models.inputs import Input
 from wherefrom.models.methods import Method
 from wherefrom.models.placing import place_items
 from wherefrom.models.requests import Request
+from wherefrom.models.reviewed import DECISION, circles_of
 from wherefrom.models.stacking import gathered
 from wherefrom.progress import progress
 from wherefrom.resources import Resources
@@ -39,7 +41,13 @@ class Located:
         return next(frame for frame in self.frames if frame.height or not self.rows).head(FIRST_ITEMS)
 
     def write(self, output: Path | None, *, overwrite: bool) -> None:
-        write_batches(self.frames, output, overwrite=overwrite, like=self.like)
+        write_batches(self.frames, output, overwrite=overwrite, like=self.like, map_writer=_write_map)
+
+
+def _write_map(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+    from wherefrom.maps.standalone import write
+
+    write(frames, stream, like)
 
 
 def locate_parts(
@@ -85,14 +93,19 @@ def _through_scratch(
     no_estimates = place_items(method, first_items, request)  # which also refuses a bad request early
     spill = Spill(resources.scratch, groups_given=not hasattr(method, "beside"))
     tracks: list[pl.DataFrame | None] = []
+    decided: list[pl.DataFrame] = []
     for batch in gathered(parts, lambda part: footprint(part.frame, part.items), _SPILLED_AT_ONCE):
         if first_items.is_empty():
-            first_items = pl.concat(part.items for part in batch).head(FIRST_ITEMS)
+            first_items = pl.concat((part.items for part in batch), how="diagonal").head(FIRST_ITEMS)
         spill.add(batch)
         tracks += [part.tracks for part in batch]
+        decided += [
+            part.items.select(DECISION).drop_nulls() for part in batch if DECISION in part.items.columns
+        ]
         check_target(output, overwrite=True, rows=spill.rows)
     like = spill.like()
-    groups = PlacedGroups(spill, method, with_tracks(request, tracks), resources)
+    request = replace(with_tracks(request, tracks), reviewed=circles_of(decided))
+    groups = PlacedGroups(spill, method, request, resources)
 
     def frames() -> Iterator[pl.DataFrame]:
         with progress("Writing", spill.rows) as advance:

@@ -120,7 +120,12 @@ class Model:
         if isinstance(source, str):
             return self._locate_text(source, request)
         reader = Reader(
-            columns=columns, tag_separator=tag_separator, positions=positions, only=only, without=without
+            columns=columns,
+            tag_separator=tag_separator,
+            positions=positions,
+            only=only,
+            without=without,
+            heeds_reviews=True,
         )
         rows = reader.read(source)
         estimates = place_items(self._method, rows.items, with_tracks(request, [rows.tracks]))
@@ -157,7 +162,7 @@ class Model:
         )
         output = Path(output)
         check_target(output, overwrite=overwrite)
-        parts = Reader(**asked).parts(source)
+        parts = Reader(**asked, heeds_reviews=True).parts(source)
         located = self.locate_parts(parts, request, output, memory=memory, scratch=scratch, cluster=cluster)
         located.write(output, overwrite=overwrite)
         return located.answered

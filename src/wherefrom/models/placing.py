@@ -1,5 +1,7 @@
 """An answer for every item: its own position if it has one, or else the method's."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -9,6 +11,7 @@ from wherefrom.models.clock_offsets import check_offsets
 from wherefrom.models.methods import Method
 from wherefrom.models.position_tags import apply_position_tags
 from wherefrom.models.requests import Request
+from wherefrom.models.reviewed import as_decided, as_evidence, circles_of, no_surer_than
 
 GIVEN = "given"
 IS_GIVEN = pl.col("latitude").is_not_null()
@@ -18,12 +21,13 @@ def place_items(method: Method, items: pl.DataFrame, request: Request) -> pl.Dat
     """The columns that were asked for, one row an item."""
     if request.clock_offsets and items.height:
         check_offsets(request.clock_offsets, items["camera"])
-    return place_prepared(method, prepared(items), request)
+    return place_prepared(method, prepared(items), replace(request, reviewed=circles_of([items])))
 
 
 def prepared(items: pl.DataFrame) -> pl.DataFrame:
-    """With the positions that tags spell out, and `in_columns` to tell those from a row's own."""
-    return apply_position_tags(items).with_columns(items["latitude"].is_not_null().alias("in_columns"))
+    """With the positions from tags and reviews, and `in_columns` to tell those from a row's own."""
+    in_columns = items["latitude"].is_not_null().alias("in_columns")
+    return as_evidence(apply_position_tags(items).with_columns(in_columns))
 
 
 def place_prepared(
@@ -37,11 +41,13 @@ def place_prepared(
     if is_screenshot.any():
         which = is_screenshot.filter(shown["latitude"].is_null())
         estimated = screenshots.unanswered(estimated, which, always=request.always)
+    estimated = no_surer_than(request.reviewed, estimated)
     if not known.any():
-        return estimated
+        return as_decided(estimated, items)
     given = _given(items.select("latitude", "longitude", "in_columns").filter(known))
     rows = pl.concat([(~known).arg_true(), known.arg_true()])
-    return pl.concat([estimated, given.select(estimated.columns)], how="vertical_relaxed")[rows.arg_sort()]
+    both = pl.concat([estimated, given.select(estimated.columns)], how="vertical_relaxed")
+    return as_decided(both[rows.arg_sort()], items)
 
 
 def _given(positions: pl.DataFrame) -> pl.DataFrame:

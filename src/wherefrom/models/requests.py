@@ -32,6 +32,7 @@ class Request:
     alternatives: int = 0
     tracks: pl.DataFrame | None = None  # `taken` in UTC, `latitude` and `longitude`
     clock_offsets: Mapping[str, str | timedelta] | None = None
+    reviewed: pl.DataFrame | None = None  # the circles accepted anywhere in the input
     pixels: bool = False
     network: str | os.PathLike[str] | None = None
 

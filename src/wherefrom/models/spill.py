@@ -63,7 +63,9 @@ class Spill:
             self._lists_with_commas |= lists_with_commas(part.frame)
             self._extracted.update(part.table.extracted if part.table else ())
         frame = stacked([part.frame for part in parts])
-        items = prepared(pl.concat([part.items for part in parts], rechunk=True)).with_row_index(ROW)
+        items = prepared(
+            pl.concat([part.items for part in parts], how="diagonal", rechunk=True)
+        ).with_row_index(ROW)
         bucket = self._buckets(items)
         counts = np.bincount(bucket, minlength=BUCKETS)
         write_scratch(frame, self._file("rows", batch))
@@ -118,7 +120,7 @@ class Spill:
 def read_pieces(pieces: Sequence[Piece]) -> pl.DataFrame:
     """At least one."""
     frames = [_scan(piece.file).slice(piece.start, piece.rows).collect() for piece in pieces]
-    return pl.concat(frames, how="vertical_relaxed", rechunk=True)
+    return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
 
 
 def write_scratch(frame: pl.DataFrame, file: Path) -> None:

@@ -15,9 +15,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from wherefrom.evaluation.report.curves import plain_numbers
-from wherefrom.evaluation.report.outlines import country_rings
 from wherefrom.evaluation.report.viewport import WIDTH_TO_HEIGHT, Viewport
 from wherefrom.evaluation.results import Comparison
+from wherefrom.maps.outlines import country_rings
 from wherefrom.sphere import FARTHEST_KM
 
 _EDGES_KM = (0.1, 1, 10, 100, 1_000)

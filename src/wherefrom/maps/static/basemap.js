@@ -1,0 +1,93 @@
+// Land, borders and labels, drawn here so that no map server is needed.
+
+const MOST_LABELS = 70;
+const SIGHTS_FROM_ZOOM = 10;
+
+// Web Mercator, from 0 to 1 across the world.
+const mercatorX = (longitude) => longitude / 360 + 0.5;
+const mercatorY = (latitude) => 0.5 - Math.atanh(Math.sin((Math.max(-85.05, Math.min(85.05, latitude)) * Math.PI) / 180)) / (2 * Math.PI);
+
+// Gives a function from Mercator to pixels in the view, on the nearest copy of the world.
+function screenOf(map) {
+  const size = 256 * 2 ** map.getZoom(), centre = map.getCenter(), half = map.getSize().divideBy(2);
+  const middleX = mercatorX(centre.lng), middleY = mercatorY(centre.lat);
+  return {
+    size,
+    turns: (x) => Math.round(middleX - x),
+    holds: (x, y, margin) => Math.abs(x - middleX) * size < half.x + margin && Math.abs(y - middleY) * size < half.y + margin,
+  };
+}
+
+function addBasemap(map, basemap) {
+  const land = new Land({ rings: basemap.rings.map((steps) => projected(steps, basemap.steps)), zIndex: 1 }).addTo(map);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => land.redraw());
+  const labels = L.layerGroup().addTo(map);
+  const kinds = [["town", basemap.towns], ["town sight", basemap.sights]].map(([className, places]) => ({
+    className, ...places, x: places.longitude.map(mercatorX), y: places.latitude.map(mercatorY),
+  }));
+  const relabel = () => drawLabels(map, labels, map.getZoom() < SIGHTS_FROM_ZOOM ? kinds.slice(0, 1) : kinds);
+  map.on("moveend", relabel);
+  relabel();
+}
+
+function projected(steps, perDegree) {
+  const ring = { points: new Float64Array(steps.length), left: 1, right: 0, top: 1, bottom: 0 };
+  for (let at = 0, east = 0, north = 0; at < steps.length; at += 2) {
+    const x = (ring.points[at] = mercatorX((east += steps[at]) / perDegree));
+    const y = (ring.points[at + 1] = mercatorY((north += steps[at + 1]) / perDegree));
+    ring.left = Math.min(ring.left, x);
+    ring.right = Math.max(ring.right, x);
+    ring.top = Math.min(ring.top, y);
+    ring.bottom = Math.max(ring.bottom, y);
+  }
+  return ring;
+}
+
+const Land = L.GridLayer.extend({
+  createTile({ x, y, z }) {
+    const side = Math.round(256 * devicePixelRatio), tiles = 2 ** z, path = new Path2D();
+    for (const { points, left, right, top, bottom } of this.options.rings) {
+      if (right * tiles < x || left * tiles > x + 1 || bottom * tiles < y || top * tiles > y + 1) continue;
+      if ((right - left + bottom - top) * tiles * side < 1.5) continue;
+      const scaled = [];
+      for (let at = 0; at < points.length; at += 2) {
+        const across = (points[at] * tiles - x) * side, down = (points[at + 1] * tiles - y) * side, last = scaled.at(-1);
+        if (!last || Math.abs(across - last.x) + Math.abs(down - last.y) > 1) scaled.push(L.point(across, down));
+      }
+      const clipped = L.PolyUtil.clipPolygon(scaled, L.bounds([-4, -4], [side + 4, side + 4]));
+      clipped.forEach((point, at) => path[at ? "lineTo" : "moveTo"](point.x, point.y));
+      path.closePath();
+    }
+    const canvas = element("canvas", { width: side, height: side }), pen = canvas.getContext("2d");
+    const style = getComputedStyle(document.documentElement);
+    Object.assign(pen, {
+      fillStyle: style.getPropertyValue("--land"), strokeStyle: style.getPropertyValue("--border"),
+      lineWidth: 0.7 * devicePixelRatio, lineJoin: "round",
+    });
+    pen.fill(path);
+    pen.stroke(path);
+    return canvas;
+  },
+});
+
+// The largest places in view that leave room for each other.
+function drawLabels(map, layer, kinds) {
+  const screen = screenOf(map);
+  const boxes = [];
+  layer.clearLayers();
+  for (const { className, name, latitude, longitude, x, y } of kinds) {
+    const most = boxes.length + (map.getZoom() < 5 ? MOST_LABELS / 2 : MOST_LABELS);
+    // Looking only so far down the list keeps villages off a map of the world.
+    const end = Math.min(name.length, 40 * 2.6 ** map.getZoom());
+    for (let at = 0; at < end && boxes.length < most; at++) {
+      const turns = screen.turns(x[at]);
+      if (!screen.holds(x[at] + turns, y[at], 0)) continue;
+      const left = (x[at] + turns) * screen.size, box = { left, right: left + 7 * name[at].length + 26, top: y[at] * screen.size };
+      const gap = className === "town" ? 34 : 18;
+      if (boxes.some((other) => other.left < box.right && box.left < other.right && Math.abs(other.top - box.top) < gap)) continue;
+      boxes.push(box);
+      const icon = L.divIcon({ className, iconSize: null, html: element("span", {}, name[at]) });
+      L.marker([latitude[at], longitude[at] + 360 * turns], { icon, pane: "labels", interactive: false, keyboard: false }).addTo(layer);
+    }
+  }
+}

@@ -1,0 +1,103 @@
+"""Which decision belongs to which file or row, from one run to the next."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+from pathlib import Path
+
+import polars as pl
+
+from wherefrom.formats import Table
+from wherefrom.formats.media.endings import is_media
+from wherefrom.formats.media.metadata import printable_path, read_file
+from wherefrom.storage.decisions import FILES, Decision, Subject, decisions_in
+
+_TAIL_BYTES = 4096
+_TELLING = ("id", "owner", "title", "description", "tags", "location", "city", "county", "state", "country")
+_ROW_NUMBER = r"^\d{1,6}$"  # such an id may be another row's after the next export
+
+
+class FileDecisions:
+    """Those on photos and videos, by path."""
+
+    def __init__(self) -> None:
+        self._saved = decisions_in(FILES)
+        self.names = {Path(key).name for key in self._saved}
+
+    def of(self, path: str) -> Decision | None:
+        mark, decision = self._saved.get(file_key(path), ("", None)) if self._saved else ("", None)
+        if decision is None:
+            return None
+        # Editors change metadata at a file's start and keep its time, or the other way round.
+        tail, _, taken = mark.partition(" ")
+        is_same = tail == _tail(path) or (taken and taken == str(read_file(path).taken))
+        return decision if is_same else None
+
+
+class Subjects:
+    """Goes through an input's parts in order, since rows that are alike are told apart by that."""
+
+    def __init__(self) -> None:
+        self._seen = Counter[tuple[str, str]]()
+        self._decisions_in = lru_cache(decisions_in)
+
+    @cached_property
+    def _files(self) -> FileDecisions:
+        return FileDecisions()
+
+    def of(self, items: pl.DataFrame, table: Table) -> list[Subject]:
+        """Without marks. A row that names a photo or video stands for that file."""
+        paths, rows = items["path"].to_list(), self._rows(items, scope_of(table))
+        return [
+            Subject(FILES, file_key(path)) if path and is_media(path) and os.path.isfile(path) else row  # noqa: PTH113
+            for path, row in zip(paths, rows, strict=True)
+        ]
+
+    def decided(self, items: pl.DataFrame, table: Table | None) -> dict[int, Decision]:
+        """By row."""
+        found: dict[int, Decision] = {}
+        if table is not None and (saved := self._decisions_in(scope := scope_of(table))):
+            rows = enumerate(self._rows(items, scope))
+            found = {row: saved[subject.key][1] for row, subject in rows if subject.key in saved}
+        if items["path"].null_count() < items.height and self._files.names:
+            names = items["path"].str.extract(r"([^/\\]*)$")
+            for row in names.is_in(self._files.names).arg_true():
+                if decision := self._files.of(items["path"][row]):
+                    found[row] = decision
+        return found
+
+    def _rows(self, items: pl.DataFrame, scope: str) -> Iterator[Subject]:
+        cells = items.select(_TELLING).with_columns(
+            pl.col("tags").list.join(","), taken=items["taken"].dt.epoch("s")
+        )
+        content = pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator="\t")
+        key = pl.when(~pl.col("id").str.contains(_ROW_NUMBER)).then("id").otherwise(content)
+        for text in cells.select(key).to_series():
+            digest = blake2b(text.encode(), digest_size=12).hexdigest()
+            self._seen[scope, digest] += 1
+            yield Subject(scope, f"{digest} {self._seen[scope, digest]}")
+
+
+def marked(subject: Subject, taken: datetime | None) -> Subject:
+    return subject._replace(mark=f"{_tail(subject.key)} {taken or ''}") if subject.scope == FILES else subject
+
+
+def scope_of(table: Table) -> str:
+    return printable_path(os.path.realpath(table.name))
+
+
+def file_key(path: str) -> str:
+    """The same by whichever links its folder is reached. A linked photo is one of its own."""
+    folder, name = os.path.split(os.path.abspath(path))  # noqa: PTH100
+    return printable_path(os.path.realpath(folder)).rstrip(os.sep) + os.sep + printable_path(name)
+
+
+def _tail(path: str) -> str:
+    with suppress(OSError), Path(path).open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        return blake2b(file.read(), digest_size=8).hexdigest()
+    return "unreadable"

@@ -1,0 +1,39 @@
+"""A real review server on loopback, and headless Chromium."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from wherefrom.models.inputs import Reader
+from wherefrom.models.model import Model
+from wherefrom.models.requests import Request
+from wherefrom.web import serving
+from wherefrom.web.review.app import review_app
+from wherefrom.web.review.desk import Desk
+
+
+@contextmanager
+def browser():
+    """The system's Chromium, or else the one from `playwright install chromium`."""
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield chromium
+        chromium.close()
+
+
+@contextmanager
+def reviewing(source, *, model=None, private=(), **request):
+    """Gives the page's address."""
+    with serving.listen("127.0.0.1", 0) as listening:
+        desk = Desk([str(source)], Reader(), model or Model(), Request(**request))
+        app, address = review_app(desk, listening, private)
+        server = serving.server_for(app)
+        thread = threading.Thread(target=server.run, args=[[listening]])
+        thread.start()
+        try:
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()
