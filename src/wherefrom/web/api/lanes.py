@@ -32,13 +32,15 @@ class Lanes:
         self._answerer = answerer
         self._large, self._small = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._waiting: deque[_Job] = deque()
+        self._feeding: asyncio.Task[None] | None = None
 
     async def answer(self, records: Sequence[Record], request: Request, *, body_bytes: int) -> bytes:
         if body_bytes > SMALL_BODY_BYTES or len(records) > _MOST_AT_ONCE:
             return await asyncio.wrap_future(self._large.submit(self._answer, records, request))
         job = _Job(records, request)
         self._waiting.append(job)
-        self._small.submit(self._answer_waiting)
+        if self._feeding is None or self._feeding.done():
+            self._feeding = asyncio.create_task(self._feed_small_lane())
         return await asyncio.wrap_future(job.answer)
 
     def close(self) -> None:
@@ -48,11 +50,15 @@ class Lanes:
     def _answer(self, records: Sequence[Record], request: Request) -> bytes:
         return answer_json(records, self._answerer.answer(records, request))
 
-    def _answer_waiting(self) -> None:
+    async def _feed_small_lane(self) -> None:
+        while self._waiting:
+            jobs = [self._waiting.popleft() for _ in range(min(len(self._waiting), _MOST_AT_ONCE))]
+            await asyncio.wrap_future(self._small.submit(self._answer_all, jobs))
+
+    def _answer_all(self, waiting: Sequence[_Job]) -> None:
         sharing: defaultdict[Request, list[_Job]] = defaultdict(list)
         alone: list[_Job] = []
-        for _ in range(min(len(self._waiting), _MOST_AT_ONCE)):
-            job = self._waiting.popleft()
+        for job in waiting:
             if job.answer.set_running_or_notify_cancel():
                 (sharing[job.request] if self._answerer.can_share(job.records) else alone).append(job)
         for request, jobs in sharing.items():

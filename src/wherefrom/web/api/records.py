@@ -119,4 +119,4 @@ def _text(cell: Any) -> str | None:
 def _plain_text(cell: Any) -> str | None:
     if isinstance(cell, str):
         return cell if cell.isascii() else cell.encode(errors="replace").decode()
-    return json.dumps(cell).removesuffix(".0") if isinstance(cell, int | float) else None
+    return repr(cell).lower().removesuffix(".0") if isinstance(cell, int | float) else None

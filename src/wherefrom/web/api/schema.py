@@ -1,6 +1,7 @@
 """What the OpenAPI document says. Only `Options` is checked against it: a bad cell is not an error."""
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from wherefrom.models.requests import MAX_ALTERNATIVES
 
@@ -13,7 +14,7 @@ class Options(BaseModel):
 
     always: bool = Field(False, description="Give a best guess where there is no evidence.")
     details: bool = Field(False, description="Add the place's gazetteer id, town, region and country.")
-    within: str | None = Field(
+    within: str | SkipJsonSchema[None] = Field(
         None, max_length=200, description="Limit answers to a country, a region or `WEST,SOUTH,EAST,NORTH`."
     )
     alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="List this many likely places.")
