@@ -62,7 +62,7 @@ def make_trip(folder: Path) -> None:
     for number, (minutes, scene, known) in enumerate(_TRIP, start=2041):
         taken += timedelta(minutes=minutes)
         drawn(scene, chance).save(path := folder / f"IMG_{number}.jpg", quality=90)
-        tags = at(f"{taken:%Y:%m:%d %H:%M:%S}")
+        tags = at(f"{taken:%Y:%m:%d %H:%M:%S}") | {"Exif.Image.Model": "Phone 8"}
         if isinstance(known, tuple):
             north, west = (f"{round(abs(angle) * 1e4)}/10000 0/1 0/1" for angle in known)
             tags |= gps(f"{north} N", f"{west} W")
@@ -74,8 +74,8 @@ def make_trip(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, browser() as chromium:
         os.environ["WHEREFROM_DATA"] = scratch
-        make_trip(Path(scratch, "Spring 2019"))
-        with reviewing(Path(scratch, "Spring 2019")) as address:
+        make_trip(Path(scratch, "Holidays"))
+        with reviewing(Path(scratch, "Holidays")) as address:
             page = chromium.new_page(viewport={"width": 1280, "height": 760}, device_scale_factor=1.5)
             page.goto(address)
             page.locator(".line", has_text="IMG_2042").click()

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from wherefrom.cli import compare, evaluate, gazetteer, locate, messages, review, serve, split, train, undo, write
+from wherefrom.cli import (
+    compare,
+    evaluate,
+    gazetteer,
+    locate,
+    messages,
+    review,
+    serve,
+    split,
+    train,
+    undo,
+    write,
+)
 from wherefrom.cli.stopping import stopping_cleanly
 from wherefrom.errors import WherefromError
 from wherefrom.progress import clear_progress

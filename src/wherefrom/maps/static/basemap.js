@@ -18,16 +18,16 @@ function screenOf(map) {
   };
 }
 
+const labels = L.layerGroup();
+let labelKinds = [];
+
 function addBasemap(map, basemap) {
   const land = new Land({ rings: basemap.rings.map((steps) => projected(steps, basemap.steps)), zIndex: 1 }).addTo(map);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => land.redraw());
-  const labels = L.layerGroup().addTo(map);
-  const kinds = [["town", basemap.towns], ["town sight", basemap.sights]].map(([className, places]) => ({
+  labels.addTo(map);
+  labelKinds = [["town", basemap.towns], ["town sight", basemap.sights]].map(([className, places]) => ({
     className, ...places, x: places.longitude.map(mercatorX), y: places.latitude.map(mercatorY),
   }));
-  const relabel = () => drawLabels(map, labels, map.getZoom() < SIGHTS_FROM_ZOOM ? kinds.slice(0, 1) : kinds);
-  map.on("moveend", relabel);
-  relabel();
 }
 
 function projected(steps, perDegree) {
@@ -70,11 +70,11 @@ const Land = L.GridLayer.extend({
   },
 });
 
-// The largest places in view that leave room for each other.
-function drawLabels(map, layer, kinds) {
-  const screen = screenOf(map);
+// The largest places in view that leave room for each other, and for the clusters.
+function drawLabels(map, clusters) {
+  const screen = screenOf(map), kinds = labelKinds.slice(0, map.getZoom() < SIGHTS_FROM_ZOOM ? 1 : 2);
   const boxes = [];
-  layer.clearLayers();
+  labels.clearLayers();
   for (const { className, name, latitude, longitude, x, y } of kinds) {
     const most = boxes.length + (map.getZoom() < 5 ? MOST_LABELS / 2 : MOST_LABELS);
     // Looking only so far down the list keeps villages off a map of the world.
@@ -85,9 +85,13 @@ function drawLabels(map, layer, kinds) {
       const left = (x[at] + turns) * screen.size, box = { left, right: left + 7 * name[at].length + 26, top: y[at] * screen.size };
       const gap = className === "town" ? 34 : 18;
       if (boxes.some((other) => other.left < box.right && box.left < other.right && Math.abs(other.top - box.top) < gap)) continue;
-      boxes.push(box);
-      const icon = L.divIcon({ className, iconSize: null, html: element("span", {}, name[at]) });
-      L.marker([latitude[at], longitude[at] + 360 * turns], { icon, pane: "labels", interactive: false, keyboard: false }).addTo(layer);
+      const inTheWay = clusters.filter((each) => Math.abs(each.y * screen.size - box.top) < 22 && Math.abs(each.x * screen.size - (box.left + box.right) / 2) < (box.right - box.left) / 2 + 18);
+      const shift = inTheWay.length && inTheWay[0].x * screen.size - box.left + (inTheWay[0].points.length > 1 ? 22 : 12);
+      if (inTheWay.length > 1 || shift > 40) continue;
+      boxes.push({ ...box, right: box.right + shift });
+      const html = element(shift ? "span.beside" : "span", {}, name[at]);
+      const icon = L.divIcon({ className, iconSize: null, iconAnchor: [2 - shift, 8], html });
+      L.marker([latitude[at], longitude[at] + 360 * turns], { icon, pane: "labels", interactive: false, keyboard: false }).addTo(labels);
     }
   }
 }

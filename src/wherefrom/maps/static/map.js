@@ -1,8 +1,9 @@
 // The map: clusters, radius circles, and the selected row's pin and alternatives.
 
 const MOST_CIRCLES = 60;
+const WIDEST_CIRCLE_KM = 800; // but the selected row's is always drawn
 
-const map = L.map("map", { zoomControl: false, keyboard: false, minZoom: 1, maxZoom: 18, worldCopyJump: true, fadeAnimation: false }).setView([25, 10], 2);
+const map = L.map("map", { zoomControl: false, keyboard: false, minZoom: innerWidth > 1000 ? 2 : 1, maxZoom: 18, worldCopyJump: true, fadeAnimation: false }).setView([25, 10], 2);
 L.control.zoom({ position: "topright" }).addTo(map);
 L.control.scale({ imperial: false }).addTo(map);
 map.attributionControl.setPrefix("Leaflet").addAttribution("Natural Earth, GeoNames");
@@ -10,7 +11,7 @@ map.createPane("labels").style.zIndex = 450;
 new ResizeObserver(() => map.invalidateSize()).observe(byId("map"));
 
 const marks = L.layerGroup().addTo(map), chosen = L.layerGroup().addTo(map);
-let points = [];
+let points = [], clusters = [];
 
 const streets = L.tileLayer(`${EMBEDDED.tiles}/{z}/{x}/{y}.png`, {
   className: "streets", zIndex: 2, referrerPolicy: "origin",
@@ -30,14 +31,17 @@ const drawCircle = (circle, className, layer) => L.polygon(outline(circle), { cl
 function drawMarks() {
   const screen = screenOf(map), circles = new Map();
   marks.clearLayers();
-  for (const cluster of clustersOf(points, screen)) {
+  clusters = clustersOf(points, screen);
+  for (const cluster of clusters) {
     const spot = map.unproject([cluster.x * screen.size, cluster.y * screen.size]);
     L.marker(spot, { icon: clusterIcon(cluster.points), keyboard: false }).on("click", () => openCluster(cluster.points)).addTo(marks);
     // One circle a mark, if it would show and would not cover the view.
-    const shown = cluster.points.find(({ circle }) => circle.radius_km > 16 * kmAPixel(circle.latitude) && circle.radius_km < 320 * kmAPixel(circle.latitude));
-    if (shown && circles.size < MOST_CIRCLES) circles.set(shown.circle, shown.state);
+    const { circle, state } = cluster.points.find((point) => point.circle.radius_km) ?? cluster.points[0];
+    const pixels = circle.radius_km / kmAPixel(circle.latitude);
+    if (pixels > 12 && pixels < 320 && circle.radius_km < WIDEST_CIRCLE_KM && circles.size < MOST_CIRCLES) circles.set(circle, state);
   }
   for (const [circle, state] of circles) drawCircle(inView(circle), state, marks);
+  drawLabels(map, clusters);
 }
 
 // Zooms in, or steps through rows that no zoom would part.
@@ -81,7 +85,7 @@ function drawChosen() {
   chosen.clearLayers();
   view.alternatives.forEach((each, at) => {
     if (circle && map.distance(spotOf(each), spotOf(circle)) < 3000) return;
-    const icon = L.divIcon({ className: "", iconSize: 22, html: element(".number", {}, `${at + 1}`) });
+    const icon = L.divIcon({ className: "", iconSize: 22, iconAnchor: [0, 26], html: element(".number", {}, `${at + 1}`) });
     L.marker(spotOf(inView(each)), { icon, title: placeName(each), keyboard: false, zIndexOffset: 900 }).on("click", () => pickAlternative(at)).addTo(chosen);
   });
   if (!circle) return;

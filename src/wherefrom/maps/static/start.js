@@ -15,6 +15,7 @@ async function start() {
   applyFilters();
   list.focus();
   addBasemap(map, IS_REVIEW ? await get("basemap") : EMBEDDED.basemap);
+  drawMarks();
 }
 
 start().catch((error) => toast(error.message, true));

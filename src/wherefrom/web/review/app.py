@@ -73,7 +73,7 @@ def review_app(desk: Desk, listening: socket.socket, private: Sequence[str] = ()
         if not secrets.compare_digest(key.encode(), token.encode()):
             raise HTTPException(403, "Open the address that wherefrom review printed when it started.")
 
-    app = FastAPI(openapi_url=None, dependencies=[Depends(check_token)])
+    app = FastAPI(openapi_url=None, redirect_slashes=False, dependencies=[Depends(check_token)])
     for routes in (_looking(desk), _deciding(desk), _output(desk, Writer(desk, private))):
         app.include_router(routes, prefix="/{key}")
     app.add_api_route("/", lambda: None, dependencies=[Depends(lambda: check_token(""))])

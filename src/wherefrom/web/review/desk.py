@@ -124,7 +124,7 @@ def _from_table(frame: pl.DataFrame, placed: pl.DataFrame) -> pl.DataFrame | Non
     theirs = placed.with_columns(*circles, *texts)
     # Given rows are as they are now, and what an earlier review decided may have been taken back.
     is_stale = (placed["estimated_by"] == GIVEN) | texts["estimated_by"].is_in([GIVEN, REVIEW])
-    is_stale |= texts["evidence"].str.ends_with(" in review") | texts["evidence"].is_null()
+    is_stale |= texts["evidence"].str.ends_with(" in review")
     return _either(is_stale.fill_null(False), placed, theirs)
 
 

@@ -1,6 +1,8 @@
-"""Models as earlier releases saved them. The archives are never made again."""
+"""Models and journals as earlier releases saved them. The archives are never made again."""
 
+import json
 import tarfile
+from hashlib import sha256
 from pathlib import Path
 
 import polars as pl
@@ -35,3 +37,24 @@ def test_a_fusion_models_owners_and_times_are_whole_and_it_can_be_added_to(model
     assert row["estimated_longitude"] == pytest.approx(135.77, abs=0.01)
     assert "4 minutes earlier" in row["evidence"]
     assert [round(model.locate(tag).longitude) for tag in ("vrondle", "zorblat")] == [8, -9]
+
+
+def test_a_journal_of_format_1_is_undone(album):
+    (album / "made.xmp").write_bytes(b"new")
+    (album / "merged.xmp").write_bytes(b"old and new")
+    changes = [("made.xmp", None, b"new", []), ("merged.xmp", b"old", b"old and new", [[3, 11, ""]])]
+    records = [{"format": 1, "started": "2027-01-04T12:00:00+00:00", "source": "estimates.csv"}] + [
+        {
+            "event": "change",
+            "path": str(album / name),
+            "before": before and sha256(before).hexdigest(),
+            "after": sha256(after).hexdigest(),
+            "modified_ns": before and 10**18,
+            "reversal": reversal,
+        }
+        for name, before, after, reversal in changes
+    ]
+    (folder := album.parent / "data" / "journal").mkdir(parents=True)
+    (folder / "1.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    assert not wherefrom.undo().skipped
+    assert {file.name: file.read_bytes() for file in album.iterdir()} == {"merged.xmp": b"old"}
