@@ -62,9 +62,7 @@ def main() -> None:
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 address = server.stdout.readline().strip()
-                print(
-                    f"| From the command to the address, scanned before | {time.perf_counter() - started:.1f} s |"
-                )
+                print(f"| Starting, with the folder scanned before | {time.perf_counter() - started:.1f} s |")
                 time_page(address, decides=True)
             finally:
                 server.terminate()

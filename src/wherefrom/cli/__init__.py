@@ -58,7 +58,7 @@ def _shared(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Says where a photo was taken from its tags, captions, time and pixels, with a radius that can be trusted."""
+    """Says where a photo was taken, from its text, time and pixels, with a radius that can be trusted."""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -30,12 +30,12 @@ function gathered(rows, nameOf) {
   return [...Map.groupBy(rows, nameOf)].map(([name, rows]) => ({ key: name, name, rows }));
 }
 
-// Such as "Lisbon, Portugal and 2 more places".
+// Such as "Lisbon, Portugal +2".
 function placesOf(group) {
   const placed = group.rows.filter((row) => stateOf(row) !== "rejected" && circleOf(row));
   const places = gathered(placed, (row) => placeName(circleOf(row))).sort((a, b) => b.rows.length - a.rows.length);
   if (!places.length) return "";
-  return places[0].name + (places.length > 1 ? ` and ${counted(places.length - 1, "more place")}` : "");
+  return places[0].name + (places.length > 1 ? ` +${number(places.length - 1)}` : "");
 }
 
 function summaryOf(group) {
