@@ -115,6 +115,7 @@ def test_a_tables_decisions_follow_its_rows(album):
 def test_a_table_of_estimates_is_shown_as_it_is(album, trained_folder, command):
     pl.DataFrame({"tags": ["zorblat", "cat"]}).write_csv(album / "rows.csv")
     command(f"locate {album}/rows.csv -m {trained_folder} -o {album}/placed.csv")
+    pl.read_csv(album / "placed.csv").rename(str.upper).write_csv(album / "placed.csv")
     with served(album / "placed.csv") as client:
         client.post("decisions", json=[{"row": 1, "state": "corrected", **OSLO}])
         assert client.post("update").json()["latitude"][0] == pytest.approx(38.71, abs=0.02)

@@ -126,6 +126,10 @@ def _headers(frame: pl.DataFrame) -> dict[str, str]:
     return headers
 
 
+def has_estimates(frame: pl.DataFrame) -> bool:
+    return {fold(name) for name in _NEEDED[1:]} <= _headers(frame).keys()
+
+
 def estimates_in(frame: pl.DataFrame) -> pl.DataFrame:
     """The cells of a table from `locate`, which may have been through a spreadsheet."""
     headers = _headers(frame)
@@ -145,7 +149,10 @@ def estimates_in(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.select(
         path=present(pl.lit(as_text(column("path")))),
         fingerprint=trimmed(column("fingerprint")),
-        is_given=trimmed(column("estimated_by")).str.to_lowercase().eq_missing(GIVEN),
+        place=trimmed(column("estimated_place")),
+        source=(source := trimmed(column("estimated_by")).str.to_lowercase()),
+        evidence=trimmed(column("evidence")),
+        is_given=source.eq_missing(GIVEN),
         is_garbled=pl.Series(is_garbled),
         latitude=latitude,
         longitude=longitude,

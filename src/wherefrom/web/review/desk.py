@@ -10,7 +10,7 @@ import polars as pl
 
 from wherefrom.errors import InputError
 from wherefrom.formats.map_page import MAX_ROWS
-from wherefrom.geotag.rows import estimates_in
+from wherefrom.geotag.rows import estimates_in, has_estimates
 from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.maps.listing import listed_estimates, listed_items
 from wherefrom.models.inputs import Input, Reader
@@ -24,7 +24,6 @@ from wherefrom.models.subjects import Subjects, marked
 from wherefrom.storage.decisions import FILES, Decision, Subject, save_decisions
 
 _ALTERNATIVES = 5
-_CIRCLE = ESTIMATE_COLUMNS[:3]
 
 
 class Desk:
@@ -113,18 +112,13 @@ class Desk:
 
 def _from_table(frame: pl.DataFrame, placed: pl.DataFrame) -> pl.DataFrame | None:
     """The estimates that a table from `locate` already has, since those are what `write` would write."""
-    if not set(ESTIMATE_COLUMNS) <= set(frame.columns):
+    if not has_estimates(frame):
         return None
-    read = estimates_in(frame)
-    texts = frame.select(pl.col(ESTIMATE_COLUMNS[3:]).cast(pl.String).replace("", None))
-    circles = (
-        read[name].alias(ours)
-        for name, ours in zip(("latitude", "longitude", "radius_km"), _CIRCLE, strict=True)
-    )
-    theirs = placed.with_columns(*circles, *texts)
+    read = estimates_in(frame)["latitude", "longitude", "radius_km", "place", "source", "evidence"]
+    theirs = placed.with_columns(map(pl.Series.alias, read, ESTIMATE_COLUMNS))
     # Given rows are as they are now, and what an earlier review decided may have been taken back.
-    is_stale = (placed["estimated_by"] == GIVEN) | texts["estimated_by"].is_in([GIVEN, REVIEW])
-    is_stale |= texts["evidence"].str.ends_with(" in review")
+    is_stale = (placed["estimated_by"] == GIVEN) | read["source"].is_in([GIVEN, REVIEW])
+    is_stale |= read["evidence"].str.ends_with(" in review")
     return _either(is_stale.fill_null(False), placed, theirs)
 
 
