@@ -93,6 +93,8 @@ def summary(trials: pl.DataFrame) -> str:
         ),
         answered=(100 * (pl.col("answered") | pl.col("is_idle")).mean()).round(),
         holds=(100 * holds.filter(judged).mean()).round(1),
+        holds_to_150_km=(100 * holds.filter(judged & (pl.col("radius_km") <= 150)).mean()).round(1),
+        to_25_km=(judged & (pl.col("radius_km") <= 25)).sum(),
         holds_to_25_km=(100 * holds.filter(judged & (pl.col("radius_km") <= 25)).mean()).round(1),
     )
     lines = [table.columns, ["---"] * table.width, *table.iter_rows()]

@@ -4,6 +4,8 @@ import json
 import logging
 import subprocess
 import sys
+import tarfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -166,10 +168,26 @@ def test_a_model_matches_the_very_spot_without_its_files(tmp_path, command):
     assert "Add --pixels" in command("evaluate truth.csv -m model").err
 
 
+def test_models_with_pictures_of_format_1_open():
+    """Trained on the shed at HOME and the hut at TAJ. The archive is never made again."""
+    with tarfile.open(Path(__file__).parent / "stored" / "pictures-format-1.tar.xz") as archive:
+        archive.extractall("stored", filter="data")
+    asked = rows("again.jpg", tags=["zorblat"])
+    fusion, colour, visual = (
+        wherefrom.load(f"stored/{name}").locate(asked, pixels=True)
+        for name in ("fusion", "tavares-colour", "irisa-visual")
+    )
+    assert km_off(fusion, HOME) < 0.01 and "the same scene" in fusion["evidence"][0]
+    assert km_off(visual, HOME) < 0.01 and visual["estimated_by"][0] == "pixels"
+    assert km_off(colour, HOME) < km_off(colour, TAJ)
+
+
 def test_a_likeness_without_shared_details_is_not_called_the_same_scene(tmp_path):
     saved(picture("shed").resize((16, 12)).resize(SIZE), tmp_path / "blurred.jpg")
     model = wherefrom.train(at(HOME, "shed"), pixels=True)
-    assert "resembles" in model.locate(rows("blurred.jpg"), pixels=True, always=True)["evidence"][0]
+    placed = model.locate(rows("blurred.jpg", "again.jpg"), pixels=True, always=True)
+    assert "resembles" in placed["evidence"][0]
+    assert placed["radius_km"][0] >= 50 > placed["radius_km"][1]
 
 
 @pytest.mark.parametrize("spills", [False, True])

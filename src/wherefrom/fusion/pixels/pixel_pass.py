@@ -23,6 +23,8 @@ PIXELS = "pixels"
 
 _HEAD_START, _CERTAINTY = 0.25, 5.0  # in merit
 _SAME_PLACE_KM, _CLEAR_SHARE = 30.0, 0.6
+# The least radii without text. Even the surest likeness is often the next valley or skyline.
+_SAME_VIEW_KM, _LOOKALIKE_KM = 1.0, 50.0
 _LIKELY = 0.45  # the chance of being within 500 km, for an answer from a picture alone
 # Taken off the logits of a picture alone: one owner's pictures mislead alike, and would confirm each other.
 _ECHO = np.float32(0.7)
@@ -76,7 +78,9 @@ def by_pixels(
         candidates, viewing.first, logits, best, {name: viewing.features[name] for name in _DOUBTED}
     )
     is_idle = own.is_answered & ((stays & ~witnesses.is_fair) | ~is_answered)
-    return Verdict(answers, shown, 0.7 * extent, np.full(len(best), np.inf)), is_idle
+    unaided_km = np.where(witnesses.is_verified, _SAME_VIEW_KM, _LOOKALIKE_KM)
+    least_km = np.maximum(0.7 * extent, unaided_km * ~text_holds)
+    return Verdict(answers, shown, least_km, np.full(len(best), np.inf)), is_idle
 
 
 def _is_finer(viewing: Viewing, standing: Array) -> Array:

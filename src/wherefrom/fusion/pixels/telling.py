@@ -10,7 +10,7 @@ from wherefrom.fusion.pixels.sight import Sight
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.kernels import Array
 
-SAME_SCENE_SQUARES = 10
+SAME_SCENE_SQUARES = 9  # unrelated pictures reach 7
 _MATCH_KM, _SCENE_KM = 25.0, 300.0
 _CLOSE_LIKENESS = 0.8
 _FAIR_SCENE = 0.3  # the chance around the position
@@ -25,6 +25,7 @@ class Witnesses:
     slot: Array  # among the matches, or -1 if the place says more
     place: Array
     is_fair: Array
+    is_verified: Array  # by local features
 
     @classmethod
     def of(cls, point: Array, place: Array, sight: Sight, scenery: Scenery, scenes: Scenes) -> Self:
@@ -41,8 +42,11 @@ class Witnesses:
         around = scenes.chance * (squared < _SCENE_KM**2)
         is_scenic = (around.sum(axis=1) >= _FAIR_SCENE) & (scenes.everyday < _EVERYDAY)
         spot = (around + (scenery.place == place[:, None]) + scenes.chance * 1e-6).argmax(axis=1)
-        is_matched = (standing[rows, slot] > 1.05) | (is_alike & ~is_scenic) | (away[rows, slot] == 0)
-        return cls(sight, np.where(is_matched, slot, -1), scenery.place[spot], is_alike | is_scenic)
+        is_verified = (is_same & (away < _MATCH_KM))[rows, slot]
+        is_matched = is_verified | (is_alike & ~is_scenic) | (away[rows, slot] == 0)
+        return cls(
+            sight, np.where(is_matched, slot, -1), scenery.place[spot], is_alike | is_scenic, is_verified
+        )
 
     def told(self, gazetteer: Gazetteer) -> Array:
         told = "the picture looks like " + gazetteer.labels["estimated_place"].strings(self.place)

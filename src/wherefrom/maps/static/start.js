@@ -7,8 +7,8 @@ async function start() {
   Object.assign(data, { items, estimates, files, count: estimates.latitude.length });
   for (const [row, decision] of Object.entries(decisions)) data.decisions.set(+row, decision);
   byId("open-write").hidden = !files.includes(1);
-  // Events need both times and an owner's run of photos.
-  const timed = items.taken.filter((taken, row) => taken !== null && (files[row] || items.owner[row]));
+  // Events need times of day and an owner's run of photos.
+  const timed = items.taken.filter((taken, row) => taken % 86400 && (files[row] || items.owner[row]));
   const owners = new Set(items.owner).size;
   byId("grouping").value = timed.length > Math.max(data.count / 2, 3 * owners) ? "event" : "place";
   announce("rows");

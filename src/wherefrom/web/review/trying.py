@@ -44,6 +44,8 @@ def tried(model: Model, request: Request, text: str, photo: Path | None = None) 
     )
     placed = model.place(items, **vars(request if path else replace(request, pixels=False, network=None)))
     answer, rows = _answer(placed), placed.to_dicts()
+    if photo and not looks and answer["latitude"] is None:
+        answer["evidence"] += "; start the review with --pixels to use the picture itself"
     chances = [_chance_near(answer, row) for row in rows]
     words = [
         {
