@@ -32,7 +32,7 @@ def split(
 
     from wherefrom.evaluation.splitting import rows_to_test
     from wherefrom.formats import check_target, write_table
-    from wherefrom.models.inputs import read_whole
+    from wherefrom.models.sources import read_whole
     from wherefrom.problems import ProblemLog
 
     for target in (train, test):

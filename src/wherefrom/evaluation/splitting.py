@@ -9,8 +9,8 @@ import polars as pl
 from wherefrom.cells import trimmed
 from wherefrom.columns import match_columns
 from wherefrom.folds import held_out
-from wherefrom.models.inputs import read_whole
 from wherefrom.models.pandas_frames import is_pandas
+from wherefrom.models.sources import read_whole
 from wherefrom.problems import ProblemLog, logger
 
 if TYPE_CHECKING:

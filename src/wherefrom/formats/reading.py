@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
@@ -15,11 +15,13 @@ from wherefrom.formats import features
 from wherefrom.formats.blocks import Block, whole_lines
 from wherefrom.formats.compression import decompressed_chunks
 from wherefrom.formats.counting import counted
-from wherefrom.formats.histograms import Histograms
 from wherefrom.formats.media.endings import MEDIA_ENDINGS, SIDECAR_ENDING
 from wherefrom.formats.registry import POSITIONS, STANDARD_STREAM, by_content, by_ending, choose, split_ending
 from wherefrom.formats.table import Table
 from wherefrom.progress import unshown
+
+if TYPE_CHECKING:
+    from wherefrom.formats.histograms import Histograms
 
 BLOCK_BYTES = 16_000_000  # larger blocks are slower: the allocator stops reusing their memory
 _WHOLE = -1
@@ -71,11 +73,13 @@ def is_feature_file(path: str | Path) -> bool:
 
 def read_features(
     path: str | Path, advance: Callable[[int], None] = unshown
-) -> Iterator[tuple[pl.Series, Histograms, list[str]]]:
+) -> "Iterator[tuple[pl.Series, Histograms, list[str]]]":
     """Ids, their histograms and the problems, a block at a time."""
+    from wherefrom.formats.feature_lines import parse  # Numba is slow to import
+
     with opened(path) as (stream, name):
         chunks = decompressed_chunks(counted(stream, advance), name, BLOCK_BYTES)
-        yield from features.parse(whole_lines(chunks, name))
+        yield from parse(whole_lines(chunks, name))
 
 
 def _glimpse(path: str | Path) -> Block | None:

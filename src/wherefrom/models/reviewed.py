@@ -64,8 +64,10 @@ def circles_of(parts: Iterable[pl.DataFrame]) -> pl.DataFrame | None:
 
 def no_surer_than(circles: pl.DataFrame | None, estimates: pl.DataFrame) -> pl.DataFrame:
     """A method takes positions for exact, so a row that follows an accepted circle gets its radius."""
+    if circles is None or circles.is_empty():
+        return estimates
     follows = (estimates["radius_km"].is_not_null() & (estimates["estimated_by"] != "gazetteer")).arg_true()
-    if circles is None or circles.is_empty() or follows.is_empty():
+    if follows.is_empty():
         return estimates
     from scipy.spatial import KDTree
 

@@ -40,6 +40,7 @@ class Desk:
         self._from_table = _from_table(self.rows.frame, self._unaided)
         # Each row's estimate as it stands, or as it stood when the row was decided.
         self.estimates = self._unaided if self._from_table is None else self._from_table
+        self._placed_for: Mapping[int, Decision] = {}
         self._deciding, self._updating = threading.Lock(), threading.Lock()
         self.update()
 
@@ -71,7 +72,8 @@ class Desk:
     def update(self) -> None:
         """Places the undecided rows again, with the decisions as evidence."""
         with self._updating:
-            decisions = self.decisions
+            if (decisions := self.decisions) == self._placed_for:
+                return
             placed = self._placed(decisions) if decisions else self._unaided
             if self._from_table is not None:
                 # The table may come from a better model, so it gives way only to what decisions have added.
@@ -81,7 +83,7 @@ class Desk:
                 )
                 placed = _either(has_gained.fill_null(False), placed, self._from_table)
             is_decided = pl.int_range(placed.height, eager=True).is_in(list(decisions))
-            self.estimates = _either(is_decided, self.estimates, placed)
+            self.estimates, self._placed_for = _either(is_decided, self.estimates, placed), decisions
 
     def answers(self) -> pl.DataFrame:
         """The columns that `locate` adds."""
