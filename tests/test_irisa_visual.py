@@ -14,6 +14,7 @@ from wherefrom.papers.irisa.pictures import Pictures
 from wherefrom.papers.irisa.settings import VisualSettings
 from wherefrom.sphere import great_circle_km, unit_vectors
 from wherefrom.vision import quantising
+from wherefrom.vision.neighbours import Neighbours
 from wherefrom.vision.vlad import Whitening, vlad
 
 
@@ -47,7 +48,7 @@ def test_codes_are_short_and_find_the_nearest_vector(monkeypatch, expected):
     vectors = unit(random.normal(size=(1200, 64)))
     stored = quantising.quantised(np.split(vectors, 12), 12, expected)
     assert stored.nbytes < vectors.nbytes / 3
-    _, numbers = quantising.Searcher(stored).nearest(unit(vectors + random.normal(0, 0.03, vectors.shape)), 1)
+    _, numbers = Neighbours(stored).nearest(unit(vectors + random.normal(0, 0.03, vectors.shape)), 1)
     assert (numbers[:, 0] == np.arange(1200)).mean() > 0.95
 
 

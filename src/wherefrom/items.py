@@ -21,7 +21,16 @@ from wherefrom.coordinates import AxisOrder, read_positions, with_hemisphere
 from wherefrom.dates import MOMENT, OFFSET, DateOrder, Dates, read_dates, read_offsets
 from wherefrom.tag_lists import NO_TAGS, TAGS, TagStyle, read_tags
 
-__all__ = ["ESTIMATE_COLUMNS", "ITEM_SCHEMA", "MAX_CELL_LENGTH", "Habits", "Items", "Problem", "to_items"]
+__all__ = [
+    "ESTIMATE_COLUMNS",
+    "FILE_NAME",
+    "ITEM_SCHEMA",
+    "MAX_CELL_LENGTH",
+    "Habits",
+    "Items",
+    "Problem",
+    "to_items",
+]
 
 ITEM_SCHEMA = pl.Schema(
     {
@@ -49,6 +58,7 @@ ITEM_SCHEMA = pl.Schema(
         "histogram": pl.List(pl.UInt32),  # of colours; it comes from feature files, never from a column
     }
 )
+FILE_NAME = pl.col("path").str.extract(r"([^/\\]+)$")
 # Outer spaces do no harm in prose, and trimming would copy it.
 _PROSE = ("title", "description")
 # Below this, one query over every column is quicker than a look at each.

@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wherefrom.cli.messages import printable, tell
+from wherefrom.items import FILE_NAME
 from wherefrom.models.estimate import Estimate
 from wherefrom.models.methods import DETAIL_COLUMNS
 
@@ -48,8 +49,7 @@ def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame, rows: int) -> N
         pad_edge=False,
     )
     tags = pl.col("tags").list.join(", ").replace("", None)
-    file_name = pl.col("path").str.extract(r"([^/\\]+)$")
-    label = pl.coalesce("title", tags, "description", file_name, "id").str.head(SHOWN_CHARACTERS)
+    label = pl.coalesce("title", tags, "description", FILE_NAME, "id").str.head(SHOWN_CHARACTERS)
     shown = estimates.with_columns(items.select(label=label))
     for row in shown.iter_rows(named=True):
         place = " ".join(filter(None, [_place(row), _details(row), "; ".join(_alternatives(row))]))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from wherefrom.errors import InputError
 from wherefrom.gazetteer.index import Gazetteer
@@ -13,7 +12,6 @@ from wherefrom.gazetteer.kinds import Kind
 from wherefrom.gazetteer.nearby import nearest_towns
 from wherefrom.kernels import Array
 from wherefrom.sphere import great_circle_km
-from wherefrom.text.words import name_words
 
 _ALLOWED = "a country, a region, an ISO code such as PT or US-TX, or WEST,SOUTH,EAST,NORTH in degrees"
 
@@ -74,13 +72,12 @@ class Area:
 def named_area(gazetteer: Gazetteer, text: str) -> Area:
     if re.fullmatch(r"[-+.,\d\s]+", text):
         return Area(gazetteer, box=_box(text))
-    names, places, code = gazetteer.tables.names, gazetteer.tables.places, text.strip().upper()
+    places, code = gazetteer.tables.places, text.strip().upper()
     bearers = (
         gazetteer.labels["place_id"].is_in([f"iso3166-1:{code}", f"iso3166-2:{code}"]).arg_true().to_numpy()
     )
-    name = names.keys.lookup(name_words(pl.Series([text])).row_keys)[0]
-    if not len(bearers) and name >= 0:
-        bearers = names.place[names.first[name] : names.first[name + 1]]
+    if not len(bearers):
+        bearers = gazetteer.bearers(text)
     areas = bearers[places.members[bearers] > 0]
     if not len(areas):
         raise InputError(f"within must be {_ALLOWED}, not {text!r}.")

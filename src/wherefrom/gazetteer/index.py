@@ -12,6 +12,7 @@ from wherefrom.gazetteer.nearby import nearest_towns
 from wherefrom.gazetteer.tables import PARENTS, Tables
 from wherefrom.kernels import Array
 from wherefrom.storage.records import read_record
+from wherefrom.text.words import name_words
 
 # An answer less sure than this is named after the region, or the country, and not the nearest town.
 _NAMED_BY_WIDER_THAN_KM = {"region": 100.0, "country": 700.0}
@@ -33,6 +34,12 @@ class Gazetteer:
             area = self.tables.places.parents[town, PARENTS.index(parent)]
             place = np.where((radius_km > wider_than) & (town >= 0) & (area >= 0), area, place)
         return place
+
+    def bearers(self, text: str) -> Array:
+        """The places whose name is the whole text, likeliest first."""
+        names = self.tables.names
+        name = names.keys.lookup(name_words(pl.Series([text])).row_keys)[0]
+        return names.place[names.first[name] : names.first[name + 1]] if name >= 0 else names.place[:0]
 
     def is_own(self, place: Array) -> Array:
         """Whether each is from a table of the user's own places."""

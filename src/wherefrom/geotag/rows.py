@@ -47,7 +47,7 @@ def wanted_rows(
             continue
         path = Path(os.path.abspath(folder / cells["path"]))  # noqa: PTH100 (a link keeps its own sidecars)
         radius = cells["radius_km"]
-        if cells["is_given"]:
+        if cells["source"] == GIVEN:
             outcome.left_out[path] = HAS_POSITION
         elif cells["state"] == REJECTED:
             outcome.left_out[path] = "it was rejected in review"
@@ -90,7 +90,7 @@ def with_names(rows: dict[Path, Row]) -> dict[Path, Row]:
 def _as_reviewed(frame: pl.DataFrame, folder: Path) -> pl.DataFrame:
     """A decision outranks the table, which may be older."""
     decisions = FileDecisions()
-    paths = frame["path"] if decisions.names else frame["path"].clear()
+    paths = frame["path"].to_list() if decisions.names else []
     found = {
         row: each for row, path in enumerate(paths) if path and (each := decisions.of(str(folder / path)))
     }
@@ -111,7 +111,8 @@ def _as_reviewed(frame: pl.DataFrame, folder: Path) -> pl.DataFrame:
 def _read(source: Source) -> pl.DataFrame:
     with ProblemLog() as log:
         frame, table = read_whole(source, log)
-    if lacking := [name for name in _NEEDED if fold(name) not in _headers(frame)]:
+    headers = _headers(frame)
+    if lacking := [name for name in _NEEDED if fold(name) not in headers]:
         raise InputError(
             f"{table.name if table else 'The table'} has no column {', '.join(lacking)}. "
             "Make the table with: wherefrom locate FOLDER -o estimates.csv"
@@ -150,9 +151,8 @@ def estimates_in(frame: pl.DataFrame) -> pl.DataFrame:
         path=present(pl.lit(as_text(column("path")))),
         fingerprint=trimmed(column("fingerprint")),
         place=trimmed(column("estimated_place")),
-        source=(source := trimmed(column("estimated_by")).str.to_lowercase()),
+        source=trimmed(column("estimated_by")).str.to_lowercase(),
         evidence=trimmed(column("evidence")),
-        is_given=source.eq_missing(GIVEN),
         is_garbled=pl.Series(is_garbled),
         latitude=latitude,
         longitude=longitude,

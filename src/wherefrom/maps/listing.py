@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from wherefrom.items import ESTIMATE_COLUMNS
+from wherefrom.items import ESTIMATE_COLUMNS, FILE_NAME
 
 _SHOWN_CHARACTERS = 160
 _ESTIMATE_NAMES = ("latitude", "longitude", "radius", "place", "source", "evidence")
@@ -18,7 +18,7 @@ def listed_items(items: pl.DataFrame) -> dict[str, list[Any]]:
     texts = items.select(
         "title",
         "description",
-        name=pl.coalesce(pl.col("path").str.extract(r"([^/\\]+)$"), "id"),
+        name=pl.coalesce(FILE_NAME, "id"),
         tags=pl.col("tags").list.join(", "),
         fields=fields,
         folder=pl.col("folder").str.extract(r"^(.*)/"),

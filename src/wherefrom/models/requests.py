@@ -61,7 +61,7 @@ class Request:
             extras["clock_offsets"] = seconds_by_camera(self.clock_offsets, cameras)
         if method.name == DEFAULT_METHOD:  # a track may simply lie in the folder, so others pass it over
             extras |= {"tracks": self.tracks, "details": self.details}
-        if method.name == DEFAULT_METHOD or not getattr(method, "uses_pixels", False) or self.network:
+        if self.network or not getattr(method, "uses_pixels", False):  # a visual run needs no asking
             extras |= self.looking
         extras = {name: value for name, value in extras.items() if value is not None}
         if method.name == DEFAULT_METHOD and "pixels" in extras:

@@ -14,6 +14,7 @@ import polars as pl
 from wherefrom.formats import Table
 from wherefrom.formats.media.endings import is_media
 from wherefrom.formats.media.metadata import printable_path, read_file
+from wherefrom.items import FILE_NAME
 from wherefrom.storage.decisions import FILES, Decision, Subject, decisions_in
 
 _TAIL_BYTES = 4096
@@ -29,7 +30,7 @@ class FileDecisions:
         self.names = {Path(key).name for key in self._saved}
 
     def of(self, path: str) -> Decision | None:
-        mark, decision = self._saved.get(file_key(path), ("", None)) if self._saved else ("", None)
+        mark, decision = self._saved.get(file_key(path), ("", None))
         if decision is None:
             return None
         # Editors change metadata at a file's start and keep its time, or the other way round.
@@ -64,8 +65,7 @@ class Subjects:
             rows = enumerate(self._rows(items, scope))
             found = {row: saved[subject.key][1] for row, subject in rows if subject.key in saved}
         if items["path"].null_count() < items.height and self._files.names:
-            names = items["path"].str.extract(r"([^/\\]*)$")
-            for row in names.is_in(self._files.names).arg_true():
+            for row in items.select(FILE_NAME.is_in(self._files.names)).to_series().arg_true():
                 if decision := self._files.of(items["path"][row]):
                     found[row] = decision
         return found

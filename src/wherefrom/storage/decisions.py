@@ -10,7 +10,7 @@ from wherefrom.errors import OutputError
 from wherefrom.storage.locations import data_root
 
 FORMAT_VERSION = 1
-ACCEPTED, CORRECTED, REJECTED = STATES = ("accepted", "corrected", "rejected")
+ACCEPTED, REJECTED = "accepted", "rejected"
 FILES = ""  # the scope of photos and videos. A table's rows have its path.
 
 _SCHEMA = """
@@ -23,7 +23,7 @@ CREATE TABLE decisions (
 
 
 class Decision(NamedTuple):
-    state: str
+    state: str  # one of those, or "corrected"
     latitude: float | None = None
     longitude: float | None = None
     radius_km: float | None = None

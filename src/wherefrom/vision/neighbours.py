@@ -37,5 +37,5 @@ class Neighbours:
 
     def nearest(self, vectors: Array, count: int) -> tuple[Array, Array]:
         """Similarities and numbers, best first. The number is -1 where there are too few."""
-        similarity, number = self._index.search(vectors.astype(np.float32), count)
+        similarity, number = self._index.search(vectors.astype(np.float32), min(count, self._index.ntotal))
         return similarity, number

@@ -42,15 +42,3 @@ def quantised(parts: Iterable[Array], code_bytes: int, expected: int) -> Array:
     for part in chain([sample], parts):
         index.add(part)
     return np.asarray(faiss.serialize_index(index))
-
-
-class Searcher:
-    def __init__(self, stored: Array) -> None:
-        import faiss
-
-        self._index: Any = faiss.deserialize_index(stored)
-
-    def nearest(self, vectors: Array, count: int) -> tuple[Array, Array]:
-        """For each vector, the scores and numbers of the nearest, best first. -1 fills a short row."""
-        scores, numbers = self._index.search(vectors, min(count, self._index.ntotal))
-        return scores, numbers

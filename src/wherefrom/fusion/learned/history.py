@@ -8,7 +8,7 @@ import polars as pl
 from wherefrom.density import sum_by
 from wherefrom.fusion.learned.piles import KeyRange
 from wherefrom.fusion.learned.sightings import HALF, LOW, Sightings, owner_hashes
-from wherefrom.kernels import Array, offsets, runs
+from wherefrom.kernels import Array, offsets, runs, spans
 from wherefrom.keys import KeyIndex, mixed
 
 _MOST_CELLS = 5  # that one owner counts for in the density
@@ -28,8 +28,7 @@ class History(NamedTuple):
     def of_owners(self, hashes: Array) -> Sightings:
         known = self.owners.lookup(mixed(hashes.astype(np.uint64)))
         start, end = self.first[known[known >= 0]], self.first[known[known >= 0] + 1]
-        first = offsets(end - start)
-        return Sightings(self.sightings[np.arange(first[-1]) + np.repeat(start - first[:-1], end - start)])
+        return Sightings(self.sightings[spans(start, end - start)])
 
 
 def history_of(job: KeyRange) -> tuple[History, Array, Array]:

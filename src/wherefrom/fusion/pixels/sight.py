@@ -26,7 +26,7 @@ class Sight:
         """None if no picture can be read."""
         named = items["path"].is_not_null().arg_true().to_numpy().astype(np.int64)
         vectors = list(embedded(items["path"].gather(named).to_list(), network))
-        row = named[[each is not None for each in vectors]] if vectors else named
+        row = named[[each is not None for each in vectors]]
         if not len(row):
             return None
         frames = Runs.of([each for each in vectors if each is not None])

@@ -53,10 +53,7 @@ class Witnesses:
         row, matches = np.flatnonzero(self.slot >= 0), self.sight.matches
         for number, album in enumerate(self.sight.albums):
             its = row[matches.album[row, self.slot[row]] == number]
-            match = its, self.slot[its]
-            verb = np.where(
-                matches.squares[match] >= SAME_SCENE_SQUARES, "shows the same scene as", "resembles"
-            )
-            names = album.pictures.name.strings(matches.picture[match])
+            verb = np.where(self.is_verified[its], "shows the same scene as", "resembles")
+            names = album.pictures.name.strings(matches.picture[its, self.slot[its]])
             told[its] = "the picture " + verb.astype(object) + " the geotagged " + names
         return np.asarray(told)

@@ -7,7 +7,7 @@ const SIGHTS_FROM_ZOOM = 10;
 const mercatorX = (longitude) => longitude / 360 + 0.5;
 const mercatorY = (latitude) => 0.5 - Math.atanh(Math.sin((Math.max(-85.05, Math.min(85.05, latitude)) * Math.PI) / 180)) / (2 * Math.PI);
 
-// Gives a function from Mercator to pixels in the view, on the nearest copy of the world.
+// The world's width in pixels, the turns to its nearest copy, and whether a point is in view.
 function screenOf(map) {
   const size = 256 * 2 ** map.getZoom(), centre = map.getCenter(), half = map.getSize().divideBy(2);
   const middleX = mercatorX(centre.lng), middleY = mercatorY(centre.lat);

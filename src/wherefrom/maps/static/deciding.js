@@ -38,14 +38,16 @@ function targets(line, statesInGroup) {
   return rowsOf(line).filter((row) => (line.row === undefined ? statesInGroup.includes(stateOf(row)) : stateOf(row) !== "given"));
 }
 
-function accept(line = selected()) {
+function accept() {
+  const line = selected();
   if (!line) return;
   const rows = targets(line, ["open"]).filter((row) => estimateOf(row) && ["open", "rejected"].includes(stateOf(row)));
   decide(line, rows, (row) => ({ state: "accepted", ...estimateOf(row), evidence: data.estimates.evidence[row] }));
   goOn();
 }
 
-function reject(line = selected()) {
+function reject() {
+  const line = selected();
   if (!line) return;
   decide(line, targets(line, ["open"]), () => ({ state: "rejected" }));
   goOn();

@@ -11,7 +11,7 @@ map.createPane("labels").style.zIndex = 450;
 new ResizeObserver(() => map.invalidateSize()).observe(byId("map"));
 
 const marks = L.layerGroup().addTo(map), chosen = L.layerGroup().addTo(map);
-let points = [], clusters = [];
+let points = [];
 
 const streets = L.tileLayer(`${EMBEDDED.tiles}/{z}/{x}/{y}.png`, {
   className: "streets", zIndex: 2, referrerPolicy: "origin",
@@ -31,7 +31,7 @@ const drawCircle = (circle, className, layer) => L.polygon(outline(circle), { cl
 function drawMarks() {
   const screen = screenOf(map), circles = new Map();
   marks.clearLayers();
-  clusters = clustersOf(points, screen);
+  const clusters = clustersOf(points, screen);
   for (const cluster of clusters) {
     const spot = map.unproject([cluster.x * screen.size, cluster.y * screen.size]);
     L.marker(spot, { icon: clusterIcon(cluster.points), keyboard: false }).on("click", () => openCluster(cluster.points)).addTo(marks);

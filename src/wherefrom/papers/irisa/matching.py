@@ -10,7 +10,7 @@ from wherefrom.papers.irisa.medoid import medoids
 from wherefrom.papers.irisa.pictures import Pictures, encoded
 from wherefrom.papers.irisa.settings import VisualSettings
 from wherefrom.vision.keyframes import KEYFRAMES
-from wherefrom.vision.quantising import Searcher
+from wherefrom.vision.neighbours import Neighbours
 
 _QUERIES_AT_ONCE = 2048
 
@@ -18,7 +18,7 @@ _QUERIES_AT_ONCE = 2048
 class Matcher:
     def __init__(self, pictures: Pictures, settings: VisualSettings) -> None:
         self._pictures, self._settings = pictures, settings
-        self._searcher = Searcher(pictures.codes)
+        self._neighbours = Neighbours(pictures.codes)
 
     def placed(self, paths: pl.Series) -> tuple[Array, pl.Series]:
         """A unit vector and evidence for each path: NaN and null where there is nothing to see."""
@@ -47,7 +47,7 @@ class Matcher:
         """By query, best first. A file scores as its best pair of frames does."""
         pictures, most = self._pictures, self._settings.candidates
         # Enough frames for that many files, even if each is a video.
-        scores, frames = self._searcher.nearest(np.concatenate(queries), most * KEYFRAMES)
+        scores, frames = self._neighbours.nearest(np.concatenate(queries), most * KEYFRAMES)
         query = np.repeat(np.arange(len(queries)), [len(each) * frames.shape[1] for each in queries])
         is_found = frames.ravel() >= 0
         file, score = pictures.file[frames.ravel()[is_found]], pl.col("score")

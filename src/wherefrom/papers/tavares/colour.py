@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wherefrom.formats.histograms import Histograms
-from wherefrom.kernels import Array, groups_of, in_threads, offsets, spans
+from wherefrom.kernels import Array, Runs, groups_of, in_threads, offsets, spans
 from wherefrom.papers.accuracy import accurate_enough
 from wherefrom.papers.postings import sums
 from wherefrom.papers.tavares.likeness import ColourModel, distances
@@ -102,6 +102,6 @@ def _histograms(items: pl.DataFrame) -> Histograms:
         nothing = np.empty(0, np.uint32)
         paths = items["path"].set(~unread, None).to_list()
         entries = [nothing if each is None else each for each in described(paths, COLOURS)]
-        seen = Histograms(offsets(np.array([*map(len, entries)])), np.concatenate(entries))
+        seen = Histograms(*Runs.of(entries))
         cells = seen.cells().zip_with(unread, cells)
     return Histograms.of(cells)

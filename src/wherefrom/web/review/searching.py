@@ -4,11 +4,9 @@ import re
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from wherefrom import gazetteer
 from wherefrom.models.model import locate
-from wherefrom.text.words import name_words
 
 _LISTED = 8
 _SMALLEST_KM = 0.1
@@ -22,9 +20,7 @@ def found_places(text: str) -> list[dict[str, Any]]:
         is_on_earth = abs(latitude) <= 90 and abs(longitude) <= 180
         return [_found(name_at(latitude, longitude), latitude, longitude, _SMALLEST_KM)] * is_on_earth
     known = gazetteer.load()
-    names, places = known.tables.names, known.tables.places
-    name = names.keys.lookup(name_words(pl.Series([text.partition(",")[0]])).row_keys)[0]
-    bearers = names.place[names.first[name] : names.first[name + 1]] if name >= 0 else np.empty(0, int)
+    places, bearers = known.tables.places, known.bearers(text.partition(",")[0])
     circles = (part[bearers].tolist() for part in (places.latitude, places.longitude, places.extent_km))
     found = list(map(_found, known.labels["estimated_place"].strings(bearers), *circles))
     best = locate(text)

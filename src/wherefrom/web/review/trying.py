@@ -52,7 +52,6 @@ def tried(model: Model, request: Request, text: str, photo: Path | None = None) 
             "word": word,
             "gain": chances[0] - chances[1 + 2 * at],
             "alone": rows[2 + 2 * at]["estimated_place"],
-            "chance": chances[2 + 2 * at],
         }
         for at, word in enumerate(pieces[:_WEIGHED] + [_PICTURE] * bool(path))
     ]

@@ -16,7 +16,6 @@ from wherefrom.geotag.planning import Plan, plan_write
 from wherefrom.geotag.undoing import list_writes, undo
 from wherefrom.geotag.writing import MAX_RADIUS_KM, carry_out
 from wherefrom.geotag.zones import read_zones
-from wherefrom.storage.decisions import FILES
 from wherefrom.web.review.desk import Desk
 
 _NAMED = 50
@@ -27,7 +26,7 @@ class Writer:
         read_zones(private)  # so that a bad one is refused at the start
         self._desk, self._private, self._busy = desk, private, threading.Lock()
         self._source = printable_path("review of " + ", ".join(map(str, desk.sources)))
-        self._paths = [each.key if each.scope == FILES else None for each in desk.subjects]
+        self._paths = [desk.file(row) for row in range(len(desk.subjects))]
         frame = desk.rows.frame
         has_own = frame.schema.get("fingerprint") == pl.String
         self._fingerprints = frame["fingerprint"].to_list() if has_own else self._current()
