@@ -1,15 +1,16 @@
 """The change to one file, worked out without making it."""
 
 import struct
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wherefrom.geotag.editors.exif import tiff_splices
 from wherefrom.geotag.editors.jpeg import jpeg_splices
 from wherefrom.geotag.editors.png import SIGNATURE, png_splices
-from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
+from wherefrom.geotag.editors.xmp import xmp_splices
 from wherefrom.geotag.files import check_changeable, content_of, digest
+from wherefrom.geotag.new_sidecar import starting_packet
 from wherefrom.geotag.splices import Splice, UnsafeError, spliced
 from wherefrom.geotag.stamp import Stamp
 
@@ -34,16 +35,21 @@ class Edit:
     """Empty if the file holds the stamp already."""
     size: int
     """In bytes, afterwards."""
+    photos: tuple[Path, ...] = ()
+    """Those that a new sidecar describes. Pass them to `change_file`, so that it is as private as they."""
+    start: bytes = b""
+    """A new sidecar without the stamp. It must read back as `read_packet(start)` does, not as nothing."""
 
 
-def sidecar_edit(path: Path, stamp: Stamp) -> Edit:
+def sidecar_edit(path: Path, stamp: Stamp, photos: Sequence[Path]) -> Edit:
+    """A new sidecar starts from the metadata of `photos`."""
     check_changeable(path)
     old = content_of(path)
-    if old is None:
-        splices = [Splice.inserting(0, spliced(EMPTY_PACKET, xmp_splices(EMPTY_PACKET, stamp)))]
-    else:
-        splices = xmp_splices(old, stamp)
-    return _edit(path, stamp, old, splices, is_embedded=False)
+    if old is not None:
+        return _edit(path, stamp, old, xmp_splices(old, stamp), is_embedded=False)
+    start = starting_packet(photos)
+    whole = Splice.inserting(0, spliced(start, xmp_splices(start, stamp)))
+    return replace(_edit(path, stamp, None, [whole], is_embedded=False), photos=tuple(photos), start=start)
 
 
 def embedded_edit(path: Path, stamp: Stamp) -> Edit:

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -42,9 +43,17 @@ def check_changeable(path: Path) -> None:
 
 
 def change_file(
-    journal: Journal, path: Path, before: str | None, splices: list[Splice], modified_ns: int | None
+    journal: Journal,
+    path: Path,
+    before: str | None,
+    splices: list[Splice],
+    modified_ns: int | None,
+    photos: Sequence[Path] = (),
 ) -> None:
-    """`before` is the digest of what the splices were made for. A `modified_ns` of None is now."""
+    """`before` is the digest of what the splices were made for. A `modified_ns` of None is now.
+
+    A new file is open to nobody who cannot read all of `photos`.
+    """
     old = content_of(path)
     if digest(old) != before:
         raise UnsafeError("another program has just changed it")
@@ -54,7 +63,7 @@ def change_file(
     if spliced(new, back) != (old or b""):
         raise UnsafeError("the change could not be undone")
     journal.note_change(Change(path, before, sha256(new).hexdigest(), old_time, back))
-    _replace(path, old, new, modified_ns, journal.draft_name)
+    _replace(path, old, new, modified_ns, journal.draft_name, photos)
 
 
 def check_restorable(change: Change) -> bytes | None:
@@ -85,11 +94,20 @@ def restore_file(journal: Journal, change: Change) -> bool:
     return content is not None
 
 
-def _replace(path: Path, old: bytes | None, new: bytes, modified_ns: int | None, draft_name: str) -> None:
+def _replace(
+    path: Path,
+    old: bytes | None,
+    new: bytes,
+    modified_ns: int | None,
+    draft_name: str,
+    photos: Sequence[Path] = (),
+) -> None:
     draft = path.with_name(draft_name)
-    mode = 0o666 if old is None else 0o600  # a private file's draft is private too
+    mode = _shared_mode(photos) if old is None else 0o600  # a private file's draft is private too
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            if old is None:
+                _follow_group(draft, photos)
             stream.write(new)
             stream.flush()
             if old is not None:
@@ -105,6 +123,26 @@ def _replace(path: Path, old: bytes | None, new: bytes, modified_ns: int | None,
         flush_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _shared_mode(photos: Sequence[Path]) -> int:
+    """The group and others get what every photo gives them. The umask narrows it further."""
+    mode = 0o666
+    for photo in photos:
+        mode &= photo.stat().st_mode | 0o600
+    return mode
+
+
+def _follow_group(draft: Path, photos: Sequence[Path]) -> None:
+    """What a photo allows its group, it does not allow ours."""
+    groups = {photo.stat().st_gid for photo in photos}
+    if groups - {draft.stat().st_gid}:
+        with suppress(OSError, AttributeError):
+            os.chown(draft, -1, min(groups))
+    status = draft.stat()
+    if groups - {status.st_gid} and not status.st_mode & stat.S_IROTH:
+        with suppress(PermissionError):
+            draft.chmod(status.st_mode & ~stat.S_IRWXG)
 
 
 def _copy_attributes(path: Path, draft: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from wherefrom.formats.media.endings import is_media, split_name
+from wherefrom.formats.media.endings import RAW_ENDINGS, is_media, split_name
 from wherefrom.formats.media.metadata import read_file
 from wherefrom.formats.media.record import Metadata
 from wherefrom.formats.media.shots import Namesake, describe
@@ -21,8 +21,8 @@ class Namesakes:
     """What each says together with its sidecars and the other files of its shot."""
     own_sidecars: dict[Path, list[Path]]
     shared_sidecars: list[Path]
-    is_one_shot: bool
-    """Whether `A.xmp` would describe nothing but one shot."""
+    sharers: list[Path]
+    """The one shot that `A.xmp` describes. Empty if it could be taken for another's."""
     state: list[str]
 
 
@@ -43,9 +43,8 @@ class Folders:
         own = {photo: [file for file in sidecars_of(photo) if file.stem == photo.name] for photo in photos}
         shared = [file for file in sidecars_of(photos[0]) if file.stem == stem]
         files = [Namesake(photo.suffix.lower(), _read(own[photo]), _read([photo])[0], []) for photo in photos]
-        first, *others = described = describe(files, _read(shared))
-        is_one_shot = not has_lookalike and all(other == first and other.taken for other in others)
-        return Namesakes(dict(zip(photos, described, strict=True)), own, shared, is_one_shot, state)
+        described = dict(zip(photos, describe(files, _read(shared)), strict=True))
+        return Namesakes(described, own, shared, [] if has_lookalike else _sharers(described), state)
 
 
 def state_of(photos: list[Path]) -> list[str]:
@@ -55,6 +54,21 @@ def state_of(photos: list[Path]) -> list[str]:
         with suppress(OSError):
             state += [stamp_of(file.stat()) for file in (photo, *sidecars_of(photo))]
     return state
+
+
+def _sharers(photos: dict[Path, Metadata]) -> list[Path]:
+    """Adobe reads no other name for a RAW file, so an undated namesake does not deny it that."""
+    raws = [photo for photo in photos if photo.suffix.lower() in RAW_ENDINGS]
+    first = (raws or list(photos))[0]
+    shot = [
+        photo for photo, known in photos.items() if photo == first or (known.taken and known == photos[first])
+    ]
+    rivals = (
+        not raws or photo in raws or known.taken or known.position
+        for photo, known in photos.items()
+        if photo not in shot
+    )
+    return [] if any(rivals) else shot
 
 
 def _read(files: list[Path]) -> list[Metadata]:

@@ -99,11 +99,12 @@ class _Planner:
             if self._admits(photo, row, found.photos[photo])
         }
         is_any_refused = any(
-            photo in self.outcome.left_out or photo in self.outcome.skipped for photo in found.photos
+            photo in self.outcome.left_out or photo in self.outcome.skipped for photo in found.sharers
         )
-        may_share = found.is_one_shot and not is_any_refused and len(set(stamps.values())) == 1
+        are_alike = not is_any_refused and len({stamps[p] for p in found.sharers if p in stamps}) == 1
         photos, edits = [], dict[Path, Edit]()
         for photo, stamp in stamps.items():
+            may_share = are_alike and photo in found.sharers
             try:
                 needed = {
                     edit.path: edit for edit in self._edits(photo, stamp, found, may_share) if edit.splices
@@ -148,16 +149,18 @@ class _Planner:
                 self.outcome.not_embedded[photo] = str(error)
             else:
                 # An earlier estimate in a sidecar would hide the new one.
-                return [inside, *_sidecar_edits([s for s in sidecars if read_file(str(s)).estimate], stamp)]
-        new = shared_sidecar(photo) if may_share and self.prefers_shared else own_sidecar(photo)
-        return _sidecar_edits(sidecars or [new], stamp)
+                outdated = [sidecar for sidecar in sidecars if read_file(str(sidecar)).estimate]
+                return [inside, *_sidecar_edits(outdated, stamp, [photo])]
+        if may_share and self.prefers_shared:
+            return _sidecar_edits(sidecars or [shared_sidecar(photo)], stamp, found.sharers)
+        return _sidecar_edits(sidecars or [own_sidecar(photo)], stamp, [photo])
 
 
-def _sidecar_edits(sidecars: list[Path], stamp: Stamp) -> list[Edit]:
+def _sidecar_edits(sidecars: list[Path], stamp: Stamp, photos: list[Path]) -> list[Edit]:
     edits = []
     for sidecar in sidecars:
         try:
-            edits.append(sidecar_edit(sidecar, stamp))
+            edits.append(sidecar_edit(sidecar, stamp, photos))
         except (UnsafeError, OSError) as error:
             raise UnsafeError(f"{sidecar.name} cannot be written: {reason_for(error)}") from None
     return edits
