@@ -136,6 +136,20 @@ def test_a_large_file_is_read_only_once_after_a_copy(model, tmp_path, monkeypatc
     assert [file for file in read if file.name == "large.npy"] == [copy / "part" / "large.npy"]
 
 
+@pytest.mark.parametrize("in_a_copy", [True, False])
+def test_damage_that_keeps_the_size_and_the_time_is_caught(model, tmp_path, in_a_copy):
+    open_folder(model, kind="model")
+    folder = shutil.copytree(model, tmp_path / "copy") if in_a_copy else model
+    file = folder / "part" / "large.npy"
+    status = file.stat()
+    while file.stat().st_ctime_ns == status.st_ctime_ns:  # the clock ticks coarsely
+        file.chmod(status.st_mode)
+    flip_last_bit(file)
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    with pytest.raises(ModelError, match=r"large\.npy has changed"):
+        open_folder(folder, kind="model")
+
+
 def test_a_cache_is_built_once_and_again_after_damage():
     builds = []
 

@@ -39,24 +39,26 @@ def train(
     from wherefrom.models import training
     from wherefrom.models.settings import parse_settings
     from wherefrom.storage.atomic import check_folder
+    from wherefrom.storage.drafts import taking_turns
 
     settings = parse_settings(method, texts)
     check_folder(output, overwrite=overwrite or add)
-    model = training.train(
-        inputs,
-        method=method,
-        columns=columns,
-        tag_separator=tag_separator,
-        positions=positions,
-        only=only,
-        without=without,
-        pixels=settings.pop("pixels", False) or pixels,
-        network=network,
-        add_to=output if add else None,
-        memory=memory,
-        scratch=scratch,
-        cluster=cluster,
-        **settings,
-    )
-    model.save(output, overwrite=overwrite or add)
+    with taking_turns(output):
+        model = training.train(
+            inputs,
+            method=method,
+            columns=columns,
+            tag_separator=tag_separator,
+            positions=positions,
+            only=only,
+            without=without,
+            pixels=settings.pop("pixels", False) or pixels,
+            network=network,
+            add_to=output if add else None,
+            memory=memory,
+            scratch=scratch,
+            cluster=cluster,
+            **settings,
+        )
+        model.save(output, overwrite=overwrite or add)
     tell(f"Wrote the {model.method} model {output}.")

@@ -139,7 +139,7 @@ class Fusion:
     @classmethod
     def read(cls, folder: Path) -> Self:
         saved, albums = (sorted(folder.glob(f"{kind}-[0-9]")) for kind in ("knowledge", "album"))
-        stored = (Stored(read_record(each, Knowledge), each) for each in saved)
+        stored = (Stored(read_record(each, Knowledge)) for each in saved)
         return cls(*stored, albums=[Album.read(each) for each in albums])
 
     def place(

@@ -24,7 +24,7 @@ from wherefrom.models.requests import Request
 from wherefrom.models.resourcing import resources_for
 from wherefrom.problems import logger
 from wherefrom.storage.atomic import replacing_folder
-from wherefrom.storage.folders import open_folder, seal_folder
+from wherefrom.storage.folders import Manifest, open_folder, read_manifest, seal_folder, steadily
 from wherefrom.storage.swapping import undo_broken_swap
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ class Model:
     def __init__(self, method: Method | None = None, settings: Mapping[str, Any] | None = None) -> None:
         self._method = method_class(DEFAULT_METHOD)() if method is None else method
         self._settings = dict(settings or {})
+        self._origin: dict[Path, Manifest] = {}  # the folder that it was loaded from, as it was then
+        self._bases: dict[Path, Manifest] = {}  # the same of the model that it adds to
 
     def __repr__(self) -> str:
         return f"<wherefrom.Model: {self.method}>"
@@ -190,9 +192,13 @@ class Model:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a folder that `load` reads. It appears whole or not at all."""
-        with replacing_folder(Path(path), overwrite=overwrite) as draft:
+        folder = Path(path).resolve()
+        with replacing_folder(Path(path), overwrite=overwrite, expected=self._bases.get(folder)) as draft:
             self._method.write(draft)
             seal_folder(draft, kind=_KIND, method=self.method, settings=self._settings)
+            saved = read_manifest(draft)
+        if folder in self._bases:
+            self._bases[folder] = saved
 
     def _locate_text(self, text: str, request: Request) -> Estimate:
         if text.lower().endswith(_TABLE_ENDINGS):
@@ -209,13 +215,19 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. Raises `ModelError` if it is missing, damaged, or from a newer release."""
     folder = Path(path)
     undo_broken_swap(folder)
+    return steadily(folder, lambda: _read(folder))
+
+
+def _read(folder: Path) -> Model:
     manifest = open_folder(folder, kind=_KIND)
     if manifest.method not in METHODS:
         raise ModelError(
             f"The model {folder} uses the method {manifest.method!r}, which this release lacks. "
             "Upgrade wherefrom."
         )
-    return Model(method_class(manifest.method).read(folder), manifest.settings)
+    model = Model(method_class(manifest.method).read(folder), manifest.settings)
+    model._origin = {folder.resolve(): manifest}
+    return model
 
 
 @overload

@@ -87,7 +87,9 @@ def train(
             "No row with a position has a picture that can be read. Give a folder of photos, or a table "
             "whose path column names them, or leave out --pixels."
         )
-    return Model(fitted, settings)
+    model = Model(fitted, settings)
+    model._bases = {**base._origin, **base._bases} if base else {}
+    return model
 
 
 def _pixel_settings(method: str) -> dict[str, bool]:

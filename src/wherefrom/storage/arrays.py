@@ -1,6 +1,8 @@
 """Named arrays as a folder of .npy files."""
 
+import mmap
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,15 @@ def append_offsets(folder: Path, name: str, first: NDArray[Any]) -> None:
 def read_array(path: Path) -> NDArray[Any]:
     """Map `path`.npy read-only, as a plain array: Numba and slicing are slower on `np.memmap`."""
     return np.asarray(np.load(f"{path}.npy", mmap_mode="r", allow_pickle=False))
+
+
+def release_pages(array: NDArray[Any]) -> None:
+    """Let what was read of a mapped array leave this process's memory again."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and sys.platform != "win32":
+        owner.madvise(mmap.MADV_DONTNEED)
 
 
 def read_arrays(folder: Path) -> dict[str, NDArray[Any]]:

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wherefrom.errors import ModelError, OutputError
-from wherefrom.storage.drafts import claiming, new_draft, remove_abandoned_drafts
-from wherefrom.storage.folders import file_names, read_manifest
+from wherefrom.storage.drafts import claiming, new_draft, remove_abandoned_drafts, taking_turns
+from wherefrom.storage.folders import MANIFEST_NAME, Manifest, file_names, read_manifest, steadily
 from wherefrom.storage.swapping import swap_in, undo_broken_swap
 
 _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db"}
@@ -36,7 +36,7 @@ def check_folder(path: Path, *, overwrite: bool) -> None:
         if not path.exists() or (path.is_dir() and not any(path.iterdir())):
             return
         try:
-            ours = read_manifest(path).files
+            ours, names = steadily(path, lambda: (read_manifest(path).files, file_names(path)))
         except ModelError:
             raise OutputError(
                 f"{path} exists and is not a folder that this release of wherefrom can vouch for, so it "
@@ -44,7 +44,7 @@ def check_folder(path: Path, *, overwrite: bool) -> None:
             ) from None
         if not overwrite:
             raise _exists(path)
-        added = [n for n in file_names(path) if n not in ours and Path(n).name not in _FILE_BROWSER_LITTER]
+        added = [n for n in names if n not in ours and Path(n).name not in _FILE_BROWSER_LITTER]
         if added:
             raise OutputError(
                 f"{path} holds files that wherefrom did not write ({', '.join(added[:3])}). "
@@ -80,10 +80,11 @@ def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_folder(path: Path, *, overwrite: bool) -> Iterator[Path]:
+def replacing_folder(path: Path, *, overwrite: bool, expected: Manifest | None = None) -> Iterator[Path]:
     """Yield a temporary folder, which becomes `path` if the block succeeds.
 
-    Only a sealed folder that holds nothing but its own files is ever replaced.
+    Only a sealed folder that holds nothing but its own files is ever replaced. `expected` is the manifest
+    of the version that the new one builds on: a later version would be lost, so it is not replaced.
     """
     check_folder(path, overwrite=overwrite)
     target = path.resolve()
@@ -100,8 +101,14 @@ def replacing_folder(path: Path, *, overwrite: bool) -> Iterator[Path]:
                     if name.is_file():
                         _flush_file(name)
                 flush_folder(draft)
-                check_folder(path, overwrite=overwrite)
-                swap_in(draft, target)
+                with taking_turns(target):
+                    check_folder(path, overwrite=overwrite)
+                    if expected and (target / MANIFEST_NAME).exists() and read_manifest(target) != expected:
+                        raise OutputError(
+                            f"{path} was changed by another run after this one read it, and is left as it "
+                            "is. Add the rows again."
+                        )
+                    swap_in(draft, target)
             flush_folder(target.parent)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

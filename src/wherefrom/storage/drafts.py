@@ -6,9 +6,11 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 _TOKEN_BYTES = 6
+_our_turn: ContextVar[Path | None] = ContextVar("our_turn", default=None)
 
 
 def new_draft(path: Path) -> Path:
@@ -26,7 +28,7 @@ def drafts_of(path: Path) -> list[Path]:
 
 
 @contextmanager
-def claiming(path: Path) -> Iterator[bool]:
+def claiming(path: Path, *, wait: bool = False) -> Iterator[bool]:
     """Lock a file or folder until the block or the process ends. False if that cannot be done."""
     with ExitStack() as held:
         is_claimed = False
@@ -36,9 +38,26 @@ def claiming(path: Path) -> Iterator[bool]:
             with suppress(OSError):
                 descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
                 held.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB * (not wait))
                 is_claimed = True
         yield is_claimed
+
+
+@contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """Wait for other runs that are reading the folder in order to replace it. Blocks may nest."""
+    folder = folder.resolve()
+    while folder.is_dir() and _our_turn.get() != folder:
+        before = folder.stat()
+        with claiming(folder, wait=True):
+            if os.path.samestat(before, folder.stat()):  # or else the lock is on a replaced one
+                token = _our_turn.set(folder)
+                try:
+                    yield
+                finally:
+                    _our_turn.reset(token)
+                return
+    yield
 
 
 def remove_abandoned_drafts(path: Path) -> None:

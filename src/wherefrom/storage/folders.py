@@ -1,17 +1,17 @@
 """A folder whose manifest says what it is and proves that it is whole.
 
 Kernels index stored arrays unchecked, so damage has to be caught here, yet opening must take milliseconds.
-Sizes are always checked. A large file is read only when its modification time is new to us.
+Sizes are always checked. A large file is read only if this very file has not been checked since it changed.
 """
 
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from wherefrom.errors import ModelError
 from wherefrom.storage.locations import cache_root
@@ -19,6 +19,8 @@ from wherefrom.storage.locations import cache_root
 FORMAT_VERSION = 1
 MANIFEST_NAME = "wherefrom.json"
 ALWAYS_CHECKED_BYTES = 1 << 18
+
+_Content = TypeVar("_Content")
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,29 @@ def open_folder(folder: Path, *, kind: str) -> Manifest:
     return manifest
 
 
+def steadily(folder: Path, read: Callable[[], _Content]) -> _Content:
+    """What `read` makes of one version of the folder. It is called again if that was replaced meanwhile."""
+    while True:
+        before = _identity(folder)
+        try:
+            content = read()
+        except Exception:
+            if _identity(folder) == before:
+                raise
+        else:
+            if _identity(folder) == before:
+                return content
+
+
+def _identity(path: Path) -> tuple[int, ...] | None:
+    """No copy has the same, and it changes with any write or rename."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino, status.st_ctime_ns, status.st_mtime_ns
+
+
 def read_manifest(folder: Path, *, kind: str | None = None) -> Manifest:
     """Read the manifest alone. Raises `ModelError`."""
     noun = kind or "folder"
@@ -103,39 +128,44 @@ def _damaged(folder: Path, noun: str, fault: str) -> ModelError:
 
 
 def _record(file: Path) -> dict[str, int]:
-    # An earlier, even second: any later write changes it, and tar, zip and FAT all keep it exactly.
-    earlier = (int(file.stat().st_mtime) // 2 - 1) * 2
+    # An earlier time, so that a write within the same tick of the clock still changes it.
+    earlier = int(file.stat().st_mtime) - 4
     with suppress(OSError):
         os.utime(file, (earlier, earlier))
-    status = file.stat()
-    return {"bytes": status.st_size, "crc32": _file_checksum(file), "modified_ns": status.st_mtime_ns}
+    size, identity, checksum = file.stat().st_size, _identity(file), _file_checksum(file)
+    if size > ALWAYS_CHECKED_BYTES:
+        _note_verified(identity, checksum)
+    return {"bytes": size, "crc32": checksum, "modified_ns": file.stat().st_mtime_ns}
 
 
 def _fault(file: Path, record: Mapping[str, int]) -> str | None:
-    status = file.stat()
-    if status.st_size != record["bytes"]:
-        return f"has {status.st_size:,} bytes, not {record['bytes']:,}"
-    if status.st_size <= ALWAYS_CHECKED_BYTES:
-        whole = _file_checksum(file) == record["crc32"]
-    else:
-        whole = status.st_mtime_ns == record["modified_ns"] or _verify_once(file, status, record["crc32"])
-    return None if whole else "has changed"
-
-
-def _verify_once(file: Path, status: os.stat_result, checksum: int) -> bool:
-    """Checksum a copied file, and note success in the cache, since its own folder may be read-only."""
-    path = os.fsencode(file.resolve())
-    note = cache_root() / "verified" / f"{zlib.crc32(path):08x}"
-    proof = b"%d %d %s" % (status.st_mtime_ns, checksum, path)
+    size, checksum = file.stat().st_size, record["crc32"]
+    if size != record["bytes"]:
+        return f"has {size:,} bytes, not {record['bytes']:,}"
+    if size <= ALWAYS_CHECKED_BYTES:
+        return None if _file_checksum(file) == checksum else "has changed"
+    identity = _identity(file)
+    note, proof = _verification(identity, checksum)
     with suppress(OSError):
         if note.read_bytes() == proof:
-            return True
+            return None
     if _file_checksum(file) != checksum:
-        return False
+        return "has changed"
+    _note_verified(identity, checksum)
+    return None
+
+
+def _verification(identity: tuple[int, ...] | None, checksum: int) -> tuple[Path, bytes]:
+    """Where the note on a file is, and what it says. It is in the cache, as a model may be read-only."""
+    proof = repr((identity, checksum)).encode()
+    return cache_root() / "verified" / f"{zlib.crc32(proof) & 0xFFFF:04x}", proof
+
+
+def _note_verified(identity: tuple[int, ...] | None, checksum: int) -> None:
+    note, proof = _verification(identity, checksum)
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_bytes(proof)
-    return True
 
 
 def _file_checksum(file: Path) -> int:

@@ -25,9 +25,11 @@ from wherefrom.fusion.learned.term_table import terms_of_range
 from wherefrom.kernels import Array, first_of_each
 from wherefrom.progress import progress
 from wherefrom.resources import Resources, ScratchFolder
-from wherefrom.storage.records import RecordWriter, read_record, write_record
+from wherefrom.storage.arrays import release_pages
+from wherefrom.storage.records import RecordWriter, write_record
 
 DENSITY_LEVELS = (0, 2, 4, 6, 8, 11)
+_IN_SCRATCH = "knowledge"
 _BUSIEST = 4
 _CONTENDERS = 50_000  # the heaviest cells, among which the busiest are sought
 _SHARD_ROWS = 50_000
@@ -40,29 +42,29 @@ _RANGE = 1 / 50
 
 @dataclass(frozen=True)
 class Stored:
-    """Knowledge, and the folder that it is mapped from, if any."""
+    """Knowledge, and the scratch folder that it is mapped from, if any."""
 
     knowledge: Knowledge
-    folder: Path | None = None
     scratch: ScratchFolder | None = None
 
     def write(self, folder: Path) -> None:
-        if self.folder is None or self.scratch is None:
+        if self.scratch is None:
             write_record(folder, self.knowledge)
         else:
-            shutil.copytree(self.folder, folder, copy_function=_link_or_copy)
+            shutil.copytree(self.scratch.path / _IN_SCRATCH, folder, copy_function=_link_or_copy)
 
     def rows(self) -> Iterator[Learned]:
         no_triples, no_sightings = np.empty((0, 2), np.uint64), np.empty((0, WIDTH), np.uint64)
-        step = 8 * _SHARD_ROWS
-        for start in range(0, len(self.knowledge.triples), step):
-            yield Learned(self._mapped_afresh().triples[start : start + step], no_sightings)
-        for start in range(0, len(self.knowledge.history.sightings), _SHARD_ROWS):
-            yield Learned(no_triples, self._mapped_afresh().history.sightings[start : start + _SHARD_ROWS])
+        for triples in _pieces(self.knowledge.triples, 8 * _SHARD_ROWS):
+            yield Learned(triples, no_sightings)
+        for sightings in _pieces(self.knowledge.history.sightings, _SHARD_ROWS):
+            yield Learned(no_triples, sightings)
 
-    def _mapped_afresh(self) -> Knowledge:
-        """So that the pages read leave this process again."""
-        return self.knowledge if self.folder is None else read_record(self.folder, Knowledge)
+
+def _pieces(array: Array, rows: int) -> Iterator[Array]:
+    for start in range(0, len(array), rows):
+        yield array[start : start + rows]
+        release_pages(array)
 
 
 def _link_or_copy(source: str, target: str) -> None:
@@ -79,14 +81,14 @@ def learn(
     resources = resources or Resources()
     try:
         shards, scratch = _shards(chain(_evenly_cut(batches), base.rows() if base else ()), resources)
-        folder = scratch.path / "knowledge" if scratch else None
+        folder = scratch.path / _IN_SCRATCH if scratch else None
         knowledge = _merged(shards, resources, RecordWriter(folder))
     except OSError as error:
         raise OutputError(
             f"Cannot use the scratch folder {resources.scratch}: {error.strerror or error}. "
             "Give --scratch a folder with more room."
         ) from error
-    return Stored(knowledge, folder, scratch)
+    return Stored(knowledge, scratch)
 
 
 def _evenly_cut(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
