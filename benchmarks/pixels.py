@@ -14,8 +14,9 @@ import wherefrom
 from benchmarks.visual_runs import landmark_videos
 from wherefrom.sphere import geodesic_km
 from wherefrom.vision.embeddings import embedded, embedded_frames
-from wherefrom.vision.neighbours import Neighbours, index_of
+from wherefrom.vision.neighbours import Neighbours
 from wherefrom.vision.networks import DEFAULT_NETWORK, network_files
+from wherefrom.vision.quantising import index_of
 
 _TIMED_PICTURES = 256
 _INDEXED, _ASKED, _CHUNK = 1_000_000, 200, 50_000

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import wherefrom
 from tests.picture_files import another_view, saved, scene
-from wherefrom.vision import neighbours
+from wherefrom.vision import neighbours, quantising
 from wherefrom.vision.keypoints import frame_keypoints, shared_squares
 from wherefrom.vision.networks import network_files
 from wherefrom.vision.towers import PhraseTower, PictureTower
@@ -81,10 +81,10 @@ def test_a_bad_folder_is_explained(folder, tmp_path, file, content, message):
 
 @pytest.mark.parametrize("searched_whole", [100, 10_000])
 def test_the_index_finds_what_a_full_scan_does(searched_whole, monkeypatch):
-    monkeypatch.setattr(neighbours, "_SEARCHED_WHOLE", searched_whole)
+    monkeypatch.setattr(quantising, "_KEPT_WHOLE", searched_whole)
     vectors = np.random.default_rng(0).normal(size=(2000, 16))
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16)
-    similarity, found = neighbours.Neighbours(neighbours.index_of(vectors)).nearest(vectors[:50], 5)
+    similarity, found = neighbours.Neighbours(quantising.index_of(vectors)).nearest(vectors[:50], 5)
     exact = vectors[:50].astype(float) @ vectors.T.astype(float)
     assert found[:, 0].tolist() == list(range(50))
     assert similarity == pytest.approx(-np.sort(-exact)[:, :5], abs=0.02)

@@ -252,7 +252,7 @@ def test_a_model_with_pictures_opens_without_the_heavy_libraries():
     wherefrom.train(at(HOME, "shed"), pixels=True).save("model")
     code = "import sys, wherefrom; wherefrom.load('model').locate('kyoto'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"torch", "faiss", "cv2", "av"} & set(modules.split())
+    assert not {"torch", "cv2", "av"} & set(modules.split())
 
 
 def test_chances_around_a_point_match_the_obvious_sum():

@@ -6,8 +6,8 @@ from wherefrom.errors import InputError
 
 _MODULES = {
     "cluster": ("distributed",),
-    "visual": ("cv2", "faiss"),
-    "pixels": ("cv2", "faiss", "torch", "transformers"),
+    "visual": ("cv2",),
+    "pixels": ("cv2", "torch", "transformers"),
 }
 
 

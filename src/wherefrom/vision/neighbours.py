@@ -1,41 +1,79 @@
-"""The most similar of many unit vectors, with Faiss."""
+"""The most similar of many unit vectors."""
 
-from typing import Any
-
-import faiss
 import numpy as np
 
-from wherefrom.kernels import Array
+from wherefrom.kernels import Array, frozen, in_threads, kernel, offsets
+from wherefrom.vision.index_bytes import NUMBER, Lists, ScalarCode, read_index
 
-_SEARCHED_WHOLE = 20_000
-_SAMPLE_A_LIST = 40
-_PROBES = 64
-_ADDED_AT_ONCE = 50_000
-
-
-def index_of(vectors: Array) -> Array:
-    """As bytes. Many vectors are sorted into lists, and kept at a byte a number."""
-    count, width = vectors.shape
-    if count <= _SEARCHED_WHOLE:
-        index: Any = faiss.index_factory(width, "SQfp16", faiss.METRIC_INNER_PRODUCT)
-    else:
-        lists = int(3 * count**0.5)
-        index = faiss.index_factory(width, f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
-        sample = np.random.default_rng(0).permutation(count)[: lists * _SAMPLE_A_LIST]
-        index.train(vectors[np.sort(sample)].astype(np.float32))
-        index.nprobe = _PROBES
-    for start in range(0, count, _ADDED_AT_ONCE):
-        index.add(vectors[start : start + _ADDED_AT_ONCE].astype(np.float32))
-    return np.asarray(faiss.serialize_index(index))
+_ASKED_AT_ONCE = 256
 
 
 class Neighbours:
     def __init__(self, index: Array) -> None:
-        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(index), index.size)  # type: ignore[attr-defined]
-        self._index: Any = faiss.read_index(reader)
-        self._bytes = index  # which the index points into
+        self._index = read_index(index)
+        self._total = int(self._index.sizes.sum()) if isinstance(self._index, Lists) else len(self._index)
 
     def nearest(self, vectors: Array, count: int) -> tuple[Array, Array]:
         """Similarities and numbers, best first. The number is -1 where there are too few."""
-        similarity, number = self._index.search(vectors.astype(np.float32), min(count, self._index.ntotal))
+        index, shape = self._index, (len(vectors), min(count, self._total))
+        similarity, number = np.full(shape, -np.inf, np.float32), np.full(shape, -1, np.int64)
+        for start in range(0, len(vectors), _ASKED_AT_ONCE):
+            asked = vectors[start : start + _ASKED_AT_ONCE].astype(np.float32)
+            if isinstance(index, Lists):
+                jobs = zip(asked, asked @ index.centres.T, strict=True)
+                found = in_threads(lambda job: _search_lists(index, *job, count), jobs)
+            else:
+                found = (_best(scores, count) for scores in asked @ index.T)
+            for row, (scores, numbers) in enumerate(found, start):
+                similarity[row, : len(scores)], number[row, : len(scores)] = scores, numbers
         return similarity, number
+
+
+def _best(scores: Array, count: int) -> tuple[Array, Array]:
+    """The highest scores, and where they stand. Of equal ones, the first wins."""
+    least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
+    kept = np.flatnonzero(scores >= least)
+    best = kept[np.argsort(-scores[kept], kind="stable")[:count]]
+    return scores[best], best
+
+
+def _search_lists(lists: Lists, vector: Array, to_centres: Array, count: int) -> tuple[Array, Array]:
+    bases, scanned = _best(to_centres, lists.probes)
+    code, entries, starts, sizes = lists.code, frozen(lists.entries), lists.starts, lists.sizes[scanned]
+    scores = np.repeat(bases, sizes)
+    if isinstance(code, ScalarCode):
+        step = code.span / 255
+        scores += vector @ (code.low + step / 2)
+        _add_scalar_codes(scores, entries, starts[scanned], sizes, vector * step)
+    else:
+        table = (code.centres @ vector.reshape(lists.code_bytes, -1, 1))[:, :, 0]
+        _add_product_codes(scores, entries, starts[scanned], sizes, table)
+    scores, best = _best(scores, count)
+    ends = offsets(sizes)[1:]
+    home = np.searchsorted(ends, best, side="right")
+    at = starts[scanned[home] + 1] - (ends[home] - best) * NUMBER.itemsize  # a list ends with its numbers
+    return scores, entries[at[:, None] + np.arange(NUMBER.itemsize)].view(NUMBER).ravel()
+
+
+@kernel
+def _add_scalar_codes(scores: Array, entries: Array, starts: Array, sizes: Array, weights: Array) -> None:
+    row, width = 0, len(weights)
+    for scanned in range(len(starts)):
+        for code in entries[starts[scanned] :][: sizes[scanned] * width].reshape(-1, width):
+            total = np.float32(0)
+            for at in range(width):
+                total += weights[at] * np.float32(code[at])
+            scores[row] += total
+            row += 1
+
+
+@kernel
+def _add_product_codes(scores: Array, entries: Array, starts: Array, sizes: Array, table: Array) -> None:
+    row, width = 0, len(table)
+    for scanned in range(len(starts)):
+        for code in entries[starts[scanned] :][: sizes[scanned] * width].reshape(-1, width):
+            total = np.float32(0)
+            for at in range(width):
+                total += table[at, code[at]]
+            scores[row] += total
+            row += 1

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from wherefrom.kernels import Array
+from wherefrom.vision.clustering import centres_of, nearest_centres, sums_by_centre
 
 _LOCAL_DIMENSIONS = 64
 _MOST_DESCRIPTORS = 100_000  # to learn the words from
 _DESCRIPTORS_A_WORD = 40
-_ROUNDS = 10
 _NEGLIGIBLE = 1e-5  # of the greatest variance: the vectors are single precision
 
 
@@ -47,20 +46,11 @@ class Encoder(NamedTuple):
     @classmethod
     def of(cls, frames: Sequence[Array], *, words: int, dimensions: int, seed: int) -> "Encoder":
         """From the descriptors of at least one frame, none of them empty."""
-        import faiss
-
         random, each = np.random.default_rng(seed), -(-_MOST_DESCRIPTORS // len(frames))
         sample = _rooted(np.concatenate([random.permutation(frame)[:each] for frame in frames]))
         local = Whitening.of(sample, _LOCAL_DIMENSIONS)
-        means = faiss.Kmeans(
-            _LOCAL_DIMENSIONS,
-            min(words, max(len(sample) // _DESCRIPTORS_A_WORD, 1)),
-            niter=_ROUNDS,
-            seed=seed % 2**31,
-            min_points_per_centroid=1,
-        )
-        means.train(local.applied(sample))
-        centroids = np.asarray(means.centroids)
+        words = min(words, max(len(sample) // _DESCRIPTORS_A_WORD, 1))
+        centroids = centres_of(local.applied(sample), words, seed=seed)
         aggregated = np.empty((len(frames), centroids.size), np.float32)
         for row, frame in enumerate(frames):
             aggregated[row] = vlad(local.applied(_rooted(frame)), centroids)
@@ -74,9 +64,8 @@ class Encoder(NamedTuple):
 
 def vlad(points: Array, words: Array) -> Array:
     """The summed offsets of the points from their nearest words, with signed roots, at unit length."""
-    nearest = (points @ words.T - (words * words).sum(axis=1) / 2).argmax(axis=1)
-    entries = np.ones(len(points), np.float32), nearest, np.arange(len(points) + 1)
-    totals = (sparse.csc_array(entries, shape=(len(words), len(points))) @ (points - words[nearest])).ravel()
+    nearest = nearest_centres(points, words)
+    totals = sums_by_centre(points - words[nearest], nearest, len(words)).ravel()
     return _unit(np.sign(totals) * np.sqrt(np.abs(totals)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -14,10 +14,8 @@ from wherefrom.gazetteer.labels import Texts
 from wherefrom.kernels import Array, Runs
 from wherefrom.resources import ScratchFolder
 from wherefrom.storage.records import read_record, write_record
+from wherefrom.vision.neighbours import Neighbours
 from wherefrom.vision.networks import DEFAULT_NETWORK, NetworkFiles, network_files
-
-if TYPE_CHECKING:  # a model must open without Faiss
-    from wherefrom.vision.neighbours import Neighbours
 
 
 class Pictures(NamedTuple):
@@ -30,7 +28,7 @@ class Pictures(NamedTuple):
 
 class _Record(NamedTuple):
     pictures: Pictures
-    search: Array  # a Faiss index of the frames
+    search: Array  # an index of the frames
     network: Texts  # its name and its identity
 
 
@@ -41,7 +39,7 @@ class Album:
 
     @classmethod
     def of(cls, pictures: Pictures, network: NetworkFiles, scratch: ScratchFolder | None) -> Self:
-        from wherefrom.vision.neighbours import index_of
+        from wherefrom.vision.quantising import index_of  # SciPy is slow to import
 
         named = Texts.of(pl.Series([network.name, network.identity]))
         return cls(_Record(pictures, index_of(pictures.frames.rows), named), scratch)
@@ -64,9 +62,7 @@ class Album:
         return name, identity
 
     @cached_property
-    def neighbours(self) -> "Neighbours":
-        from wherefrom.vision.neighbours import Neighbours
-
+    def neighbours(self) -> Neighbours:
         return Neighbours(self._record.search)
 
 
