@@ -3,15 +3,20 @@
 import argparse
 import json
 import re
+import socket
 import subprocess
 import sys
 import tempfile
+import time
+import urllib.request
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import polars as pl
+import psutil
 
 from benchmarks.corpus import Corpus
 
@@ -50,13 +55,13 @@ def items() -> list[dict[str, object]]:
 
 
 @contextmanager
-def server(model: str | None) -> Iterator[str]:
+def server(model: str | None) -> Iterator[tuple[str, psutil.Process]]:
     command = [sys.executable, "-m", "wherefrom", "serve", "--port", "0", *(["-m", model] if model else [])]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             for line in process.stderr:
                 if found := re.search(r"http://[\d.:]+", line):
-                    yield found[0]
+                    yield found[0], psutil.Process(process.pid)
                     return
                 print(line, end="", file=sys.stderr)
             sys.exit("The server did not start.")
@@ -82,6 +87,34 @@ def load(url: str, rows: Sequence[object], size: int, connections: int, seconds:
     )
 
 
+def _sent(url: str, body: bytes, length: int) -> socket.socket:
+    client = socket.create_connection((urlsplit(url).hostname, urlsplit(url).port), timeout=60)
+    client.sendall(b"POST /locate HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % length + body)
+    return client
+
+
+def abandoned(url: str, process: psutil.Process, rows: Sequence[object], count: int) -> str:
+    """How long a batch waits after `count` others, whose clients all left a moment after sending."""
+    body = json.dumps(rows[:10_000]).encode()
+    clients = [_sent(url, body, len(body)) for _ in range(count)]
+    time.sleep(0.2)
+    held = process.memory_info().rss
+    for client in clients:
+        client.close()
+    started = time.perf_counter()
+    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/locate", body).read()
+    seconds, most = time.perf_counter() - started, max(held, process.memory_info().rss)
+    return f"After {count} abandoned batches, the next takes {seconds:.1f} s. Memory: {most / 1e9:.2f} GB"
+
+
+def stalled(url: str, count: int) -> str:
+    started = time.perf_counter()
+    for client in [_sent(url, b"[{", 1_000) for _ in range(count)]:
+        with client:
+            client.recv(1)
+    return f"{count} stalled uploads are closed after {time.perf_counter() - started:.0f} s"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-m", "--model")
@@ -90,7 +123,7 @@ def main() -> None:
     rows, seconds = items(), arguments.seconds
     print("| Request | Connections | Requests a second | Items a second | Median | p99 |")
     print("| --- | ---: | ---: | ---: | ---: | ---: |")
-    with server(arguments.model) as url, ThreadPoolExecutor(1) as beside:
+    with server(arguments.model) as (url, process), ThreadPoolExecutor(1) as beside:
         for size, connections in ((1, 1), (1, 16), (1, 32), (1, 64), (100, 2), (1_000, 2), (10_000, 1)):
             print(
                 f"| {size:,} item{'s' * (size > 1)} |",
@@ -101,6 +134,9 @@ def main() -> None:
             batches = beside.submit(load, url, rows, 10_000, 1, seconds)
             print(f"| {label}, during batches of 10,000 |", load(url, sent, 1, 1, seconds), flush=True)
             batches.result()
+        for count in (0, 20, 200):
+            print(abandoned(url, process, rows, count), flush=True)
+        print(stalled(url, 200))
 
 
 if __name__ == "__main__":

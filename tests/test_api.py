@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -173,6 +174,70 @@ def test_requests_at_once_get_their_own_answers_and_errors(answerer):
     for (records, request), answer in zip(asked, answers, strict=True):
         estimates = answerer.answer(records, request)
         assert json.loads(answer) == [one | two for one, two in zip(records, estimates, strict=True)]
+
+
+def connection(api):
+    return socket.create_connection((api.base_url.host, api.base_url.port), timeout=10)
+
+
+def settle(api):
+    """Turn the server's loop often enough for it to have acted on all that was sent."""
+    for _ in range(15):
+        api.get("/health")
+
+
+def head(length):
+    return b"POST /locate HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % length
+
+
+@pytest.mark.parametrize(
+    "records",
+    [[{"id": "x" * SMALL_BODY_BYTES}], [{}] * 300, [{}] * 2],
+    ids=["long", "many items", "small"],
+)
+def test_abandoned_requests_are_not_computed(api, monkeypatch, records):
+    started, may_end, computed = threading.Semaphore(0), threading.Event(), []
+
+    def held(self, records, request):
+        computed.append(records)
+        started.release()
+        may_end.wait(60)
+        return [{}] * len(records)
+
+    monkeypatch.setattr(Answerer, "answer", held)
+    body = json.dumps(records).encode()
+    for number in range(5):
+        with connection(api) as client:
+            client.sendall(head(len(body)) + body)
+            assert number or started.acquire(timeout=10)
+            settle(api)
+    settle(api)
+    may_end.set()
+    assert locate(api, records) == records
+    assert len(computed) == 2  # the one that was under way, and the last
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", b"POST /loc", head(9)[:-2], head(9), head(9) + b"[{", head(2) + b"[]POST"],
+    ids=["nothing", "line", "headers", "no body", "half a body", "second request"],
+)
+def test_a_stalled_upload_is_closed(api, monkeypatch, sent):
+    monkeypatch.setattr(serving, "STALLED_SECONDS", 0.1)
+    with connection(api) as client:
+        client.sendall(sent)
+        assert client.makefile("rb").read().count(b"200 OK") == sent.count(b"[]")
+
+
+def test_a_slow_upload_and_a_slow_answer_are_waited_for(api, monkeypatch):
+    monkeypatch.setattr(serving, "STALLED_SECONDS", 0.4)
+    monkeypatch.setattr(Answerer, "answer", lambda *_: time.sleep(0.6) or [{}, {}])
+    with connection(api) as client:
+        client.sendall(head(7))
+        for byte in b"[{},{}]":
+            time.sleep(0.08)
+            client.sendall(bytes([byte]))
+        assert b"200 OK" in client.recv(100)
 
 
 def test_a_large_request_holds_up_no_other(api, monkeypatch):

@@ -1,5 +1,6 @@
 """Opening a port and answering on it."""
 
+import asyncio
 import errno
 import gc
 import socket
@@ -7,8 +8,11 @@ from ipaddress import ip_address
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from wherefrom.errors import InputError
+
+STALLED_SECONDS = 20
 
 _PORTS = range(65_536)
 _SECONDS_TO_FINISH = 5  # for the requests under way, once told to stop
@@ -51,9 +55,38 @@ def address(sock: socket.socket) -> str:
     return f"http://{host_name(sock)}:{sock.getsockname()[1]}"
 
 
+class _TimedProtocol(HttpToolsProtocol):
+    """Closes a connection that falls silent before its request is whole. Uvicorn would wait for ever."""
+
+    _timer: asyncio.TimerHandle
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._start_timer()
+
+    def data_received(self, data: bytes) -> None:  # type: ignore[override]
+        self._timer.cancel()
+        self._start_timer()
+        super().data_received(data)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def _start_timer(self) -> None:
+        self._timer = self.loop.call_later(STALLED_SECONDS, self._close_unless_answering)
+
+    def _close_unless_answering(self) -> None:
+        if self.cycle is None or self.cycle.more_body or self.cycle.response_complete:
+            self.transport.close()
+        else:
+            self._start_timer()
+
+
 def server_for(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        http=_TimedProtocol,
         log_level="error",
         access_log=False,
         server_header=False,

@@ -1,8 +1,9 @@
 """The routes."""
 
+import asyncio
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -17,7 +18,7 @@ from wherefrom.models import requests
 from wherefrom.models.model import Model
 from wherefrom.problems import ProblemLog
 from wherefrom.web.api.answering import Answerer
-from wherefrom.web.api.lanes import Lanes
+from wherefrom.web.api.lanes import SMALL_BODY_BYTES, Lanes
 from wherefrom.web.api.records import Record, keys_of
 from wherefrom.web.api.schema import LOCATE_BODY, Answer, Health, Options, Refusal
 from wherefrom.web.guards import MAX_DEPTH, Guard, json_body
@@ -26,6 +27,7 @@ MAX_BODY_BYTES = 10_000_000
 MAX_ITEMS = 10_000
 MAX_KEYS = 1_000
 
+_ABANDONED = 499  # never sent
 _REFUSALS = {
     400: f"The body is not JSON in UTF-8, or is nested over {MAX_DEPTH} levels deep.",
     403: "The Host or Origin header is another site's.",
@@ -38,7 +40,14 @@ def create_app(model: Model, sock: socket.socket) -> ASGIApp:
     """The API for that socket, with the model ready to answer."""
     answerer = Answerer(model._method, ProblemLog())
     answerer.warm()
-    lanes = Lanes(answerer)
+    lanes, large_turn = Lanes(answerer), asyncio.Lock()
+
+    async def answer(request: Request, asked: requests.Request, body_bytes: int) -> Response:
+        # A large body waits as bytes, since its objects take many times the memory.
+        async with large_turn if body_bytes > SMALL_BODY_BYTES else nullcontext():
+            records = _records(await json_body(request))
+            content = await lanes.answer(records, asked, body_bytes=body_bytes)
+        return Response(content, media_type="application/json")
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -67,9 +76,8 @@ def create_app(model: Model, sock: socket.socket) -> ASGIApp:
     )
     async def locate(request: Request, options: Annotated[Options, Query()]) -> Response:
         """Add a position, a radius and the evidence to every item."""
-        records, asked = _records(await json_body(request)), requests.Request(**dict(options))
-        answer = await lanes.answer(records, asked, body_bytes=len(await request.body()))
-        return Response(answer, media_type="application/json")
+        asked, body_bytes = requests.Request(**dict(options)), len(await request.body())
+        return await _unless_abandoned(request, answer(request, asked, body_bytes))
 
     @app.get("/health", operation_id="health")
     async def health() -> Health:
@@ -81,6 +89,17 @@ def create_app(model: Model, sock: socket.socket) -> ASGIApp:
         return RedirectResponse("docs")
 
     return Guard(app, sock=sock, max_body_bytes=MAX_BODY_BYTES)
+
+
+async def _unless_abandoned(request: Request, answer: Coroutine[Any, Any, Response]) -> Response:
+    """Cancel the answer if the client goes. Once the body is read, that is all there is to receive."""
+    answering, leaving = asyncio.create_task(answer), asyncio.ensure_future(request.receive())
+    leaving.add_done_callback(lambda _: answering.cancel())
+    try:
+        await asyncio.wait([answering])
+    finally:
+        leaving.cancel()
+    return Response(status_code=_ABANDONED) if answering.cancelled() else answering.result()
 
 
 def _records(body: Any) -> list[Record]:
