@@ -4,6 +4,7 @@ python3 run.py example    place the bundled table
 python3 run.py test       run the tests; further arguments go to pytest
 python3 run.py check      check style, types and the order of imports
 python3 run.py wheel      build the wheel, and run the example from it outside the checkout
+python3 run.py lowest     the same on the lowest versions allowed, and import every module
 """
 
 import hashlib
@@ -15,6 +16,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
+# All but the one module that needs torch, whose usual build takes gigabytes.
+IMPORT_ALL = """
+import importlib, pkgutil, wherefrom
+for module in pkgutil.walk_packages(wherefrom.__path__, "wherefrom."):
+    if module.name not in ("wherefrom.__main__", "wherefrom.vision.towers"):
+        importlib.import_module(module.name)
+"""
 
 
 def run(*command, **options):
@@ -68,12 +76,30 @@ def wheel():
             python, "-m", "pip", "--disable-pip-version-check", "wheel", "-q", "--no-deps", "-w", folder, ROOT
         )
         install(folder / "venv", next(folder.glob("*.whl")), "--no-compile")
-        empty_cache = {**os.environ, "WHEREFROM_CACHE": str(folder / "cache")}
-        run(program(folder / "venv", "wherefrom"), "locate", "--example", cwd=folder, env=empty_cache)
+        installed_example(folder)
+
+
+def lowest():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        install(folder / "venv", "uv")
+        python = program(folder / "venv", "python")
+        flags = ("--quiet", "--resolution", "lowest-direct", "--only-binary", ":all:", "--python", python)
+        # Only what pyproject.toml names is direct, so the package itself goes in afterwards.
+        extras = ("--extra", "cluster", "--extra", "pandas", "--extra", "visual")
+        run(python, "-m", "uv", "pip", "install", *flags, "-r", "pyproject.toml", *extras)
+        install(folder / "venv", ROOT, "--no-deps")
+        run(python, "-c", IMPORT_ALL, cwd=folder)
+        installed_example(folder)
+
+
+def installed_example(folder):
+    empty_cache = {**os.environ, "WHEREFROM_CACHE": str(folder / "cache")}
+    run(program(folder / "venv", "wherefrom"), "locate", "--example", cwd=folder, env=empty_cache)
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (example, test, check, wheel)}
+    tasks = {task.__name__: task for task in (example, test, check, wheel, lowest)}
     if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

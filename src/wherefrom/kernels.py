@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -11,6 +12,8 @@ import numpy as np
 import polars as pl
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from wherefrom.storage.locations import cache_root
 
 Array: TypeAlias = NDArray[Any]
 
@@ -24,8 +27,16 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, keep the result on disk, and run without the interpreter lock."""
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(_Function, compile_(function))
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    if compiled is function:  # NUMBA_DISABLE_JIT
+        return function
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # Numba can write neither beside the package nor in the home folder
+        numba.config.CACHE_DIR = str(cache_root() / "kernels")
+        with suppress(RuntimeError):  # then each run compiles for itself
+            compiled.enable_caching()
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:
