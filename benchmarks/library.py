@@ -30,6 +30,7 @@ _TOWNS = {
 }
 _SUBJECTS = ("harbour", "market", "sunset", "museum", "dinner", "bridge", "garden", "tram")
 _PHOTOS_A_TRIP = 400
+_GLOBBED = 12_000  # a command line holds little more
 # What a camera writes besides, so that there is a usual amount to read.
 _EXPOSURE = {
     "Exif.Image": "Orientation=1 XResolution=72/1 YResolution=72/1 ResolutionUnit=2 Software=1.0 "
@@ -105,6 +106,16 @@ def main() -> None:
             "locate": timing.wherefrom(*locate),
             "locate again": timing.wherefrom(*locate),
         }
+        # One large folder, by its name and as the shell expands `*.jpg`.
+        flat = library / "flat"
+        flat.mkdir()
+        for path in sorted(library.glob("*/*/*.jpg"))[:_GLOBBED]:
+            (flat / path.name).hardlink_to(path)
+        files, output = sorted(flat.iterdir()), ("-o", Path(scratch, "flat.csv"), "--overwrite")
+        flat_costs = {}
+        for name, given in (("as a folder", [flat]), ("file by file", files)):
+            _forget(library)
+            flat_costs[f"locate {len(files):,} {name}"] = timing.wherefrom("locate", *given, *output)
         placed = pl.read_csv(estimates, infer_schema=False)["estimated_latitude"].count()
         _forget(library)
     exiftool = next(iter(costs.values())).seconds
@@ -113,6 +124,8 @@ def main() -> None:
     )
     for name, cost in costs.items():
         print(f"| {name} | {cost} | {exiftool / cost.seconds:.1f} |")
+    for name, cost in flat_costs.items():
+        print(f"| {name} | {cost} | |")
 
 
 def _forget(library: Path) -> None:

@@ -1,5 +1,6 @@
 """From a path or standard input to a table."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from wherefrom.formats import features
 from wherefrom.formats.blocks import Block, whole_lines
 from wherefrom.formats.compression import decompressed_chunks
 from wherefrom.formats.counting import counted
-from wherefrom.formats.media.endings import MEDIA_ENDINGS, SIDECAR_ENDING
+from wherefrom.formats.media.endings import ARCHIVE_ENDINGS, MEDIA_ENDINGS, SIDECAR_ENDING, split_name
 from wherefrom.formats.registry import POSITIONS, STANDARD_STREAM, by_content, by_ending, choose, split_ending
 from wherefrom.formats.table import Table
 from wherefrom.progress import unshown
@@ -61,6 +62,12 @@ def read_batches(
         rows_before += table.frame.height
 
 
+def is_media_file(path: str | os.PathLike[str]) -> bool:
+    """Whether it is named like a photo, a video or a sidecar, and is no folder."""
+    ending = split_name(os.fspath(path))[1]
+    return (ending in MEDIA_ENDINGS or ending == SIDECAR_ENDING) and not os.path.isdir(path)  # noqa: PTH112
+
+
 def is_position_file(path: str | Path) -> bool:
     """Whether it is MediaEval's file of positions."""
     return (glimpse := _glimpse(path)) is not None and by_content(glimpse) is POSITIONS
@@ -84,7 +91,7 @@ def read_features(
 
 def _glimpse(path: str | Path) -> Block | None:
     """A pipe is not looked at, as that would use it up."""
-    if not Path(path).is_file():
+    if is_media_file(path) or not Path(path).is_file():
         return None
     with opened(path) as (stream, name):
         return Block(next(decompressed_chunks(stream, name, _GLIMPSE_BYTES), b""), name)
@@ -98,12 +105,14 @@ def _tables(
 
         yield read_folder(Path(source))
         return
-    if Path(source).suffix.lower() in (*MEDIA_ENDINGS, SIDECAR_ENDING):
-        from wherefrom.formats.folders import read_media_file
+    if is_media_file(source):
+        from wherefrom.formats.folders import read_media_files
 
-        yield read_media_file(Path(source))
+        yield read_media_files([Path(source)])
         return
     with opened(source) as (stream, name):
+        if name.lower().endswith(ARCHIVE_ENDINGS):
+            raise InputError(f"{name} is an archive. Unpack it, and give the folder or the file inside.")
         blocks = whole_lines(decompressed_chunks(counted(stream, advance), name, block_bytes), name)
         first = next(blocks)
         known = choose(first, split_ending(Path(source))[0])

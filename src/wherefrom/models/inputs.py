@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from wherefrom.errors import InputError
 from wherefrom.formats import Table, gpx, is_position_file, read_batches
 from wherefrom.formats.media.metadata import printable_path
+from wherefrom.formats.reading import is_media_file
 from wherefrom.items import Habits, to_items
 from wherefrom.models.by_id import IdRules, Ids, read_ids
 from wherefrom.models.feature_files import FeatureFiles, set_features_apart
@@ -92,23 +94,17 @@ class Reader:
             reader, tables = reader._set_positions_apart(sources)
             rules, subjects = reader._id_rules(log), Subjects()
             with _reading_progress(tables) as advance:
-                for source in tables:
-                    for part in reader._batches(source, log, advance):
-                        decided = subjects.decided(part.items, part.table) if self.heeds_reviews else {}
-                        items, kept = rules.apply(with_decisions(part.items, decided))
-                        items = reader.features.joined(items) if reader.features else items
-                        table = part.table and replace(part.table, id_column=self._id_column)
-                        frame = part.frame
-                        if kept is not None:
-                            frame, table = frame.filter(kept), table and table.filter(kept)
-                        yield Input(
-                            frame,
-                            items,
-                            table,
-                            kept,
-                            gpx.joined_tracks([tracks, table.tracks if table else None]),
-                        )
-                        tracks = None  # they come once, with the first part
+                for part in reader._all_batches(tables, log, advance):
+                    decided = subjects.decided(part.items, part.table) if self.heeds_reviews else {}
+                    items, kept = rules.apply(with_decisions(part.items, decided))
+                    items = reader.features.joined(items) if reader.features else items
+                    table = part.table and replace(part.table, id_column=self._id_column)
+                    frame = part.frame
+                    if kept is not None:
+                        frame, table = frame.filter(kept), table and table.filter(kept)
+                    all_tracks = gpx.joined_tracks([tracks, table.tracks if table else None])
+                    yield Input(frame, items, table, kept, all_tracks)
+                    tracks = None  # they come once, with the first part
         rules.report()
         if reader.features:
             reader.features.report()
@@ -140,6 +136,26 @@ class Reader:
             raise InputError(f"{table.name}: {error}") from None
         log.add(items.problems, table.describe if table else lambda bad: f"Row {bad.row}: {bad.message}")
         return Input(frame, _beside_table(items.frame, table), table)
+
+    def _all_batches(
+        self, sources: "Sequence[Source]", log: ProblemLog, advance: Callable[[int], None]
+    ) -> Iterator[Input]:
+        """In the order given. Photos are read all at once, since each needs a listing of its folder."""
+        paths = [_media_path(source) for source in sources]
+        if any(paths):
+            from wherefrom.formats.folders import read_media_files
+
+            media = read_media_files([path for path in paths if path])
+            log.add(media.problems)
+        start = 0
+        for is_media, run in groupby(zip(paths, sources, strict=True), key=lambda pair: bool(pair[0])):
+            if is_media:
+                table = media.slice(start, len(list(run)))
+                start += table.frame.height
+                yield self.to_input(table.frame, table, log)
+            else:
+                for _, source in run:
+                    yield from self._batches(source, log, advance)
 
     def _batches(
         self, source: Source, log: ProblemLog, advance: Callable[[int], None] = unshown
@@ -191,6 +207,10 @@ def _beside_table(items: pl.DataFrame, table: Table | None) -> pl.DataFrame:
     return items.with_columns(path=pl.when(is_absolute).then(path).otherwise(pl.lit(folder + os.sep) + path))
 
 
+def _media_path(source: Source) -> Path | None:
+    return Path(source) if isinstance(source, str | os.PathLike) and is_media_file(source) else None
+
+
 def _as_list(sources: "Source | Sequence[Source]") -> "Sequence[Source]":
     if isinstance(sources, str) or not isinstance(sources, Sequence):
         return [sources]
@@ -219,8 +239,8 @@ def _set_tracks_apart(
 
 def _reading_progress(sources: "Sequence[Source]") -> AbstractContextManager[Callable[[int], None]]:
     paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-    if any(map(os.path.isdir, paths)):
-        return nullcontext(unshown)  # a folder shows a bar of its own
+    if any(map(os.path.isdir, paths)) or any(map(is_media_file, paths)):
+        return nullcontext(unshown)  # a scan shows a bar of its own
     has_sizes = all(map(os.path.isfile, paths))
     total = sum(path.stat().st_size for path in paths) if has_sizes else None
     if total is not None and total < _QUICK_BYTES and len(paths) < _QUICK_FILES:

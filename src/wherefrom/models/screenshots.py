@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from wherefrom.formats.media.values import SCREENSHOT
+
 REASON = "a screenshot, which has no place of its own"
 _NAMES = (
     "screen[ _-]?(?:shot|recording|cap)|bildschirm(?:foto|aufnahme)|capture d.[ée]cran"
@@ -15,6 +17,7 @@ _IS_SCREENSHOT = (
     & pl.any_horizontal(
         pl.col("path", "folder").str.contains(rf"(?i)(?:^|[/\\])(?:{_NAMES})[^/\\]*$"),
         pl.col("title").str.contains(rf"(?i)^(?:{_NAMES})[\W_]*\d"),
+        pl.col("path").is_not_null() & pl.col("tags").list.contains(SCREENSHOT),
     ).fill_null(False)
 )
 

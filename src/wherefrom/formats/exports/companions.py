@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from wherefrom.formats.media.companions import CompanionKind
 from wherefrom.formats.media.endings import is_media, split_name
 from wherefrom.formats.media.metadata import Metadata, printable_path
 from wherefrom.formats.media.walking import Listing
+
+_UPLOAD_SLACK = timedelta(minutes=1)
 
 
 def _pair_takeout(listings: Sequence[Listing]) -> dict[str, str]:
@@ -71,6 +74,8 @@ def _as_metadata(record: Record, json_name: str) -> Metadata:
     is_file_name = (
         record.title and is_media(record.title) and json_name.startswith(split_name(record.title)[0])
     )
+    # A service that finds no time in a file gives that of the upload.
+    is_upload_time = record.taken and record.uploaded and abs(record.taken - record.uploaded) < _UPLOAD_SLACK
     return Metadata(
         title=None if is_file_name else record.title,
         description=record.description,
@@ -78,6 +83,7 @@ def _as_metadata(record: Record, json_name: str) -> Metadata:
         taken=record.taken,
         utc_offset=record.utc_offset,
         position=record.position,
+        is_time_fallback=bool(is_upload_time and record.utc_offset == 0),
     )
 
 

@@ -22,12 +22,22 @@ RAW_ENDINGS = frozenset(
     ]
 )
 PHOTO_ENDINGS = RAW_ENDINGS.union(
-    f".{ending}"
-    for ending in ["avif", "heic", "heif", "hif", "jpe", "jpeg", "jpg", "jxl", "png", "tif", "tiff", "webp"]
+    (".avif", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".jxl"),
+    (".png", ".psd", ".tif", ".tiff", ".webp"),
 )
-VIDEO_ENDINGS = frozenset({".3gp", ".m4v", ".mov", ".mp4"})
+# With FFmpeg's name for each container.
+VIDEO_CONTAINERS = {
+    **dict.fromkeys((".3g2", ".3gp", ".m4v", ".mov", ".mp4"), "mov"),
+    **dict.fromkeys((".m2ts", ".mts"), "mpegts"),
+    **dict.fromkeys((".mkv", ".webm"), "matroska"),
+    **dict.fromkeys((".mpeg", ".mpg"), "mpeg"),
+    ".avi": "avi",
+    ".wmv": "asf",
+}
+VIDEO_ENDINGS = frozenset(VIDEO_CONTAINERS)
 MEDIA_ENDINGS = PHOTO_ENDINGS | VIDEO_ENDINGS
 SIDECAR_ENDING = ".xmp"
+ARCHIVE_ENDINGS = (".zip", ".tgz", ".tar", ".tar.gz", ".7z", ".rar")
 
 
 def split_name(name: str) -> tuple[str, str]:

@@ -1,6 +1,8 @@
 """Photos and XMP, opened with exiv2."""
 
+import codecs
 import mmap
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +22,7 @@ from wherefrom.formats.media.xmp import read_xmp
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 # Two threads in its XMP parser at once now and then lose a whole packet, without an error.
 _EXIV2 = threading.Lock()
+_GIF_XMP = re.compile(rb"\x21\xff\x0bXMP DataXMP([^\x01]*)\x01")
 
 
 def read_photo(path: str) -> Metadata:
@@ -29,7 +32,7 @@ def read_photo(path: str) -> Metadata:
         marks = read_marks(image.xmpData())
     exif, iptc, xmp = (heeding(marks, account) for account in (exif, iptc, xmp))
     # Editors keep text in XMP, but the tools that correct a time or a position often change only EXIF.
-    facts = Metadata(taken=exif.taken, position=exif.position)
+    facts = Metadata(taken=exif.taken, is_time_fallback=exif.is_time_fallback, position=exif.position)
     if xmp.keywords or iptc.keywords:
         exif = exif._replace(keywords=())  # the copy for Windows, which not every program separates alike
     return exif if xmp is iptc is NOTHING else merged([facts, xmp, iptc, exif])
@@ -47,6 +50,8 @@ def largest_preview(path: str) -> tuple[bytes, int] | None:
 
 def read_packet(packet: bytes) -> Metadata:
     """A sidecar's contents, or the XMP inside a video."""
+    if packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"<\0", b"\0<")):
+        packet = _as_utf8(packet)
     with _opened(packet) as image:
         found = heeding(read_marks(image.xmpData()), read_xmp(image.xmpData()))
     if found is NOTHING:  # exiv2 is silent about XML that it cannot parse
@@ -55,6 +60,24 @@ def read_packet(packet: bytes) -> Metadata:
         except (expat.ExpatError, LookupError, ValueError) as error:
             raise InputError(f"not well-formed XML: {error}") from error
     return found
+
+
+def read_gif(path: str) -> Metadata:
+    """exiv2 opens a GIF, but does not look for its XMP."""
+    with _mapped(path) as data:
+        if data[:4] != b"GIF8":
+            return read_photo(path)
+        packet = _GIF_XMP.search(data)
+        return read_packet(packet[1]) if packet else NOTHING
+
+
+def _as_utf8(packet: bytes) -> bytes:
+    """XMP allows UTF-16, which exiv2 does not open. An XML declaration would name the old encoding."""
+    encoding = "utf-16-be" if packet.startswith((codecs.BOM_UTF16_BE, b"\0<")) else "utf-16-le"
+    try:
+        return re.sub(r"^\ufeff?(?:<\?xml\s[^>]*>)?\s*", "", packet.decode(encoding)).encode()
+    except UnicodeDecodeError as error:
+        raise InputError("damaged, cut short or not what its ending says") from error
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 
 from wherefrom.formats.media.record import Metadata
+from wherefrom.formats.media.values import SCREENSHOT
 from wherefrom.text.cleaning import PEOPLE_BRANCHES
 
 _PERSON = re.compile(rf"(?i)(?:{PEOPLE_BRANCHES}) *[|/](?:.*[|/])? *(.+)")
@@ -16,8 +17,9 @@ def as_tags(metadata: Metadata) -> list[str]:
     """
     in_branch = {found[1].casefold() for found in map(_PERSON.fullmatch, metadata.keywords) if found}
     faces = {name.casefold() for name in metadata.people}
+    keywords = (*metadata.keywords, SCREENSHOT) if metadata.is_screenshot else metadata.keywords
     return [
         f"People|{keyword}" if keyword.casefold() in faces else keyword
-        for keyword in metadata.keywords
+        for keyword in dict.fromkeys(keywords)
         if keyword.casefold() not in in_branch
     ]

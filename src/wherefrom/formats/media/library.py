@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 
@@ -50,22 +50,34 @@ def read_library(root: Path, listings: Sequence[Listing], kinds: Sequence[Compan
     return _table(str(root), stems, [(kind, kind.pair(listings)) for kind in kinds], cached_below=top)
 
 
-def read_single(path: Path, kinds: Sequence[CompanionKind] = ()) -> Table:
-    """One row, for a photo, a video or a sidecar by itself."""
-    if not path.is_file():
-        raise InputError(f"There is no file {printable_path(str(path))}.")
-    whole = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its name, and its sidecars)
-    stem, ending = split_name(whole.name)
-    if ending == SIDECAR_ENDING:
-        return _table(str(path), [_Stem(stem, {str(whole): []}, [])], [])
-    try:
-        listing = list_folder(str(whole.parent))[0]
-    except OSError as error:
-        raise InputError(f"{whole.parent} cannot be searched for sidecars: {error.strerror}.") from error
-    namesakes = sorted({whole.name, *(name for name in listing.names if name.startswith(stem + "."))})
-    stems = [found for found in _stems(Listing(listing.prefix, namesakes), "") if str(whole) in found.media]
-    table = _table(str(path), stems, [(kind, kind.pair([listing])) for kind in kinds])
-    return table.filter(table.frame["path"] == printable_path(str(whole)))
+def read_files(paths: Sequence[Path], kinds: Sequence[CompanionKind] = ()) -> Table:
+    """A row for each photo, video or sidecar, in the order given. Each folder is listed once."""
+    wholes = [os.path.abspath(path) for path in paths]  # noqa: PTH100 (a link keeps its name, and its sidecars)
+    by_folder = defaultdict[str, set[str]](set)
+    stems: list[_Stem] = []
+    for path, whole in zip(paths, wholes, strict=True):
+        if not os.path.isfile(whole):  # noqa: PTH113
+            raise InputError(f"There is no file {printable_path(str(path))}.")
+        folder, name = os.path.split(whole)
+        stem, ending = split_name(name)
+        if ending == SIDECAR_ENDING:
+            stems.append(_Stem(stem, {whole: []}, []))
+        else:
+            by_folder[folder].add(name)
+    pairings = [(kind, dict[str, str]()) for kind in kinds]
+    for folder, names in by_folder.items():
+        try:
+            listing = list_folder(folder)[0]
+        except OSError as error:
+            raise InputError(f"{folder} cannot be searched for sidecars: {error.strerror}.") from error
+        listing = Listing(listing.prefix, sorted(names.union(listing.names)))  # hidden ones may be given
+        wanted = {listing.prefix + name for name in names}
+        stems += [found for found in _stems(listing, "") if not wanted.isdisjoint(found.media)]
+        for kind, pairs in pairings:
+            pairs.update(kind.pair([listing]))
+    table = _table(str(paths[0]), stems, pairings)
+    rows = {path: row for row, path in enumerate(path for stem in stems for path in stem.media)}
+    return replace(table, frame=table.frame[[rows[whole] for whole in wholes]])
 
 
 def _stems(listing: Listing, label: str) -> Iterator[_Stem]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from wherefrom.errors import InputError
-from wherefrom.formats.media.endings import SIDECAR_ENDING, VIDEO_ENDINGS, split_name
+from wherefrom.formats.media.endings import SIDECAR_ENDING, VIDEO_CONTAINERS, VIDEO_ENDINGS, split_name
 from wherefrom.formats.media.record import ESTIMATE_MARK, Metadata, merged
 from wherefrom.formats.media.sidecars import sidecars_of
 from wherefrom.formats.media.wholeness import is_cut_short
@@ -34,22 +34,24 @@ def printable_path(path: str) -> str:
 
 
 def _read(path: str) -> Metadata:
-    from wherefrom.formats.media.images import read_packet, read_photo
+    from wherefrom.formats.media.images import read_gif, read_packet, read_photo
 
     ending = split_name(path)[1]
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs a tenth of the reading)
         size = os.fstat(file.fileno()).st_size
         if not size:
             raise InputError("the file is empty")
+        is_cut = ending != SIDECAR_ENDING and is_cut_short(file, size)
         if ending == SIDECAR_ENDING:
-            return read_packet(file.read())
-        is_cut = is_cut_short(file, size)
-        if ending in VIDEO_ENDINGS:
+            found = read_packet(file.read())
+        elif ending in VIDEO_ENDINGS:
             from wherefrom.formats.media.videos import read_video
 
-            found = read_video(file, size)
+            found = read_video(file, size, VIDEO_CONTAINERS[ending])
         else:
-            found = read_photo(path)
-    if is_cut:
-        return found._replace(problems=(f"{printable_path(path)} is cut short; its metadata was read.",))
-    return found
+            found = read_gif(path) if ending == ".gif" else read_photo(path)
+    if not (is_cut or found.problems):
+        return found
+    # What only looks like a position does not matter beside one that was read.
+    faults = ("is cut short; its metadata was read",) * is_cut + (() if found.position else found.problems)
+    return found._replace(problems=tuple(f"{printable_path(path)} {fault}." for fault in faults))

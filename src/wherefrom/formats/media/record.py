@@ -34,6 +34,9 @@ class Metadata(NamedTuple):
     """A real position, never one of our estimates."""
     estimate: Position | None = None
     """A position marked as our estimate."""
+    is_time_fallback: bool = False
+    """Whether `taken` is only when the file was made or uploaded, which any other time outranks."""
+    is_screenshot: bool = False
     problems: tuple[str, ...] = ()
     """What could not be read, each naming its file."""
 
@@ -46,11 +49,13 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
     accounts = [account for account in accounts if account != NOTHING]
     if len(accounts) < 2:
         return accounts[0] if accounts else NOTHING
-    *texts, keywords, people, clocks, offsets, cameras, positions, estimates, problems = zip(
+    *texts, keywords, people, _, _, cameras, positions, estimates, _, screenshots, problems = zip(
         *accounts, strict=True
     )
     title, description, location, city, state, country = (next(filter(None, text), None) for text in texts)
-    taken = next(filter(None, clocks), None)
+    timed = [account for account in accounts if account.taken]
+    timed = [account for account in timed if not account.is_time_fallback] or timed or [NOTHING]
+    taken = timed[0].taken
     ours = list(filter(None, estimates))
     real = (position for position in positions if position and not is_copy(position, ours))
     return Metadata(
@@ -63,10 +68,12 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
         keywords=_joined(keywords),
         people=_joined(people),
         taken=taken,
-        utc_offset=_zone([offset for clock, offset in zip(clocks, offsets, strict=True) if clock == taken]),
+        utc_offset=_zone([account.utc_offset for account in timed if account.taken == taken]),
         camera=max(filter(None, cameras), key=len, default=None),  # the one with a serial number
         position=next(real, None),
         estimate=ours[0] if ours else None,
+        is_time_fallback=timed[0].is_time_fallback,
+        is_screenshot=any(screenshots),
         problems=_joined(problems),
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 from wherefrom.formats.media.record import Metadata
 from wherefrom.storage.cache_table import CacheTable, UnusableCacheError
 
-_FILE_NAME = "scans-1.sqlite"  # count up whenever a file would be read differently
+_FILE_NAME = "scans-2.sqlite"  # count up whenever a file would be read differently
 _TABLE = "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, metadata TEXT) WITHOUT ROWID"
 _TAKEN = Metadata._fields.index("taken")
 
@@ -34,6 +34,16 @@ class ScanCache:
                 else:
                     stale.append((key,))
             database.executemany("DELETE FROM files WHERE path = ?", stale)
+        return found
+
+    def unchanged_among(self, stamps: dict[str, str]) -> dict[str, Metadata]:
+        """The same for files from anywhere. Nothing is forgotten."""
+        found = {}
+        with suppress(UnusableCacheError), self._table.transaction() as database:
+            for path, stamp in stamps.items():
+                query = "SELECT metadata FROM files WHERE path = ? AND stamp = ?"
+                for (stored,) in database.execute(query, (os.fsencode(path), stamp)):
+                    found[path] = _decoded(json.loads(stored))
         return found
 
     def keep(self, files: Iterable[tuple[str, str, Metadata]]) -> None:

@@ -33,13 +33,17 @@ def scan(readers: Mapping[str, FileReader], cached_below: str | None) -> Scan:
             continue  # its reader names it
     stamps = {path: stamp_of(stat) for path, stat in stats.items()}
     cache = ScanCache()
-    metadata = cache.unchanged(cached_below, stamps) if cached_below else {}
+    is_cached = bool(cached_below) or len(readers) > _FILES_A_JOB
+    if cached_below:
+        metadata = cache.unchanged(cached_below, stamps)
+    else:
+        metadata = cache.unchanged_among(stamps) if is_cached else {}
     unread = [path for path in readers if path not in metadata]
     jobs = [unread[start : start + _FILES_A_JOB] for start in range(0, len(unread), _FILES_A_JOB)]
     with progress("Reading photos", len(unread), shown=len(jobs) > 1) as advance:
         for job in jobs:
             read = {path: readers[path](path) for path in job}
-            if cached_below:
+            if is_cached:
                 # A fault may pass, as when a share comes back, so those files are tried every time.
                 whole = (path for path in read if path in stamps and not read[path].problems)
                 cache.keep((path, stamps[path], read[path]) for path in whole)

@@ -1,7 +1,7 @@
 """Files that share a stem: which are one shot, and which of them a shared sidecar describes."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from wherefrom.dates import MAX_OFFSET_MINUTES
@@ -10,6 +10,7 @@ from wherefrom.formats.media.record import Metadata, merged
 
 _SLACK_SECONDS = 5  # a live photo's video starts before the still and ends after it
 _ZONE_STEP_SECONDS = 15 * 60
+_DRIFT_SECONDS = 120  # a service may go by the satellites' time and not the camera's
 
 
 class Namesake(NamedTuple):
@@ -50,14 +51,23 @@ def describe(files: Sequence[Namesake], shared: Sequence[Metadata]) -> list[Meta
 
 
 def _of_shot(files: Sequence[Namesake], shared: Sequence[Metadata]) -> Metadata:
-    return merged(
-        [
-            *(sidecar for file in files for sidecar in file.sidecars),
-            *shared,
-            *(file.embedded for file in files),
-            *(companion for file in files for companion in file.companions),
-        ]
-    )
+    sidecars = [sidecar for file in files for sidecar in file.sidecars]
+    companions = [companion for file in files for companion in file.companions]
+    found = merged([*sidecars, *shared, *(file.embedded for file in files), *companions])
+    for companion in companions:
+        # A sidecar that only repeats the camera's time is no correction of its own.
+        if _corrects(companion, found.taken) and any(file.embedded.taken == found.taken for file in files):
+            return found._replace(taken=companion.taken, utc_offset=companion.utc_offset)
+    return found
+
+
+def _corrects(companion: Metadata, clock: datetime | None) -> bool:
+    """Whether a service's time in UTC is one that no zone makes of the camera's, so that the user set it."""
+    if not (clock and companion.taken) or companion.is_time_fallback or companion.utc_offset != 0:
+        return False
+    seconds = abs((companion.taken - clock).total_seconds()) + _DRIFT_SECONDS
+    beyond_zones = seconds > MAX_OFFSET_MINUTES * 60 + 2 * _DRIFT_SECONDS
+    return beyond_zones or seconds % _ZONE_STEP_SECONDS > 2 * _DRIFT_SECONDS
 
 
 def _is_one_moment(one: Metadata, other: Metadata) -> bool:

@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from wherefrom.dates import MAX_OFFSET_MINUTES
-from wherefrom.formats.media.record import ESTIMATE_MARK, Position
+from wherefrom.formats.media.angles import is_blank
+from wherefrom.formats.media.angles import position as position
+from wherefrom.formats.media.record import ESTIMATE_MARK, NOTHING, Metadata, Position
+
+SCREENSHOT = "Screenshot"
+"""What Apple's devices put in a screenshot's `UserComment`, in every language."""
 
 _TIME = re.compile(
     r"\s*(\d{4})[-:/](\d\d)[-:/](\d\d)[T ](\d\d):(\d\d)(?::(\d\d))?(?:[.,]\d+)?\s*(Z|[-+]\d\d:?\d\d)?"
 )
 _UNSET_CLOCKS = (datetime(1904, 1, 1), datetime(1970, 1, 1))
-# A decimal, a fraction, or XMP's degrees and minutes, each perhaps with its hemisphere.
-_ANGLE = re.compile(r"\s*([-+]?)([\d.,/ ]+?)\s*([NSEW]?)\s*", re.IGNORECASE)
+_LONGEST_QUOTE = 80
 _CAMERA_BOILERPLATE = re.compile(
     r"(?i)[\w ]*digital (?:still )?camera|sony dsc|samsung|default|dcim[\\/].*|<.*>|created with gimp"
 )
@@ -72,34 +76,12 @@ def _offset(zone: str) -> int | None:
     return -minutes if zone[0] == "-" else minutes
 
 
-def position(latitude: str | None, longitude: str | None) -> Position | None:
-    """None for (0, 0), which means that the receiver had no fix.
-
-    >>> position("33/1 30/1 0/1 S", "70,45W")
-    (-33.5, -70.75)
-    """
-    north, east = _degrees(latitude), _degrees(longitude)
-    if north is None or east is None or abs(north) > 90 or abs(east) > 180 or north == east == 0:
-        return None
-    return north, east
-
-
-def real_or_estimate(found: Position | None, method: str | None) -> tuple[Position | None, Position | None]:
-    """The position in first place if it is real, and in second if `GPSProcessingMethod` says it is ours."""
-    return (None, found) if method and ESTIMATE_MARK in method else (found, None)
-
-
-def _degrees(written: str | None) -> float | None:
-    found = _ANGLE.fullmatch(written or "")
-    if not found:
-        return None
-    sign, parts, hemisphere = found.groups()
-    degrees = 0.0
-    try:
-        for place, part in enumerate(parts.replace(",", " ").split()[:3]):
-            if not (place and part == "0/0"):  # unused minutes or seconds
-                numerator, _, denominator = part.partition("/")
-                degrees += float(numerator) / float(denominator or 1) / 60**place
-    except (ValueError, ZeroDivisionError):
-        return None
-    return round(-degrees if sign == "-" or hemisphere.upper() in ("S", "W") else degrees, 8)
+def located(found: Position | None, method: str | None, written: Iterable[str | None]) -> Metadata:
+    """A real position, our estimate if `GPSProcessingMethod` says so, or else a problem with `written`."""
+    if found:
+        return Metadata(estimate=found) if method and ESTIMATE_MARK in method else Metadata(position=found)
+    parts = [part for part in written if part]
+    if all(map(is_blank, parts)):
+        return NOTHING
+    quoted = " ".join(parts)[:_LONGEST_QUOTE]
+    return Metadata(problems=(f"holds what looks like a position, but cannot be used as one: {quoted!r}",))

@@ -1,37 +1,58 @@
-"""MP4 and MOV, opened with PyAV."""
+"""Videos, opened with PyAV."""
 
 import re
-from contextlib import suppress
 from typing import IO
 
 import av
 
 from wherefrom.errors import InputError
 from wherefrom.formats.media import values
+from wherefrom.formats.media.angles import iso_6709
 from wherefrom.formats.media.boxes import boxes
 from wherefrom.formats.media.images import read_packet
-from wherefrom.formats.media.record import NOTHING, Metadata, Position, merged
+from wherefrom.formats.media.record import NOTHING, Metadata, merged
 
 # With no decoder allowed, opening does not stop to decode a frame.
-_OPTIONS = {"export_all": "1", "export_xmp": "1", "codec_whitelist": "none", "probesize": "32"}
+_OPTIONS = {"codec_whitelist": "none", "probesize": "32"}
+_OWN_OPTIONS = {
+    "mov": {"export_all": "1", "export_xmp": "1"},
+    **{name: {"probesize": "500000"} for name in ("mpeg", "mpegts")},  # no header lists their streams
+}
 _APPLE = "com.apple.quicktime."
-_ISO_6709 = re.compile(r"([-+]\d{1,2}(?:\.\d+)?)([-+]\d{1,3}(?:\.\d+)?)(?![\d.])")
+_POSITION_TAG = re.compile(
+    r"(?:^location(?:-\w+)?|iso6709|xyz|latitude|longitude|gps_?(?:coordinates|position)?)$"
+)
+_NUMBERS = re.compile(r"\d\W*[NS]?[-+,; ]+[EW]?\d")
+_NO_FIX = re.compile(r"(?:[-+][0.,]+){2}[-+/]")  # an altitude may follow
+_AVCHD_MARK = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
+_AVCHD_DATE, _AVCHD_LATITUDE, _AVCHD_LONGITUDE = 0x18, 0xB1, 0xB5
+_LONGEST_AVCHD_LIST = 2048
 _LONGEST_3GPP_TEXT = 65_536
 
 
-def read_video(file: IO[bytes], size: int) -> Metadata:
+def read_video(file: IO[bytes], size: int, container: str) -> Metadata:
     file.seek(0)
+    if file.read(8)[4:] == b"ftyp":  # whatever its ending says
+        container = "mov"
+    file.seek(0)
+    options = _OPTIONS | _OWN_OPTIONS.get(container, {})
     try:
-        with av.open(file, "r", format="mov", container_options=_OPTIONS) as video:
-            tags = dict(video.metadata)
+        with av.open(file, "r", format=container, container_options=options) as video:
+            tags = {name.lower(): value for name, value in video.metadata.items()}
+            if container == "mpegts" and video.streams.video:
+                return _read_avchd(bytes(next(video.demux(video.streams.video[0]))))
     except (av.FFmpegError, ValueError) as error:
         raise InputError("damaged, cut short or not what its ending says") from error
-    tags |= _3gpp_texts(file, size)
+    if container == "mov":
+        tags |= _3gpp_texts(file, size)
 
     def text(*names: str) -> str | None:
         return next(filter(None, (values.text(tags.get(name)) for name in names)), None)
 
-    zoned, utc = values.moment(text(_APPLE + "creationdate", "date")), values.moment(text("creation_time"))
+    zoned, utc = (
+        values.moment(text(_APPLE + "creationdate", "date", "date_recorded")),
+        values.moment(text("creation_time")),
+    )
     taken, utc_offset = zoned if zoned[1] is not None or utc[0] is None else utc
     own = Metadata(
         title=text(_APPLE + "title", _APPLE + "displayname", "title", "titl"),
@@ -44,20 +65,42 @@ def read_video(file: IO[bytes], size: int) -> Metadata:
             text(_APPLE + "make", "com.android.manufacturer", "make"),
             text(_APPLE + "model", "com.android.model", "model"),
         ),
-        position=_position(text(_APPLE + "location.ISO6709", "location")),
     )
     xmp = NOTHING
     if packet := tags.get("xmp"):
-        with suppress(InputError):
+        try:
             xmp = read_packet(packet.encode())
+        except InputError:
+            xmp = values.located(None, None, re.findall(r"(?:Latitude|Longitude)\W+([^<\"']*)", packet))
     if taken and not xmp.utc_offset:  # a time in UTC is worth more than one with no zone
         xmp = xmp._replace(taken=None, utc_offset=None)
-    return merged([Metadata(title=own.title, description=own.description), xmp, own])
+    return merged([Metadata(title=own.title, description=own.description), xmp, own, _located(tags)])
 
 
-def _position(written: str | None) -> Position | None:
-    found = _ISO_6709.match(written or "")
-    return values.position(found[1], found[2]) if found else None
+def _located(tags: dict[str, str]) -> Metadata:
+    # Apple's own is the finest. A plain `location` may also be a name.
+    names = sorted(filter(_POSITION_TAG.search, tags), key=lambda name: not name.startswith(_APPLE))
+    written = [tags[name].strip() for name in names if "location" not in name or _NUMBERS.search(tags[name])]
+    written = [one for one in written if not _NO_FIX.match(one)]
+    return values.located(next(filter(None, map(iso_6709, written)), None), None, written)
+
+
+def _read_avchd(frame: bytes) -> Metadata:
+    """Camcorders put a list in each key frame: a byte for the tag, then four for the value."""
+    listed = frame.partition(_AVCHD_MARK)[2][:_LONGEST_AVCHD_LIST].replace(b"\0\0\3", b"\0\0")
+    end = min(1 + 5 * int.from_bytes(listed[:1]), len(listed) - 4)
+    fields = {listed[at]: listed[at + 1 : at + 5] for at in range(1, end, 5)}
+
+    def angle(tag: int) -> str:
+        parts = [fields[part] for part in range(tag + 1, tag + 4) if part in fields]
+        fractions = " ".join(f"{int.from_bytes(part[:2])}/{int.from_bytes(part[2:])}" for part in parts)
+        return fractions + (values.text(fields.get(tag, b"").decode("latin-1")) or "")
+
+    digits = (fields.get(_AVCHD_DATE, b"")[1:] + fields.get(_AVCHD_DATE + 1, b"")).hex()
+    clock = re.sub("(....)(..)(..)(..)(..)(..)", r"\1-\2-\3 \4:\5:\6", digits)
+    north, east = angle(_AVCHD_LATITUDE), angle(_AVCHD_LONGITUDE)
+    found = values.located(values.position(north, east), None, (north, east))
+    return found._replace(taken=values.moment(clock)[0])
 
 
 def _3gpp_texts(file: IO[bytes], size: int) -> dict[str, str]:

@@ -1,10 +1,12 @@
 """XMP, from exiv2."""
 
 import re
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from wherefrom.formats.media import values
-from wherefrom.formats.media.record import NOTHING, Metadata
+from wherefrom.formats.media.record import NOTHING, Metadata, merged
 
 # Each keyword list, and what separates the levels of a tree in it.
 _KEYWORD_LISTS = {
@@ -15,6 +17,15 @@ _KEYWORD_LISTS = {
 }
 _REGION_NAME = re.compile(r"(Xmp\.mwg-rs\.Regions/.*\]/[\w-]+:)Name|Xmp\.MP\..*:PersonDisplayName")
 _LOCATION_PART = re.compile(r"Xmp\.iptcExt\.Location(Created|Shown)(?:\[1\])?/\w+:(\w+)")
+_FALLBACK_TIMES = ("Xmp.xmp.CreateDate", "Xmp.exif.DateTimeDigitized")
+_EXIF = "Xmp.exif."
+_COORDINATE = re.compile(
+    r"(?:(?i:latitude|longt?itude|(?:gps|geo)(?:coordinates|position)|[.:](?:lat|lon|long|lng))|Lat|Lon|Lng)$"
+)
+# DJI has written `GpsLongtitude`, and `Latitude` with nothing before it.
+_CAMERA_COORDINATE = re.compile(
+    r"(?i)(Xmp\.(?:exif\.|drone(?:-dji)?\.|iptcExt\.LocationCreated(?:\[1\])?/\w+:)(?:GPS)?)(lat|lon)(?:gt?)?itude"
+)
 
 
 def read_xmp(data: Any) -> Metadata:
@@ -46,10 +57,8 @@ def read_xmp(data: Any) -> Metadata:
     created, created_offset = values.moment(text("Xmp.photoshop.DateCreated"))
     if utc_offset is None and taken in (None, created):
         taken, utc_offset = created, created_offset
-    position, estimate = values.real_or_estimate(
-        values.position(text("Xmp.exif.GPSLatitude"), text("Xmp.exif.GPSLongitude")),
-        text("Xmp.exif.GPSProcessingMethod"),
-    )
+    made, made_offset = (None, None) if taken else values.moment(*map(text, _FALLBACK_TIMES))
+    found = _located([key for key in keys if _COORDINATE.search(key)], text)
     serial = text("Xmp.exifEX.BodySerialNumber", "Xmp.aux.SerialNumber")
     model = text("Xmp.tiff.Model")
     return Metadata(
@@ -63,12 +72,33 @@ def read_xmp(data: Any) -> Metadata:
             keyword.replace(mark, "|") for key, mark in _KEYWORD_LISTS.items() for keyword in members(key)
         ),
         people=values.texts(people),
-        taken=taken,
-        utc_offset=utc_offset,
+        taken=taken or made,
+        utc_offset=utc_offset if taken else made_offset,
         camera=model and values.camera(text("Xmp.tiff.Make"), model, serial),
-        position=position,
-        estimate=estimate,
+        position=found.position,
+        estimate=found.estimate,
+        is_time_fallback=made is not None,
+        is_screenshot=text("Xmp.exif.UserComment") == values.SCREENSHOT,
+        problems=found.problems,
     )
+
+
+def _located(keys: list[str], text: Callable[[str], str | None]) -> Metadata:
+    """`keys` are those named like a coordinate. Only some are known to say where the camera was."""
+    pairs = defaultdict[str, dict[str, str]](dict)
+    others = []
+    for key in sorted(keys, key=lambda key: not key.startswith(_EXIF)):
+        if found := _CAMERA_COORDINATE.fullmatch(key):
+            pairs[found[1]][found[2].lower()] = key
+        elif not key.startswith("Xmp.wherefrom."):
+            others.append(text(key))
+    accounts = []
+    for prefix, pair in pairs.items():
+        north, east = pair.get("lat", ""), pair.get("lon", "")
+        found_position = values.position(text(north), text(east), (text(north + "Ref"), text(east + "Ref")))
+        method = text(prefix + "ProcessingMethod")
+        accounts.append(values.located(found_position, method, (text(north), text(east))))
+    return merged([*accounts, values.located(None, None, others)])
 
 
 def _members(datum: Any) -> list[str]:
