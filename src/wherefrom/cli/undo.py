@@ -10,7 +10,7 @@ from wherefrom.cli.messages import tell
 
 def undo(
     write_id: Annotated[
-        int | None, typer.Argument(metavar="[ID]", help="A write's number. Default: the last not yet undone.")
+        int | None, typer.Argument(metavar="[ID]", help="A write's number. Default: the last that stands.")
     ] = None,
     listing: Annotated[bool, typer.Option("--list", help="List the writes, and change nothing.")] = False,
     yes: Yes = False,
@@ -29,13 +29,23 @@ def undo(
     planned = undoing.undo(write_id, dry_run=True)
     if planned.id is None:
         tell("There is no write to undo.")
-        return
+        raise typer.Exit(1)
     preview([f"undo   {path}" for path in planned.changed])
     name_each("Leaving alone", planned.skipped)
-    confirm(f"Undo write {planned.id} in {counted(len(planned.changed))}?", yes=yes)
+    if planned.changed:
+        confirm(f"Undo write {planned.id} in {counted(len(planned.changed))}?", yes=yes)
     done = undoing.undo(planned.id)
     name_each(
         "Leaving alone", {path: why for path, why in done.skipped.items() if path not in planned.skipped}
     )
-    left = f" Left alone: {counted(len(done.skipped))}." if done.skipped else ""
-    tell(f"Undid write {done.id} in {counted(len(done.changed))}.{left}")
+    if done.changed:
+        tell(f"Undid write {done.id} in {counted(len(done.changed))}.")
+    elif not done.skipped:
+        tell(f"Nothing was restored: the files are as they were before write {done.id}.")
+    if done.skipped:
+        tell(
+            f"Write {done.id} still stands in {counted(len(done.skipped))}. Put them back as they were, "
+            "and undo again. For another write, give its number from: wherefrom undo --list"
+        )
+    if done.skipped or not done.changed:
+        raise typer.Exit(1)

@@ -62,7 +62,7 @@ def change_file(
     back = reversal(old or b"", splices)
     if spliced(new, back) != (old or b""):
         raise UnsafeError("the change could not be undone")
-    journal.note_change(Change(path, before, sha256(new).hexdigest(), old_time, back))
+    journal.note_change(Change(path, before, sha256(new).hexdigest(), old_time, back, tuple(photos)))
     _replace(path, old, new, modified_ns, journal.draft_name, photos)
 
 

@@ -28,15 +28,22 @@ class Change:
     after: str
     modified_ns: int | None
     reversal: list[Splice]
+    photos: tuple[Path, ...] = ()
+    """Those that a new sidecar was made for. Earlier releases did not record them."""
 
     def record(self) -> dict[str, Any]:
         splices = [[start, end, b64encode(data).decode()] for start, end, data in self.reversal]
-        return vars(self) | {"path": str(self.path), "reversal": splices}
+        return vars(self) | {
+            "path": str(self.path),
+            "reversal": splices,
+            "photos": list(map(str, self.photos)),
+        }
 
     @classmethod
     def of(cls, record: dict[str, Any]) -> "Change":
         splices = [Splice(start, end, b64decode(data)) for start, end, data in record["reversal"]]
-        return cls(Path(record["path"]), record["before"], record["after"], record["modified_ns"], splices)
+        path, photos = Path(record["path"]), tuple(map(Path, record.get("photos", ())))
+        return cls(path, record["before"], record["after"], record["modified_ns"], splices, photos)
 
 
 @dataclass

@@ -46,6 +46,11 @@ class Folders:
         described = dict(zip(photos, describe(files, _read(shared)), strict=True))
         return Namesakes(described, own, shared, [] if has_lookalike else _sharers(described), state)
 
+    def has_photo_for(self, sidecar: Path) -> bool:
+        return sidecar.with_suffix("").is_file() or bool(
+            self._stems(sidecar.parent).get(sidecar.stem.casefold())
+        )
+
 
 def state_of(photos: list[Path]) -> list[str]:
     """It differs after any change to them or their sidecars, even one that keeps sizes and dates."""
