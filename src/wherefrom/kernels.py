@@ -1,10 +1,13 @@
 """How loops are compiled and spread over the cores."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numba
@@ -27,16 +30,24 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, keep the result on disk, and run without the interpreter lock."""
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    if compiled is function:  # NUMBA_DISABLE_JIT
-        return function
+    folder, usual = _compiled_folder(), numba.config.CACHE_DIR
+    compile_ = numba.njit(cache=folder is not None, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    numba.config.CACHE_DIR = folder
     try:
-        compiled.enable_caching()
-    except RuntimeError:  # Numba can write neither beside the package nor in the home folder
-        numba.config.CACHE_DIR = str(cache_root() / "kernels")
-        with suppress(RuntimeError):  # then each run compiles for itself
-            compiled.enable_caching()
-    return cast(_Function, compiled)
+        return cast(_Function, compile_(function))
+    finally:
+        numba.config.CACHE_DIR = usual  # the setting is the whole process's
+
+
+@cache
+def _compiled_folder() -> str | None:
+    """Empty for beside the source. None if there is nowhere to write: then each run compiles for itself."""
+    if numba.config.CACHE_DIR or os.access(Path(__file__).parent, os.W_OK):
+        return str(numba.config.CACHE_DIR)
+    folder = cache_root() / "kernels"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return str(folder) if os.access(folder, os.W_OK) else None
 
 
 def inlined(function: _Function) -> _Function:
