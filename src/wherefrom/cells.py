@@ -30,7 +30,12 @@ def present(text: pl.Expr) -> pl.Expr:
 
 def trimmed(cells: pl.Series) -> pl.Series:
     """The cells as text without outer spaces, null where missing."""
-    return as_text(cells).to_frame("cell").select(present(pl.first().str.strip_chars())).to_series()
+    return unmarked(as_text(cells)).to_frame("cell").select(present(pl.first().str.strip_chars())).to_series()
+
+
+def unmarked(text: pl.Series) -> pl.Series:
+    """Without the apostrophe that keeps a cell of a CSV file from being a formula."""
+    return text.str.replace(r"^'([-=+@])", "$1") if text.str.starts_with("'").any() else text
 
 
 def cleaned(text: pl.Expr, *, trim: bool) -> pl.Expr:

@@ -15,6 +15,8 @@ ESTIMATE_COLUMNS = (
     "estimated_by",
     "evidence",
 )
+DETAIL_COLUMNS = ("place_id", "place_town", "place_region", "place_country")
+ADDED_COLUMNS = (*ESTIMATE_COLUMNS, *DETAIL_COLUMNS, "alternatives")
 
 # Folded headers, the most trusted first. Our own name comes before them all.
 _SYNONYMS = {
@@ -31,8 +33,8 @@ _SYNONYMS = {
     "motsclefs motcle etiquettes etiquetas palabrasclave palavraschave parolechiave etichette",
     "machine_tags": "machinetag",
     "taken": "datetaken takenat takendate takenon datetimeoriginal phototakentime capturedate capturetime "
-    "capturedat datecreated createdate creationdate eventdate datetime timestamp date time aufnahmedatum "
-    "datum datedeprisedevue fecha data",
+    "capturedat datecreated createdate creationdate eventdate datetime timestamp date aufnahmedatum "
+    "datum datedeprisedevue fecha data time",
     "utc_offset": "offsettimeoriginal offsettime timezoneoffset",
     "uploaded": "dateuploaded dateupload uploaddate uploadedat uploadtime dateposted posted hochgeladen",
     "camera": "cameramodel cameramodelname capturedevice device model kamera appareil appareilphoto camara "
@@ -49,12 +51,25 @@ _SYNONYMS = {
     "archivo ruta percorso",
     "folder": "",
     "latitude": "lat gpslatitude decimallatitude gpslat geolat latitudedeg latdd breitengrad breite latitud "
-    "latitudine",
+    "latitudine geobreite geogrbreite geografischebreite geographischebreite",
     "longitude": "lon lng long gpslongitude decimallongitude gpslon gpslng gpslong geolon longitudedeg londd "
-    "langengrad laengengrad lange laenge longitud longitudine",
+    "langengrad laengengrad lange laenge longitud longitudine geolange geogrlange geografischelange "
+    "geographischelange",
 }
 _CAPTIONS = ("caption", "captions", "bildunterschrift", "legende", "leyenda", "piedefoto", "didascalia")
 _SAY_NOTHING_OF_PLACE = {"id", "camera", "accuracy", "utc_offset"}
+_CLOCKS = (
+    "timetaken takentime timeoriginal timecreated capturetime eventtime localtime timeofday time "
+    "aufnahmezeit uhrzeit zeit heure hora ora orario"
+)
+AXES = ("latitude", "longitude")
+# Breite and Länge are also width and length, and a latitude in metres is not one that we can read.
+_MEASURES = re.compile(
+    r"\b(?:[cdkm]?m|(?:centi|kilo|milli|zenti)?met(?:er|re|ro)[ns]?|px|pixels?|inch(?:es)?|zoll|ft|feet|pt|rad"
+    r"|radians?)\b"
+)
+_UNIT = r"[(\[].*[)\]]\s*$"
+_COMPASS = r"(?:[\s_°]+|(?<=[a-z])(?=[NSEW]$))(?i:deg(?:rees)?[\s_]*)?(?i:[nsew]|north|south|east|west)\s*$"
 
 
 @lru_cache(maxsize=4096)
@@ -65,16 +80,55 @@ def fold(header: str) -> str:
 
 def _bare(header: str) -> str:
     """The folded header without a namespace (`dc:title`) or a unit (`Latitude (WGS84)`)."""
-    return fold(re.sub(r"^[\w-]+:(?=\w)|[(\[].*[)\]]\s*$", "", header))
+    plain = re.sub(rf"^[\w-]+:(?=\w)|{_UNIT}", "", header)
+    axis = fold(re.sub(_COMPASS, "", plain))
+    if axis not in _AXIS_SPELLINGS:
+        return fold(plain)
+    return fold(header) if _MEASURES.search(header.casefold()) else axis
 
 
 _SPELLINGS = {name: (fold(name), *synonyms.split()) for name, synonyms in _SYNONYMS.items()}
 _KNOWN = frozenset(_CAPTIONS).union(*_SPELLINGS.values())
+_AXIS_SPELLINGS = frozenset(_SPELLINGS["latitude"] + _SPELLINGS["longitude"])
+_SAY_NOT_WHERE = frozenset[str]().union(*(_SPELLINGS[name] for name in ("owner", "camera", "taken")))
 
 
 def is_known(header: str) -> bool:
     """Whether a cell reads as the name of a column that we use."""
     return len(header) < 80 and (fold(header) in _KNOWN or _bare(header) in _KNOWN)
+
+
+def says_where(header: str) -> bool:
+    """Whether it names a column that we use, other than who, when and with what."""
+    return is_known(header) and _bare(header) not in _SAY_NOT_WHERE
+
+
+def clock_column(headers: Sequence[str]) -> str | None:
+    """The one that may hold the time of day for another's dates."""
+    by_spelling = {_bare(header): header for header in reversed(headers)}
+    return next((by_spelling[spelling] for spelling in _CLOCKS.split() if spelling in by_spelling), None)
+
+
+def names_to_free(headers: Sequence[str], added: Sequence[str]) -> dict[str, str]:
+    """A new name for each of the user's own columns that is called as one of those to be added.
+
+    >>> names_to_free(["tags", "evidence"], ESTIMATE_COLUMNS)
+    {'evidence': 'evidence_original'}
+    """
+    ours = set(ESTIMATE_COLUMNS).intersection(headers)
+    if len(ours) > 2 and ours.issuperset(ESTIMATE_COLUMNS[:2]):  # an earlier output
+        ours.update(headers[headers.index(ESTIMATE_COLUMNS[0]) :])
+        if not ours.issuperset(DETAIL_COLUMNS):
+            ours.difference_update(DETAIL_COLUMNS)
+    else:
+        ours.clear()
+    names = {}
+    for name in added:
+        if name in headers and name not in ours:
+            names[name] = f"{name}_original"
+            while names[name] in headers:
+                names[name] += "_"
+    return names
 
 
 def match_columns(headers: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:

@@ -27,6 +27,7 @@ class AxisOrder:
     given: int = 0
     proofs: int = 0
     swapped: int = 0
+    are_precise: bool = False
 
     def looks_swapped(self) -> bool:
         """One stray row among many is a typo."""
@@ -40,7 +41,7 @@ def read_positions(
     latitudes: pl.Series, longitudes: pl.Series, order: AxisOrder
 ) -> tuple[pl.Series, pl.Series, list[Problem]]:
     """Degrees north and east, both null or both valid, and the rows whose position is unusable."""
-    north, east = _degrees(latitudes, "NS"), _degrees(longitudes, "EW")
+    north, east = degrees_of(latitudes, "NS"), degrees_of(longitudes, "EW")
     from_equator, from_greenwich = np.abs(north), np.abs(east)
     missing = (np.isnan(north) & np.isnan(east)) | ((north == 0) & (east == 0))
     valid = (from_equator <= 90) & (from_greenwich <= 360) & ~missing
@@ -50,7 +51,8 @@ def read_positions(
     problems = []
     if bad.size:
         cells = latitudes.gather(bad), longitudes.gather(bad)
-        fits_swapped = (np.abs(_degrees(cells[1], "NS")) <= 90) & (np.abs(_degrees(cells[0], "EW")) <= 180)
+        fits_swapped = np.abs(degrees_of(cells[1], "NS")) <= 90
+        fits_swapped &= np.abs(degrees_of(cells[0], "EW")) <= 180
         order.swapped += int(fits_swapped.sum())
         if fits_swapped.any() and order.looks_swapped():
             raise _swap_error(latitudes, longitudes, int(bad[fits_swapped][0]))
@@ -64,11 +66,9 @@ def read_positions(
     return pl.Series(north, nan_to_null=True), pl.Series(east, nan_to_null=True), problems
 
 
-def with_hemisphere(cells: pl.Series, references: pl.Series, letters: str) -> pl.Series:
-    """EXIF keeps the sign apart, in GPSLatitudeRef and GPSLongitudeRef."""
-    degrees = _degrees(cells, letters)
-    negative = as_text(references).str.contains(rf"(?i)^\s*{letters[1]}").fill_null(False).to_numpy()
-    return pl.Series(cells.name, np.where(negative, -np.abs(degrees), degrees), nan_to_null=True)
+def are_precise(cells: pl.Series) -> bool:
+    """Whether some cell has the decimals or marks of a position, which a width or length lacks."""
+    return bool(as_text(cells).str.contains(r"[.,]\d\d*[1-9]|[°º]|\d\s*[NSEW]\s*$").any())
 
 
 def _swap_error(latitudes: pl.Series, longitudes: pl.Series, row: int) -> InputError:
@@ -79,7 +79,7 @@ def _swap_error(latitudes: pl.Series, longitudes: pl.Series, row: int) -> InputE
     )
 
 
-def _degrees(cells: pl.Series, letters: str) -> NDArray[np.float64]:
+def degrees_of(cells: pl.Series, letters: str) -> NDArray[np.float64]:
     """NaN where missing, infinite where unreadable. `letters` are the axis's hemispheres, positive first."""
     if cells.dtype == pl.Float64:
         return cells.to_numpy()

@@ -100,6 +100,47 @@ def read_dates(cells: pl.Series, order: DateOrder) -> tuple[Dates, list[Problem]
     return dates, [Problem(rows[first], message)]
 
 
+def read_clocks(cells: pl.Series) -> pl.DataFrame:
+    """Times of day: `since_midnight`, `offset`, and whether the cell is `unreadable`."""
+    if isinstance(cells.dtype, pl.Duration):
+        cells = (cells.dt.total_seconds() / 86_400).alias(cells.name)
+    if cells.dtype == pl.Time:
+        cells = cells.dt.to_string("%H:%M:%S%.f")
+    text = trimmed(cells).str.to_lowercase().str.replace(r"^(?:1899-12-3[01]|1900-01-01)[ t]", "")
+    written = (
+        text.str.replace(r"\s*(?:uhr|hrs?|h)$", "")
+        .str.replace(r"^(\d\d?)(?:\.|\s?h\s?)(\d\d)(?:\.(\d\d))?(\s*[ap]\.?m\.?)?$", "$1:$2:$3$4")
+        .str.replace(r"^(\d\d?)(\d\d)(\d\d)?$", "$1:$2:$3")
+        .str.replace(r"^(\d\d?)\s*([ap]\.?m)", "$1:00 $2")
+        .str.replace(r":(\s*(?:[ap].*)?)$", "$1")
+    )
+    read = _spelled_out("2000-01-01 " + written, DateOrder())
+    # A spreadsheet counts in fractions of a day.
+    fraction = pl.col("text").str.extract(r"^(0[.,]\d+)$").str.replace(",", ".").cast(pl.Float64)
+    counted = ((fraction * 86_400).round() * 1e6).cast(pl.Int64).cast(pl.Duration("us"))
+    since_midnight = pl.coalesce(counted, pl.col("moment") - pl.col("moment").dt.truncate("1d"))
+    return read.with_columns(text=text).select(
+        "offset",
+        since_midnight=since_midnight,
+        unreadable=since_midnight.is_null() & pl.col("text").is_not_null(),
+    )
+
+
+def with_clocks(dates: Dates, clocks: pl.DataFrame, cells: pl.Series) -> tuple[Dates, list[Problem]]:
+    """The times of day added to the dates that have none, and at most one problem."""
+    is_bare = (dates.clock == dates.clock.dt.truncate("1d")).fill_null(False)
+    moments = (dates.clock + clocks["since_midnight"]).zip_with(is_bare, dates.clock).fill_null(dates.clock)
+    offsets = clocks["offset"] if dates.offsets is None else dates.offsets.fill_null(clocks["offset"])
+    failed = (clocks["unreadable"] & is_bare).arg_true()
+    if failed.is_empty():
+        return Dates(moments, offsets), []
+    message = (
+        f"{cells.name} {quoted(cells[failed[0]])} is not a time of day; {len(failed):,} of this column's "
+        "left out. Write times as 14:30:00"
+    )
+    return Dates(moments, offsets), [Problem(failed[0], message)]
+
+
 def read_offsets(cells: pl.Series) -> tuple[pl.Series, list[Problem]]:
     """Minutes east of UTC, from minutes (`120`) or a zone (`+02:00`), and at most one problem."""
     if cells.dtype == OFFSET:

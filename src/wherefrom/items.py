@@ -1,5 +1,6 @@
 """Any table, as the typed columns that the rest of wherefrom reads."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,11 +15,22 @@ from wherefrom.cells import (
     cleaned,
     cleaned_quickly,
     trimmed,
+    unmarked,
     without_overlong,
 )
-from wherefrom.columns import ESTIMATE_COLUMNS, fold, match_columns, require_usable
-from wherefrom.coordinates import AxisOrder, read_positions, with_hemisphere
-from wherefrom.dates import MOMENT, OFFSET, DateOrder, Dates, read_dates, read_offsets
+from wherefrom.columns import AXES, ESTIMATE_COLUMNS, clock_column, fold, match_columns, require_usable
+from wherefrom.coordinates import AxisOrder, are_precise, read_positions
+from wherefrom.dates import (
+    MOMENT,
+    OFFSET,
+    DateOrder,
+    Dates,
+    read_clocks,
+    read_dates,
+    read_offsets,
+    with_clocks,
+)
+from wherefrom.hemispheres import signed
 from wherefrom.tag_lists import NO_TAGS, TAGS, TagStyle, read_tags
 
 __all__ = [
@@ -61,6 +73,7 @@ ITEM_SCHEMA = pl.Schema(
 FILE_NAME = pl.col("path").str.extract(r"([^/\\]+)$")
 # Outer spaces do no harm in prose, and trimming would copy it.
 _PROSE = ("title", "description")
+_JUST_DATES = ("date", "datum", "fecha", "data")
 # Below this, one query over every column is quicker than a look at each.
 _MANY_ROWS = 5_000
 
@@ -99,6 +112,7 @@ def to_items(
     headers = table.columns
     found = match_columns(headers, columns or {})
     require_usable(found, headers, need_positions=need_positions)
+    clocks = _clocks(table, found, columns or {})
     read: dict[str, pl.Series] = {}
     problems: list[Problem] = []
     dates: dict[str, Dates] = {}
@@ -109,10 +123,16 @@ def to_items(
         else:
             read[name], unreadable = _read_column(name, cells, tag_separator, habits)
         problems += overlong + unreadable
+    if clocks:
+        dates["taken"], unreadable = with_clocks(dates["taken"], *clocks)
+        problems += unreadable
     read |= _time_columns(dates, read.get("utc_offset"))
-    axes = [_signed(table, read.pop(axis), axis) for axis in ("latitude", "longitude") if axis in read]
+    axes = [read.pop(axis) for axis in AXES if axis in read]
     if len(axes) == 2:
-        read["latitude"], read["longitude"], unreadable = read_positions(axes[0], axes[1], habits.axes)
+        unreadable = _doubted_axes(axes, columns or {}, habits.axes)
+        if not unreadable:
+            north, east = (signed(table, cells, axis) for cells, axis in zip(axes, AXES, strict=True))
+            read["latitude"], read["longitude"], unreadable = read_positions(north, east, habits.axes)
         problems += unreadable
     untidy = {name for name in read if ITEM_SCHEMA[name] == pl.String}
     if table.height >= _MANY_ROWS:
@@ -131,6 +151,8 @@ def _read_column(
     match name:
         case "tags" | "machine_tags":
             return read_tags(cells, tag_separator, habits.tags[name]), []
+        case "id" | "owner":
+            return unmarked(as_text(cells)), []
         case "utc_offset":
             return read_offsets(cells)
         case "accuracy":
@@ -158,12 +180,40 @@ def _flickr_accuracy(cells: pl.Series) -> pl.Series:
     return levels.set(~levels.is_between(1, 16).fill_null(False), None)
 
 
-def _signed(table: pl.DataFrame, cells: pl.Series, axis: str) -> pl.Series:
-    reference = fold(cells.name) + "ref"
-    for header in table.columns:
-        if fold(header) == reference:
-            return with_hemisphere(cells, table.get_column(header), "NS" if axis == "latitude" else "EW")
-    return cells
+def _clocks(
+    table: pl.DataFrame, found: dict[str, str], chosen: Mapping[str, str]
+) -> tuple[pl.DataFrame, pl.Series] | None:
+    """The times of day that stand beside the dates, and their cells. `found` is pointed at the dates."""
+    header = clock_column([header for header in table.columns if header not in chosen.values()])
+    if header is None or table.schema[header].is_nested():
+        return None
+    dated = match_columns([other for other in table.columns if other != header], chosen).get("taken")
+    if dated is None:
+        return None
+    clocks = read_clocks(table.get_column(header))
+    if clocks["unreadable"].any() and not clocks["since_midnight"].count():
+        holds_dates = as_text(table.get_column(header)).str.contains(r"\d{4}.*\d:\d\d").any()
+        if found["taken"] == header or (holds_dates and fold(dated) in _JUST_DATES):
+            found["taken"] = header
+            return None
+    found["taken"] = dated
+    return clocks, table.get_column(header)
+
+
+def _doubted_axes(axes: list[pl.Series], chosen: Mapping[str, str], order: AxisOrder) -> list[Problem]:
+    """Breite and Länge alone are as often a width and a length."""
+    if fold(axes[0].name) != "breite" or "°" in axes[0].name or "latitude" in chosen:
+        return []
+    order.are_precise = order.are_precise or any(map(are_precise, axes))
+    filled = trimmed(axes[0]).is_not_null().arg_true()
+    if order.are_precise or filled.is_empty():
+        return []
+    north, east = (shlex.quote(cells.name) for cells in axes)
+    message = (
+        f"{north} and {east} look like a width and a length, and are ignored. If they are a position, add "
+        f"--column latitude={north} --column longitude={east}"
+    )
+    return [Problem(filled[0], message)]
 
 
 @lru_cache(maxsize=64)

@@ -2,11 +2,11 @@
 
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from wherefrom.errors import InputError
-from wherefrom.formats.decoding import Decoded, decode
+from wherefrom.formats.decoding import Decoded, Encoding, decode
 
 _HEAD_BYTES = 256_000
 # In these a line break is more than one byte, so they cannot be cut before decoding.
@@ -18,10 +18,11 @@ class Block:
     data: bytes
     name: str
     is_last: bool = True
+    encoding: Encoding = field(default_factory=Encoding, compare=False)
 
     @cached_property
     def decoded(self) -> Decoded:
-        return decode(self.data, self.name)
+        return decode(self.data, self.name, self.encoding)
 
     @property
     def text(self) -> str:
@@ -41,7 +42,7 @@ class Block:
 
 def whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
     """At least one block, however the chunks were cut."""
-    chunks = iter(chunks)
+    chunks, encoding = iter(chunks), Encoding()
     held = next(chunks, b"")
     for chunk in chunks:
         if held.startswith(_WIDE_MARKS):
@@ -49,9 +50,9 @@ def whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
             break
         # A final \r may be half of a \r\n.
         if end := held.rfind(b"\n") + 1 or held.rfind(b"\r", 0, -1) + 1:
-            yield Block(held[:end], name, is_last=False)
+            yield Block(held[:end], name, is_last=False, encoding=encoding)
         held = held[end:] + chunk
-    yield Block(held, name)
+    yield Block(held, name, encoding=encoding)
 
 
 def with_plain_breaks(text: str) -> str:

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 from wherefrom.errors import InputError
 
-# With more code pages on offer, short Western files are mistaken for them.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_CODE_PAGES = {
+    "cp1252": "Windows-1252",
+    "cp1250": "Windows-1250",
+    "cp1251": "Windows-1251",
+    "cp932": "Shift-JIS",
+}
 
 
 @dataclass(frozen=True)
@@ -15,20 +19,41 @@ class Decoded:
     notes: list[str]
 
 
-def decode(data: bytes, name: str) -> Decoded:
-    from charset_normalizer import from_bytes
+@dataclass
+class Encoding:
+    """What a file's blocks have shown so far, so that a short last one is read like the rest."""
 
-    # Judging the text by its look takes some short UTF-8 files for Windows-1252, so the sample is tiny:
-    # the first encoding that fits every byte wins.
-    match = from_bytes(
-        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, preemptive_behaviour=False
-    ).best()
+    codec: str = "utf-8"
+
+
+def decode(data: bytes, name: str, encoding: Encoding | None = None) -> Decoded:
+    encoding = encoding or Encoding()
+    try:
+        text = data.decode(encoding.codec)
+    except UnicodeDecodeError as error:
+        import chardet
+
+        # Only the opening of what it is given is judged, and a file may open with much plain ASCII.
+        telling = data[data.rfind(b"\n", 0, error.start) + 1 :]
+        codec = chardet.detect(
+            telling, include_encodings=["utf-16", "utf-32", *_CODE_PAGES], compat_names=False
+        )["encoding"]
+        try:
+            text = data.decode(codec or "utf-8")
+        except UnicodeDecodeError:
+            raise _not_text(name) from None
+        encoding.codec = codec or "utf-8"
     # UTF-16 without its byte-order mark passes for UTF-8 with a NUL beside each letter.
-    if match is None or "\0" in str(match)[:2]:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8.")
-    note = f"{name}: read as Windows-1252; if letters look wrong, save it again as UTF-8"
+    if "\0" in text[:2]:
+        raise _not_text(name)
+    page = _CODE_PAGES.get(encoding.codec)
     return Decoded(
-        str(match),
-        plain_utf8=match.encoding == "utf_8" and not match.bom,
-        notes=[note] if match.encoding == "cp1252" else [],
+        text.removeprefix("\ufeff"),
+        plain_utf8=encoding.codec == "utf-8" and not text.startswith("\ufeff"),
+        notes=[f"{name}: read as {page}; if letters look wrong, save it again as UTF-8"] if page else [],
     )
+
+
+def _not_text(name: str) -> InputError:
+    known = ", ".join(_CODE_PAGES.values())
+    return InputError(f"{name} is not text in UTF-8, UTF-16, {known}. Save it again as UTF-8.")

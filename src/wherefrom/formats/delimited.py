@@ -11,6 +11,7 @@ import polars as pl
 from wherefrom.errors import InputError
 from wherefrom.formats.blocks import Block, with_plain_breaks
 from wherefrom.formats.flat import flatten
+from wherefrom.formats.formulas import defused, without_formulas
 from wherefrom.formats.header import ROWS_SEARCHED, find_header, known_names, unique_names
 from wherefrom.formats.media.fingerprint import FINGERPRINT_PATTERN
 from wherefrom.formats.records import LINE_BREAK, Grammar
@@ -22,7 +23,6 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_LENGTH = 256_000
 _SEPARATOR_LINE = re.compile(rf'"?sep=([\t -~])"?[,;\t]*(?:{LINE_BREAK})', re.IGNORECASE)
 _FLICKR_OWNER = re.compile(r"\d@N\d\d")
-_FORMULA = r"^(\s*[-=+@]|[\t\r])"
 _DECIMAL_COMMA = r"^\s*[-+−]?\d+,\d+\s*$"
 # Beyond this an open quote is a stray one, and is not worth holding the rest of the file for.
 _LONGEST_RECORD = 16 * MAX_CELL_LENGTH
@@ -69,7 +69,8 @@ def parse(blocks: Iterable[Block]) -> Iterator[Table]:
             byte_order_mark=not block.decoded.plain_utf8,
             line_ending="\r\n" if preamble.endswith("\r\n") else "\n",
         )
-        yield Table(frame, block.name, lines, block.decoded.notes + problems, dialect, originals).filter(kept)
+        problems = block.decoded.notes + problems
+        yield Table(frame, block.name, lines, problems, dialect, originals, is_delimited=True).filter(kept)
         line += line_count
 
 
@@ -110,11 +111,20 @@ def _read_body(body: str, grammar: Grammar, names: list[str]) -> tuple[pl.DataFr
 
     if grammar.is_strict(utf8 := body.encode()):
         try:
-            return parse(utf8), []
+            frame = parse(utf8)
+            if '"' not in body or not _may_hold_rows(frame, grammar.separator):
+                return frame, []
         except pl.exceptions.PolarsError:
             pass  # a row has too many cells
     mended, faults = grammar.mend(body, len(names))
     return parse(mended.encode()), faults
+
+
+def _may_hold_rows(frame: pl.DataFrame, separator: str) -> bool:
+    """Whether some cell could be several rows between two stray quotes."""
+    mark = rf"\x{ord(separator):02x}"
+    pattern = rf"[\r\n].*{mark}(?:[^ ]|$)|{mark}(?:[^ ].*)?[\r\n]"
+    return bool(frame.select(pl.any_horizontal(pl.all().str.contains(pattern).any())).item())
 
 
 def _line_numbers(frame: pl.DataFrame, first: int, line_count: int) -> pl.Series:
@@ -158,34 +168,27 @@ def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table, diale
 
     if dialect.byte_order_mark:
         stream.write("\ufeff".encode())
+    as_typed = _as_typed(like)
     for number, frame in enumerate(frames):
         if not number:
-            headers = pl.DataFrame([[header or None for header in like.header_row(frame)]], orient="row")
-            emit(_defuse_all_text(headers) if like.is_for_sharing else headers)
-        flat = flatten(frame, like.lists_with_commas)
-        flat = _defuse_all_text(flat) if like.is_for_sharing else _defuse_added_text(flat, like)
+            headers = [[header or None for header in like.header_row(frame)]]
+            schema = dict.fromkeys(frame.columns, pl.String)
+            emit(without_formulas(pl.DataFrame(headers, schema, orient="row"), as_typed))
+        flat = _defuse_media_rows(without_formulas(flatten(frame, like.lists_with_commas), as_typed))
         for rows in flat.iter_slices(_ROWS_WRITTEN_AT_ONCE):
             emit(rows)
 
 
-def _defuse_all_text(frame: pl.DataFrame) -> pl.DataFrame:
-    """A cell that is just a number stays one."""
-    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-    text = pl.col(pl.String)
-    is_number = text.str.contains(r"^\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?\s*$")
-    return frame.with_columns(pl.when(is_number).then(text).otherwise(text.str.replace(_FORMULA, "'$1")))
+def _as_typed(like: Table) -> frozenset[str]:
+    """The columns that came from a CSV file, where a formula was one already."""
+    if like.is_for_sharing:
+        return frozenset()
+    return frozenset(like.frame.columns).difference(ESTIMATE_COLUMNS, like.extracted)
 
 
-def _defuse_added_text(frame: pl.DataFrame, like: Table) -> pl.DataFrame:
-    """A spreadsheet would run a cell that starts with = + - or @; an apostrophe stops it."""
-    inputs = set(like.frame.columns).difference(ESTIMATE_COLUMNS, like.extracted)
-    texts = [column.name for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)]
-    frame = frame.with_columns(
-        frame[name].cast(pl.String).str.replace(_FORMULA, "'$1") for name in texts if name not in inputs
-    )
+def _defuse_media_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    """What was read from a media file is our addition, in whichever column it stands."""
     if frame.schema.get("fingerprint") != pl.String:
         return frame
-    # What was read from a media file is our addition too, in whichever column it stands.
-    from_media = pl.col("fingerprint").str.contains(FINGERPRINT_PATTERN)
-    text = pl.col(pl.String)
-    return frame.with_columns(pl.when(from_media).then(text.str.replace(_FORMULA, "'$1")).otherwise(text))
+    from_media, text = pl.col("fingerprint").str.contains(FINGERPRINT_PATTERN), pl.col(pl.String)
+    return frame.with_columns(pl.when(from_media).then(defused(text)).otherwise(text))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import median_high
 
-from wherefrom.columns import is_known
+from wherefrom.columns import is_known, says_where
 
 ROWS_SEARCHED = 50
 
@@ -29,7 +29,19 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
         mostly_names = known_names(rows[index]) >= max(2, widths[index] / 2) and above <= 2
         if under_a_lone_name:
             return set_apart and sum(widths[:index]) == 1
-        return set_apart or mostly_names or 2 * above <= widths[index]
+        stands_out = set_apart or mostly_names or 2 * above <= widths[index]
+        return stands_out and not continues_a_table(index, set_apart)
+
+    def continues_a_table(index: int, set_apart: bool) -> bool:
+        # `Date:` opens a note, not a table.
+        above = [at for at in range(index) if widths[at] > 1 and not rows[at][0].rstrip().endswith(":")]
+        as_wide = [at for at in above if widths[at] >= widths[index]]
+        ragged = [at for at in above if len(rows[at]) < len(rows[index]) and not set_apart]
+        if any(known_names(rows[at][1:]) for at in as_wide + ragged):
+            return True
+        if len(as_wide) > 1 and not set_apart:
+            return True
+        return bool(as_wide) and not any(map(says_where, rows[index]))
 
     best = max(filled[:1] + list(filter(could_be_header, filled)), key=lambda index: known_names(rows[index]))
     if known_names(rows[best]):

@@ -46,7 +46,7 @@ class Grammar:
 
     def mend(self, text: str, width: int) -> tuple[str, list[Problem]]:
         """The same records as strict text of at most `width` cells each, and the faults found."""
-        records = self.records(text).str.replace(r"\r$", "\n")
+        records = self._unmerged(self.records(text), width).str.replace(r"\r$", "\n")
         separators = records.str.replace_all(_QUOTED, "").str.count_matches(self.separator, literal=True)
         rows = (~records.str.contains(self._strict_text) | (separators >= width)).arg_true()
         mended, problems = [], []
@@ -55,6 +55,30 @@ class Grammar:
             mended.append(self.separator.join(map(_quote, cells)) + "\n")
             problems += [Problem(row, fault) for fault in faults]
         return records.scatter(rows, pl.Series(mended, dtype=pl.String)).str.join("").item(), problems
+
+    def _unmerged(self, records: pl.Series, width: int) -> pl.Series:
+        """Two stray quotes pair up and make one record of the rows from one to the other."""
+        lines = records.str.count_matches(LINE_BREAK)
+        separators = records.str.count_matches(self.separator, literal=True)
+        suspects = ((lines > 1) & (separators >= max(2 * (width - 1), 1))).arg_true()
+        pieces, start = [], 0
+        for row, record in zip(suspects, records.gather(suspects), strict=True):
+            rows = re.findall(rf"[^\r\n]*(?:{LINE_BREAK})", record)
+            if self._are_rows([line for line in rows if line.strip()], width):
+                pieces += [records[start:row], pl.Series(rows)]
+                start = row + 1
+        return pl.concat([*pieces, records[start:]], rechunk=True)
+
+    def _are_rows(self, lines: list[str], width: int) -> bool:
+        """Each has the header's cells. Prose may too, but it has a space after its commas."""
+        rows = [self.cells(line) for line in lines]
+        if len(rows) < 2 or any(len(row) != width for row in rows):
+            return False
+        if any(cell.startswith(" ") for row in rows for cell in row[1:]):
+            return False
+        numbered = all(re.search(r"\d", row[0]) for row in rows)
+        named = all(row[0].strip('" ') for row in rows) and len(rows) * (width - 1) >= 3
+        return numbered or named or len(rows) * (width - 1) >= 6
 
     def _scan(self, record: str) -> Iterator[tuple[str, bool]]:
         """Each cell, and whether it opens a quote that it never closes."""

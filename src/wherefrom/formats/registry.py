@@ -21,6 +21,7 @@ from wherefrom.formats import (
     parquet,
     run,
     video_xml,
+    workbooks,
     xlsx,
     yfcc,
 )
@@ -67,12 +68,14 @@ FORMATS = (
     Format(endings=(".txt",), parse=delimited.parse),
     Format(
         endings=(".xlsx",),
-        read=xlsx.read,
+        read=workbooks.read,
         write=xlsx.write,
         check_rows=xlsx.check_size,
         signature=rb"PK\x03\x04",
         compressible=False,
     ),
+    Format(endings=(".xls", ".xlsm", ".xlsb"), read=workbooks.read, signature=rb"\xd0\xcf\x11\xe0"),
+    Format(endings=(".ods",), read=workbooks.read),
     Format(
         endings=(".parquet", ".pq"),
         read=parquet.read,

@@ -19,6 +19,21 @@ class Dialect:
     line_ending: str = "\n"
 
 
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Where a table lies in an Excel workbook. Rows and columns count from 1."""
+
+    workbook: bytes = field(repr=False)
+    part: str
+    """The sheet's file in the workbook."""
+    header_line: int
+    lines: Sequence[int]
+    columns: Sequence[int]
+    frame: pl.DataFrame
+    is_target: bool = False
+    """Whether the output replaces the workbook's own file."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Every row and column of an input, unchanged."""
@@ -42,11 +57,18 @@ class Table:
     lists_with_commas: frozenset[str] = frozenset()
     """Columns in which some batch has a list member with a comma, so that all are joined alike."""
     extracted: frozenset[str] = frozenset()
-    """Columns of text that we took from a service's files, and which must not become formulas."""
+    """Columns whose text must not become formulas: all that did not come from a delimited file."""
+    is_delimited: bool = False
+    sheet: Sheet | None = None
+    """The workbook that it came from, if that can be written back."""
     is_for_sharing: bool = False
     """Whether the input's own text and headers must not become formulas either."""
     tracks: pl.DataFrame | None = None
     """The points of the GPX files in a folder."""
+
+    def __post_init__(self) -> None:
+        if not self.is_delimited:
+            object.__setattr__(self, "extracted", self.extracted.union(self.frame.columns))
 
     def describe(self, problem: Problem) -> str:
         """The problem with its place in the file: `photos.csv, line 12: ...`."""
@@ -69,6 +91,14 @@ class Table:
             frame=self.frame.slice(start, rows),
             lines=None if self.lines is None else self.lines.slice(start, rows),
             mixed_cells={name: cells[start : start + rows] for name, cells in self.mixed_cells.items()},
+        )
+
+    def rename(self, names: Mapping[str, str]) -> "Table":
+        return replace(
+            self,
+            frame=self.frame.rename(dict(names)),
+            mixed_cells={names.get(name, name): cells for name, cells in self.mixed_cells.items()},
+            extracted=frozenset(names.get(name, name) for name in self.extracted),
         )
 
     def header_row(self, frame: pl.DataFrame) -> list[str]:

@@ -1,10 +1,13 @@
 """From a frame to a file or standard output."""
 
+import io
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import IO, Any, cast
 
 import polars as pl
 
@@ -14,6 +17,9 @@ from wherefrom.formats.compression import open_for_writing
 from wherefrom.formats.registry import FORMATS, MAP, STANDARD_STREAM, Writer, by_ending, split_ending
 from wherefrom.formats.table import Table
 from wherefrom.storage.atomic import check_file, replacing
+
+# What a terminal would obey: control characters but for tabs and line ends, and marks that reorder a line.
+_COMMANDS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|\r(?!\n)")
 
 
 def write_table(
@@ -44,9 +50,12 @@ def write_batches(
         sys.stdout.flush()
         # A byte-order mark helps Excel, but would confuse the next program in a pipe.
         piped = replace(like, dialect=replace(like.dialect, byte_order_mark=False, line_ending="\n"))
-        delimited.write_csv(frames, sys.stdout.buffer, piped)
+        shown = cast(IO[bytes], _Terminal()) if sys.stdout.isatty() else sys.stdout.buffer
+        delimited.write_csv(frames, shown, piped)
         sys.stdout.buffer.flush()
         return
+    if like.sheet and replaces_workbook(like, path):
+        like = replace(like, sheet=replace(like.sheet, is_target=True))
     write = map_writer if map_writer and _writer(path) is MAP.write else _writer(path)
     try:
         with (
@@ -56,6 +65,16 @@ def write_batches(
             write(frames, stream, like)
     except pl.exceptions.PolarsError as error:
         raise OutputError(f"Cannot write {path}: {error}") from error
+
+
+class _Terminal(io.RawIOBase):
+    def write(self, utf8: Any) -> int:
+        return sys.stdout.buffer.write(_COMMANDS.sub(" ", utf8.decode()).encode())
+
+
+def replaces_workbook(table: Table, target: Path) -> bool:
+    source = Path(table.name)
+    return bool(table.sheet) and source.is_file() and target.is_file() and source.samefile(target)
 
 
 def check_target(target: str | Path | None, *, overwrite: bool, rows: int = 0) -> None:

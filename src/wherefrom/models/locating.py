@@ -9,8 +9,11 @@ from typing import IO
 
 import polars as pl
 
+from wherefrom.columns import names_to_free
 from wherefrom.formats import Table, check_target, write_batches
 from wherefrom.formats.gpx import joined_tracks
+from wherefrom.formats.sheet_editing import refuse_to_replace
+from wherefrom.formats.writing import replaces_workbook
 from wherefrom.items import ITEM_SCHEMA
 from wherefrom.models.footprint import footprint, room
 from wherefrom.models.inputs import Input
@@ -19,6 +22,7 @@ from wherefrom.models.placing import place_items
 from wherefrom.models.requests import Request
 from wherefrom.models.reviewed import DECISION, circles_of
 from wherefrom.models.stacking import gathered
+from wherefrom.problems import logger
 from wherefrom.progress import progress
 from wherefrom.resources import Resources
 
@@ -60,7 +64,8 @@ def locate_parts(
 ) -> Located:
     """`output` is only checked, so that one too small for the rows is refused before they are placed."""
     request.keywords_for(method)
-    parts, held, free = iter(parts), deque[Input](), room(resources)
+    parts = with_free_names(_sparing_workbooks(parts, output), request)
+    held, free = deque[Input](), room(resources)
     for part in parts:
         held.append(part)
         free -= footprint(part.frame, part.items)
@@ -72,6 +77,34 @@ def locate_parts(
     answered = estimates["estimated_latitude"].count()
     frame = whole.frame.with_columns(estimates)
     return Located([frame], whole.table, frame.height, answered, whole.items.head(FIRST_ITEMS))
+
+
+def with_free_names(parts: Iterable[Input], request: Request) -> Iterator[Input]:
+    """The parts, with the user's own columns out of the way of those that will be added."""
+    told: set[str] = set()
+    for part in parts:
+        names = names_to_free(part.frame.columns, request.columns)
+        for name in sorted(names.keys() - told):
+            logger.warning(
+                "Your column %r is kept as %r, since the estimates use its name.", name, names[name]
+            )
+        told.update(names)
+        if names:
+            part = replace(
+                part, frame=part.frame.rename(names), table=part.table and part.table.rename(names)
+            )
+        yield part
+
+
+def _sparing_workbooks(parts: Iterable[Input], output: Path | None) -> Iterator[Input]:
+    """The output is made in the manner of the first input, so it must not replace a later workbook."""
+    first = None
+    for part in parts:
+        table = part.table
+        first = first or (table.name if table else "a frame")
+        if output and table and table.sheet and table.name != first and replaces_workbook(table, output):
+            refuse_to_replace(table.sheet, table.name)
+        yield part
 
 
 def with_tracks(request: Request, tracks: Iterable[pl.DataFrame | None]) -> Request:

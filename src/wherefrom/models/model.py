@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack, overload
 
 import polars as pl
 
+from wherefrom.columns import names_to_free
 from wherefrom.errors import InputError, ModelError
 from wherefrom.formats import check_target
 from wherefrom.items import MAX_CELL_LENGTH, to_items
 from wherefrom.models import pandas_frames
 from wherefrom.models.estimate import Estimate
 from wherefrom.models.inputs import Ids, Input, Reader, Source
-from wherefrom.models.locating import Located, locate_parts, with_tracks
+from wherefrom.models.locating import Located, locate_parts, with_free_names, with_tracks
 from wherefrom.models.methods import DEFAULT_METHOD, METHODS, Method, method_class
 from wherefrom.models.placing import place_items
 from wherefrom.models.position_tags import might_have_position_tags
@@ -95,8 +96,8 @@ class Model:
 
         Args:
             source: A `str` is always a text, and gives an `Estimate`. A Polars or pandas frame gives the
-                same kind, with six columns added or replaced. A `Path`, or a list of paths and frames,
-                gives one Polars frame.
+                same kind, with six columns added. A `Path`, or a list of paths and frames, gives one Polars
+                frame.
             always: Give a best guess where there is no evidence.
             columns: Our column names mapped to yours, such as `{"tags": "subjects"}`.
             tag_separator: What separates tags in a cell, if not what it seems to be.
@@ -129,11 +130,12 @@ class Model:
             without=without,
             heeds_reviews=True,
         )
-        rows = reader.read(source)
+        rows = Input.joined(list(with_free_names(reader.parts(source), request)))
         estimates = place_items(self._method, rows.items, with_tracks(request, [rows.tracks]))
         if pandas_frames.is_pandas(source):
             chosen = source if rows.kept is None else source[rows.kept.to_numpy()]
-            return pandas_frames.with_columns(chosen, estimates)
+            names = names_to_free([str(name) for name in source.columns], request.columns)
+            return pandas_frames.with_columns(chosen.rename(columns=names), estimates)
         return rows.frame.with_columns(estimates)
 
     def locate_file(

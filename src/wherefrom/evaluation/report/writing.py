@@ -12,6 +12,7 @@ from wherefrom.evaluation.report import PAGE_NAME, curves, markup, measured, pap
 from wherefrom.evaluation.report.error_map import error_map
 from wherefrom.evaluation.report.table import Table
 from wherefrom.evaluation.results import Comparison
+from wherefrom.formats.formulas import without_formulas
 from wherefrom.storage.atomic import replacing_folder
 from wherefrom.storage.folders import seal_folder
 
@@ -67,7 +68,11 @@ class _Report:
         errors = (
             pl.Series(f"{n} km", r.error_km, nan_to_null=True) for n, r in self._comparison.results.items()
         )
-        self._comparison.rows.select("id", *errors).write_csv(self._folder / "errors.csv", float_precision=4)
+        rows = without_formulas(self._comparison.rows.select("id", *errors))
+        headers = _defused(rows.columns)
+        rows.rename(dict(zip(rows.columns, headers, strict=True))).write_csv(
+            self._folder / "errors.csv", float_precision=4
+        )
         image, outside = error_map(self._comparison)
         note = (
             "A dot stands for the test rows truly taken there, and is larger for more. No answer counts as "
@@ -78,7 +83,11 @@ class _Report:
 
     def _write(self, table: Table) -> None:
         with (self._folder / f"{table.name}.csv").open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(table.csv_rows())
+            csv.writer(file, lineterminator="\n").writerows(map(_defused, table.csv_rows()))
+
+
+def _defused(cells: list[str]) -> list[str]:
+    return without_formulas(pl.DataFrame({"cell": cells}))["cell"].to_list()
 
 
 def _opening(comparison: Comparison) -> Iterator[str]:
