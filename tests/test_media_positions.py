@@ -63,7 +63,7 @@ def iptc_location(kind):
     ],
 )
 def test_angles(north, east, references, expected):
-    found = position(north, east, tuple(references) or (None, None))
+    found = position(north, east, references=tuple(references) or (None, None))
     assert found == (expected and pytest.approx(expected))
 
 

@@ -19,11 +19,11 @@ class _Angle(NamedTuple):
 
 
 def position(
-    latitude: str | None, longitude: str | None, references: tuple[str | None, str | None] = (None, None)
+    latitude: str | None, longitude: str | None, *, references: tuple[str | None, str | None] = (None, None)
 ) -> Position | None:
     """None for (0, 0), which means that the receiver had no fix. `references` are hemispheres kept apart.
 
-    >>> position("33/1 30/1 0/1 S", "70,45W"), position("47,61", "122,33", ("N", "W"))
+    >>> position("33/1 30/1 0/1 S", "70,45W"), position("47,61", "122,33", references=("N", "W"))
     ((-33.5, -70.75), (47.61, -122.33))
     """
     north, east = _angle(latitude, references[0], "NS"), _angle(longitude, references[1], "EW")

@@ -52,7 +52,7 @@ def read_exif(data: Any) -> Metadata:
     # EXIF's angles have no sign, so without hemispheres they fit four places.
     has_hemispheres = (north_ref and east_ref) or "-" in f"{north}{east}"
     place = values.located(
-        values.position(north, east, (north_ref, east_ref)) if has_hemispheres else None,
+        values.position(north, east, references=(north_ref, east_ref)) if has_hemispheres else None,
         encoded_text("Exif.GPSInfo.GPSProcessingMethod"),
         (
             north,

@@ -58,7 +58,7 @@ def read_xmp(data: Any) -> Metadata:
     if utc_offset is None and taken in (None, created):
         taken, utc_offset = created, created_offset
     made, made_offset = (None, None) if taken else values.moment(*map(text, _FALLBACK_TIMES))
-    found = _located([key for key in keys if _COORDINATE.search(key)], text)
+    located = _located([key for key in keys if _COORDINATE.search(key)], text)
     serial = text("Xmp.exifEX.BodySerialNumber", "Xmp.aux.SerialNumber")
     model = text("Xmp.tiff.Model")
     return Metadata(
@@ -75,11 +75,11 @@ def read_xmp(data: Any) -> Metadata:
         taken=taken or made,
         utc_offset=utc_offset if taken else made_offset,
         camera=model and values.camera(text("Xmp.tiff.Make"), model, serial),
-        position=found.position,
-        estimate=found.estimate,
+        position=located.position,
+        estimate=located.estimate,
         is_time_fallback=made is not None,
         is_screenshot=text("Xmp.exif.UserComment") == values.SCREENSHOT,
-        problems=found.problems,
+        problems=located.problems,
     )
 
 
@@ -95,7 +95,9 @@ def _located(keys: list[str], text: Callable[[str], str | None]) -> Metadata:
     accounts = []
     for prefix, pair in pairs.items():
         north, east = pair.get("lat", ""), pair.get("lon", "")
-        found_position = values.position(text(north), text(east), (text(north + "Ref"), text(east + "Ref")))
+        found_position = values.position(
+            text(north), text(east), references=(text(north + "Ref"), text(east + "Ref"))
+        )
         method = text(prefix + "ProcessingMethod")
         accounts.append(values.located(found_position, method, (text(north), text(east))))
     return merged([*accounts, values.located(None, None, others)])
