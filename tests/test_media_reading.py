@@ -274,7 +274,7 @@ def test_text_from_media_is_no_formula(pictures, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [(row["title"], row["tags"], row["latitude"]) for row in rows] == [
         ("'=1+1", "'@home", "-33.5"),
-        ("=own", "", ""),
+        ("'=own", "", ""),
     ]
 
 
