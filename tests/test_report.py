@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -194,3 +195,10 @@ def test_a_dot_has_the_median_of_its_cell():
     errors = pl.DataFrame({"x": [1, 2, 3, 25], "y": 1.0, "error": [1, 900, 4, 7]})
     cells = median_by_cell(errors, Viewport(0, 100, 0, 50), across=10)
     assert cells.select("x", "error", "rows").rows() == [(2, 4, 3), (25, 7, 1)]
+
+
+def test_no_id_or_file_name_becomes_a_formula(comparison, tmp_path):
+    rows = comparison.rows.with_columns(id="=HYPERLINK(" + pl.col("id") + ")")
+    replace(comparison, rows=rows, inputs=(InputRecord("test", "=A1.csv", 1, "ab"),)).save(tmp_path / "out")
+    assert read(tmp_path / "out", "errors")[1][0] == "'=HYPERLINK(1)"
+    assert "'=A1.csv" in read(tmp_path / "out", "inputs")[1]

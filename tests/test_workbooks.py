@@ -9,6 +9,7 @@ from xlsxwriter import Workbook
 
 from wherefrom.formats import read_table
 from wherefrom.items import ESTIMATE_COLUMNS
+from wherefrom.models import locating
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +38,9 @@ def files(path):
         return {name: book.read(name) for name in book.namelist()}
 
 
-def test_a_workbook_only_gains_columns(catalogue, command):
+@pytest.mark.parametrize("room", [0, 10**9])
+def test_a_workbook_only_gains_columns(catalogue, command, monkeypatch, room):
+    monkeypatch.setattr(locating, "room", lambda resources: room)
     before = files(catalogue)
     for _ in range(2):
         command("locate in.xlsx -o in.xlsx --overwrite")
@@ -118,3 +121,9 @@ def test_open_document():
             + "</table:table></office:spreadsheet></office:body></office:document-content>",
         )
     assert read_table("in.ods").frame.rows() == [("a", "Köln"), ("b", "Köln")]
+
+
+def test_chosen_rows_go_to_a_new_workbook(catalogue, command):
+    Path("ids.csv").write_text("id\n2\n")
+    command("locate in.xlsx --only ids.csv -o out.xlsx")
+    assert read_table("out.xlsx").frame["title"].to_list() == ["Lisboa"]

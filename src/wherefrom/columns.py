@@ -98,6 +98,11 @@ def is_known(header: str) -> bool:
     return len(header) < 80 and (fold(header) in _KNOWN or _bare(header) in _KNOWN)
 
 
+def is_plain_axis(header: str) -> bool:
+    """Whether it names a latitude or longitude beyond doubt, and says no more."""
+    return fold(header) in _AXIS_SPELLINGS - {"breite"}
+
+
 def says_where(header: str) -> bool:
     """Whether it names a column that we use, other than who, when and with what."""
     return is_known(header) and _bare(header) not in _SAY_NOT_WHERE

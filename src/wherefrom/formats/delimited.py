@@ -70,7 +70,7 @@ def parse(blocks: Iterable[Block]) -> Iterator[Table]:
             line_ending="\r\n" if preamble.endswith("\r\n") else "\n",
         )
         problems = block.decoded.notes + problems
-        yield Table(frame, block.name, lines, problems, dialect, originals, is_delimited=True).filter(kept)
+        yield Table(frame, block.name, lines, problems, dialect, originals, lists_extracted=True).filter(kept)
         line += line_count
 
 

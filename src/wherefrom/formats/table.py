@@ -58,7 +58,8 @@ class Table:
     """Columns in which some batch has a list member with a comma, so that all are joined alike."""
     extracted: frozenset[str] = frozenset()
     """Columns whose text must not become formulas: all that did not come from a delimited file."""
-    is_delimited: bool = False
+    lists_extracted: bool = False
+    """Whether `extracted` is complete. If not, every column is added to it."""
     sheet: Sheet | None = None
     """The workbook that it came from, if that can be written back."""
     is_for_sharing: bool = False
@@ -67,7 +68,8 @@ class Table:
     """The points of the GPX files in a folder."""
 
     def __post_init__(self) -> None:
-        if not self.is_delimited:
+        if not self.lists_extracted:
+            object.__setattr__(self, "lists_extracted", True)
             object.__setattr__(self, "extracted", self.extracted.union(self.frame.columns))
 
     def describe(self, problem: Problem) -> str:

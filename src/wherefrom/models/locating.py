@@ -137,6 +137,7 @@ def _through_scratch(
         ]
         check_target(output, overwrite=True, rows=spill.rows)
     like = spill.like()
+    like = like if like.name else replace(like, lists_extracted=False)  # a frame has no file to speak for it
     request = replace(with_tracks(request, tracks), reviewed=circles_of(decided))
     groups = PlacedGroups(spill, method, request, resources)
 
