@@ -14,6 +14,7 @@ import wherefrom
 from benchmarks.visual_runs import landmark_videos
 from wherefrom.sphere import geodesic_km
 from wherefrom.vision.embeddings import embedded, embedded_frames
+from wherefrom.vision.gallery import SHIPPED_FILE
 from wherefrom.vision.neighbours import Neighbours
 from wherefrom.vision.networks import DEFAULT_NETWORK, network_files
 from wherefrom.vision.quantising import index_of
@@ -84,12 +85,11 @@ def embedding(data: Path, network: str) -> None:
     print(f"Mean cosine between the two: {(vectors[0] * vectors[-1]).sum(axis=1).mean():.4f}")
 
 
-def search(data: Path, network: str) -> None:
-    """Synthetic vectors: blends of three real ones, with noise of the real ones' covariance."""
-    real = np.concatenate(
-        list(embedded(_pictured(data / "photos/photos.csv")["path"].to_list(), network_files(network)))
-    )
-    real, random = real.astype(np.float32), np.random.default_rng(0)
+def search() -> None:
+    """Synthetic vectors: blends of three of the shipped gallery's, with noise of the gallery's covariance."""
+    with np.load(SHIPPED_FILE) as gallery:
+        real = (gallery["centre"] + gallery["step"] * gallery["steps"]).astype(np.float32)
+    random = np.random.default_rng(0)
     _, strength, axes = np.linalg.svd(real - real.mean(axis=0), full_matrices=False)
     noise = axes * (strength[:, None] / np.float32(len(real) ** 0.5))
 
@@ -102,10 +102,11 @@ def search(data: Path, network: str) -> None:
     parts = np.split(vectors, _INDEXED // _CHUNK)
     exact = np.hstack([asked.astype(np.float32) @ part.astype(np.float32).T for part in parts])
     truth = np.argpartition(-exact, 10, axis=1)[:, :10]
-    started = time.perf_counter()
+    started = time.process_time()
     index = index_of(vectors)
-    print(f"Indexed {_INDEXED:,} in {time.perf_counter() - started:.0f} s, as {index.size / 1e9:.2f} GB")
+    print(f"Indexed {_INDEXED:,} in {time.process_time() - started:.0f} CPU s, as {index.size / 1e9:.2f} GB")
     neighbours, seconds, recalled = Neighbours(index), [], []
+    neighbours.nearest(asked[:1], 10)  # compiles
     for vector, best in zip(asked, truth, strict=True):
         started = time.perf_counter()
         found = neighbours.nearest(vector[None], 10)[1]
@@ -126,5 +127,7 @@ if __name__ == "__main__":
     given.folder.mkdir(parents=True, exist_ok=True)
     if given.part == "accuracy":
         accuracy(given.data, given.folder, given.network)
+    elif given.part == "embedding":
+        embedding(given.data, given.network)
     else:
-        {"embedding": embedding, "search": search}[given.part](given.data, given.network)
+        search()

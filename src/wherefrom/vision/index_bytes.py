@@ -90,7 +90,9 @@ def _counted(values: Array, dtype: str) -> Array:
 
 
 def _joined(*parts: bytes | Array) -> Array:
-    return np.concatenate([np.frombuffer(part, np.uint8) for part in map(memoryview, parts)])
+    return np.concatenate(
+        [np.frombuffer(part, np.uint8) if isinstance(part, bytes) else part for part in parts]
+    )
 
 
 def read_index(stored: Array) -> Array | Lists:
@@ -113,7 +115,8 @@ class _Reader:
             self._ranges()
             return self._values("u1").view("<f2").reshape(count, width).astype(np.float32)
         lists, probes = self._fields("<QQ")
-        centres = np.reshape(self.index(), (lists, width))
+        self._fields(_HEADER)
+        centres = self._values("<f4").reshape(lists, width)
         self._fields("9x")
         found = Lists(centres, probes, self._code(kind, width), self._sizes(lists), self._rest)
         if found.sizes.min() < 0 or found.starts[-1] != len(found.entries):  # kernels check no bounds
