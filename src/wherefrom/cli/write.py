@@ -32,7 +32,7 @@ def write(
     ] = "full",
     yes: Yes = False,
 ) -> None:
-    """Write estimates into XMP sidecars, or into the photos."""
+    """Write estimates into XMP sidecars, or into the photos, and remove ours that no longer hold."""
     from wherefrom.geotag.planning import plan_write
     from wherefrom.geotag.writing import carry_out
 
@@ -45,7 +45,9 @@ def write(
         sidecar_names=sidecar_names,
     )
     planned = plan.outcome
-    preview([_line(edit) for edit in plan.edits])
+    # A terminal shows only the first few, so what loses or changes a value leads.
+    edits = sorted(plan.edits, key=lambda edit: (bool(edit.stamp), not edit.held_ours))
+    preview([_line(edit) for edit in edits])
     for reason, number in Counter(planned.left_out.values()).most_common():
         tell(f"Left out, as {reason}: {counted(number)}.")
     for reason, number in Counter(planned.not_embedded.values()).most_common():
@@ -56,9 +58,12 @@ def write(
     if not plan.jobs:
         tell("There is nothing to write.")
         return
+    tell(
+        f"To add: {len(planned.added):,}. To change: {len(planned.updated):,}. To remove: {len(planned.removed):,}."
+    )
     confirm(f"Write {counted(len(planned.changed))}?", yes=yes)
     done = carry_out(plan)
-    failed = {path: reason for path, reason in done.skipped.items() if path not in planned.skipped}
+    failed = {path: reason for path, reason in done.skipped.items() if planned.skipped.get(path) != reason}
     name_each("Skipped", failed)
     way_back = f" To take it back: wherefrom undo {done.id}" if done.id else ""
     tell(f"Wrote {counted(len(done.changed))}.{way_back}")
@@ -67,7 +72,10 @@ def write(
 
 
 def _line(edit: "Edit") -> str:
-    action, stamp = "embed" if edit.is_embedded else "merge" if edit.before else "create", edit.stamp
+    if not (stamp := edit.stamp):
+        return f"{'remove':38} {edit.path}  ({edit.why_removed})"
+    addition = "embed" if edit.is_embedded else "merge" if edit.before else "create"
+    action = "change" if edit.held_ours else addition
     names = ", ".join(filter(None, (stamp.city, stamp.country)))
     circle = f"{stamp.latitude:9.5f} {stamp.longitude:10.5f} {stamp.radius_km:6.2f} km"
     return f"{action:6} {circle}  {edit.path}{f'  ({names})' if names else ''}"

@@ -8,14 +8,14 @@ from pathlib import Path
 from wherefrom.geotag.editors.exif import tiff_splices
 from wherefrom.geotag.editors.jpeg import jpeg_splices
 from wherefrom.geotag.editors.png import SIGNATURE, png_splices
-from wherefrom.geotag.editors.xmp import xmp_splices
+from wherefrom.geotag.editors.xmp import is_only_ours, xmp_splices
 from wherefrom.geotag.files import check_changeable, content_of, digest
 from wherefrom.geotag.new_sidecar import starting_packet
 from wherefrom.geotag.splices import Splice, UnsafeError, spliced
-from wherefrom.geotag.stamp import Stamp
+from wherefrom.geotag.stamp import Revision, Stamp
 
 # By ending as well as by content, since most RAW files begin like a TIFF.
-_EMBEDDERS: dict[str, tuple[tuple[bytes, ...], Callable[[bytes, Stamp], list[Splice]]]] = {
+_EMBEDDERS: dict[str, tuple[tuple[bytes, ...], Callable[[bytes, Revision], list[Splice]]]] = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe"), ((b"\xff\xd8",), jpeg_splices)),
     **dict.fromkeys((".tif", ".tiff", ".dng"), ((b"II", b"MM"), tiff_splices)),
     ".png": ((SIGNATURE,), png_splices),
@@ -27,32 +27,43 @@ _LARGEST_BYTES = 500_000_000  # a file is held in memory a few times over
 class Edit:
     path: Path
     """With links followed."""
-    stamp: Stamp
+    revision: Revision
     is_embedded: bool
     before: str | None
     """The digest of the content that the splices fit. None for a new file."""
     splices: list[Splice]
-    """Empty if the file holds the stamp already."""
+    """Empty if the file is as it should be."""
     size: int
     """In bytes, afterwards."""
     photos: tuple[Path, ...] = ()
-    """Those that a new sidecar describes. Pass them to `change_file`, so that it is as private as they."""
+    """Those that a new sidecar describes. It is as private as they are."""
     start: bytes = b""
-    """A new sidecar without the stamp. It must read back as `read_packet(start)` does, not as nothing."""
+    """A sidecar that starts anew, before the revision."""
+    held_ours: bool = False
+    why_removed: str = ""
+
+    @property
+    def stamp(self) -> Stamp | None:
+        """None for a removal."""
+        return self.revision if isinstance(self.revision, Stamp) else None
 
 
-def sidecar_edit(path: Path, stamp: Stamp, photos: Sequence[Path]) -> Edit:
-    """A new sidecar starts from the metadata of `photos`."""
-    check_changeable(path)
-    old = content_of(path)
+def sidecar_edit(path: Path, revision: Revision, photos: Sequence[Path]) -> Edit:
+    """A new sidecar starts from the metadata of `photos`. So does one that holds nothing but our estimate."""
+    old = content_of(path) if path.is_file() else None
     if old is not None:
-        return _edit(path, stamp, old, xmp_splices(old, stamp), is_embedded=False)
+        edit = _edit(path, revision, old, xmp_splices(old, revision), is_embedded=False)
+        if not edit.splices:
+            return edit
+    check_changeable(path)
+    if old is not None and not is_only_ours(old, revision):
+        return edit
     start = starting_packet(photos)
-    whole = Splice.inserting(0, spliced(start, xmp_splices(start, stamp)))
-    return replace(_edit(path, stamp, None, [whole], is_embedded=False), photos=tuple(photos), start=start)
+    whole = Splice(0, len(old or b""), spliced(start, xmp_splices(start, revision)))
+    return replace(_edit(path, revision, old, [whole], is_embedded=False), photos=tuple(photos), start=start)
 
 
-def embedded_edit(path: Path, stamp: Stamp) -> Edit:
+def embedded_edit(path: Path, revision: Revision) -> Edit:
     if path.suffix.lower() not in _EMBEDDERS:
         raise UnsafeError("only JPEG, PNG, TIFF and DNG are written into")
     openings, editor = _EMBEDDERS[path.suffix.lower()]
@@ -63,11 +74,13 @@ def embedded_edit(path: Path, stamp: Stamp) -> Edit:
     if not old.startswith(openings):
         raise UnsafeError("it is not what its ending says")
     try:
-        return _edit(path, stamp, old, editor(old, stamp), is_embedded=True)
+        return _edit(path, revision, old, editor(old, revision), is_embedded=True)
     except (struct.error, StopIteration):
         raise UnsafeError("its metadata is damaged") from None
 
 
-def _edit(path: Path, stamp: Stamp, old: bytes | None, splices: list[Splice], *, is_embedded: bool) -> Edit:
+def _edit(
+    path: Path, revision: Revision, old: bytes | None, splices: list[Splice], *, is_embedded: bool
+) -> Edit:
     new = spliced(old or b"", splices)
-    return Edit(path.resolve(), stamp, is_embedded, digest(old), [] if new == old else splices, len(new))
+    return Edit(path.resolve(), revision, is_embedded, digest(old), [] if new == old else splices, len(new))

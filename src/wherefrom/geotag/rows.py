@@ -17,13 +17,14 @@ from wherefrom.geotag.outcome import Outcome
 from wherefrom.geotag.stamp import Stamp
 from wherefrom.geotag.zones import Zone, is_inside
 from wherefrom.models.placing import GIVEN
-from wherefrom.models.reviewed import DECISION, with_decisions
+from wherefrom.models.reviewed import DECISION, REVIEW, with_decisions
 from wherefrom.models.sources import Source, read_whole
 from wherefrom.models.subjects import FileDecisions
 from wherefrom.problems import ProblemLog, logger
 from wherefrom.storage.decisions import REJECTED
 
 HAS_POSITION = "it has a position"
+IS_PRIVATE = "it is in a private zone"
 _NEEDED = ("path", "estimated_latitude", "estimated_longitude", "radius_km")
 _WIDEST_FOR_CITY_KM = 25
 
@@ -39,7 +40,8 @@ def wanted_rows(
     """The others are noted in `outcome`."""
     frame = _read(source)
     folder = Path(source).parent if isinstance(source, str | os.PathLike) else Path()
-    frame = _as_reviewed(frame, folder)
+    decisions = FileDecisions()
+    frame = _as_reviewed(frame, folder, decisions)
     is_private = is_inside(zones, frame["latitude"].to_numpy(), frame["longitude"].to_numpy())
     rows: dict[Path, Row] = {}
     for cells, is_in_zone in zip(frame.iter_rows(named=True), is_private, strict=True):
@@ -51,6 +53,8 @@ def wanted_rows(
             outcome.left_out[path] = HAS_POSITION
         elif cells["state"] == REJECTED:
             outcome.left_out[path] = "it was rejected in review"
+        elif cells["source"] == REVIEW and cells["state"] is None and decisions.is_reset(str(path)):
+            outcome.left_out[path] = "it was reset in review"
         elif cells["is_garbled"]:
             outcome.skipped[path] = "its estimate or radius in the table cannot be read"
         elif cells["latitude"] is None:
@@ -60,7 +64,7 @@ def wanted_rows(
         elif radius > max_radius_km and cells["state"] is None:
             outcome.left_out[path] = f"its radius is over {max_radius_km:g} km"
         elif is_in_zone:
-            outcome.left_out[path] = "it is in a private zone"
+            outcome.left_out[path] = IS_PRIVATE
         else:
             row = Row(Stamp(cells["latitude"], cells["longitude"], radius), cells["fingerprint"])
             if rows.setdefault(path, row) != row:
@@ -87,9 +91,8 @@ def with_names(rows: dict[Path, Row]) -> dict[Path, Row]:
     return named
 
 
-def _as_reviewed(frame: pl.DataFrame, folder: Path) -> pl.DataFrame:
+def _as_reviewed(frame: pl.DataFrame, folder: Path, decisions: FileDecisions) -> pl.DataFrame:
     """A decision outranks the table, which may be older."""
-    decisions = FileDecisions()
     paths = frame["path"].to_list() if decisions.names else []
     found = {
         row: each for row, path in enumerate(paths) if path and (each := decisions.of(str(folder / path)))

@@ -1,10 +1,27 @@
-"""What is written into a file."""
+"""What is written into a file, or taken out of it."""
 
 from dataclasses import dataclass
 
+from wherefrom.formats.media.record import Position, is_copy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """What becomes of our earlier values in a file. They are removed, and a `Stamp` takes their place."""
+
+    ours: tuple[Position, ...] = ()
+    """Our earlier estimates. Any other position is the user's."""
+    copies: tuple[Position, ...] = ()
+    """Those that stay in a photo which we cannot change. Its sidecar goes on saying that they are ours."""
+
+    def is_ours(self, position: Position | None) -> bool:
+        """Signs are not compared, since programs keep them in different places."""
+        unsigned = [(abs(latitude), abs(longitude)) for latitude, longitude in self.ours]
+        return position is not None and is_copy((abs(position[0]), abs(position[1])), unsigned)
+
 
 @dataclass(frozen=True)
-class Stamp:
+class Stamp(Revision):
     """An estimate, with the names that are to fill empty fields."""
 
     latitude: float

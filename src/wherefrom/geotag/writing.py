@@ -5,18 +5,21 @@ from contextlib import suppress
 from dataclasses import replace
 
 from wherefrom.errors import OutputError
+from wherefrom.formats.media.images import read_packet
 from wherefrom.formats.media.metadata import read_file
-from wherefrom.formats.media.record import NOTHING, Metadata, is_copy
+from wherefrom.formats.media.record import Metadata, is_copy
 from wherefrom.geotag.edits import Edit
 from wherefrom.geotag.files import change_file, restore_file
+from wherefrom.geotag.jobs import Job
 from wherefrom.geotag.journal import Journal, journal_ids, locked
 from wherefrom.geotag.namesakes import state_of
 from wherefrom.geotag.outcome import Outcome, reason_for
-from wherefrom.geotag.planning import Job, Plan, plan_write
+from wherefrom.geotag.planning import Plan, note_edits, plan_write
 from wherefrom.geotag.room import check_room
 from wherefrom.geotag.splices import UnsafeError
 from wherefrom.geotag.zones import ZoneSource
 from wherefrom.models.sources import Source
+from wherefrom.models.subjects import FileDecisions
 from wherefrom.progress import progress
 
 MAX_RADIUS_KM = 25.0
@@ -35,6 +38,8 @@ def write(
     dry_run: bool = False,
 ) -> Outcome:
     """Write the estimates from `locate` into the photos' sidecars, without asking. `undo` takes them back.
+
+    An earlier estimate of ours is replaced, or removed if its photo is now left out.
 
     Args:
         estimates: A table or a frame. A relative `path` starts from the table's folder, or the current one.
@@ -57,7 +62,7 @@ def write(
 
 
 def carry_out(plan: Plan) -> Outcome:
-    outcome = replace(plan.outcome, changed=[], skipped=dict(plan.outcome.skipped))
+    outcome = replace(plan.outcome, skipped=dict(plan.outcome.skipped))
     if not plan.jobs:
         return outcome
     with locked():
@@ -65,16 +70,18 @@ def carry_out(plan: Plan) -> Outcome:
         for last in journal_ids()[-1:]:
             with suppress(OutputError, OSError):
                 Journal.read(last).remove_drafts()
-        journal = Journal.begin(plan.source)
+        FileDecisions().hold(str(photo) for job in plan.jobs for photo in job.photos)
+        journal, done = Journal.begin(plan.source), list[Edit]()
         with progress("Writing", len(plan.jobs)) as advance:
             for job in plan.jobs:
                 try:
                     _do(job, journal)
-                    outcome.changed += [edit.path for edit in job.edits]
+                    done += job.edits
                 except (UnsafeError, OSError) as error:
                     outcome.skipped |= dict.fromkeys(job.photos, reason_for(error) + _take_back(job, journal))
                 advance(1)
         journal.note_finished()
+    note_edits(outcome, done)
     outcome.id = journal.id if journal.changes else None
     return outcome
 
@@ -83,17 +90,28 @@ def _do(job: Job, journal: Journal) -> None:
     if state_of(job.namesakes) != job.state:
         raise UnsafeError("it or its sidecar has changed since the preview")
     for edit in job.edits:
-        before = read_file(str(edit.path)) if edit.before else NOTHING
+        before = read_packet(edit.start) if edit.start else read_file(str(edit.path))
         modified_ns = edit.path.stat().st_mtime_ns + _NUDGE_NS if edit.is_embedded else None
-        change_file(journal, edit.path, edit.before, edit.splices, modified_ns)
+        change_file(
+            journal, edit.path, edit.before, edit.splices, modified_ns, () if edit.before else edit.photos
+        )
         _read_back(edit, before)
 
 
 def _read_back(edit: Edit, before: Metadata) -> None:
     """With the reader that `locate` uses, which shares no code with the editors."""
     after = read_file(str(edit.path))
-    is_there = after.estimate and is_copy(after.estimate, [(edit.stamp.latitude, edit.stamp.longitude)])
-    if not is_there or after._replace(estimate=None) != before._replace(estimate=None):
+    if stamp := edit.stamp:
+        is_done = bool(after.estimate and is_copy(after.estimate, [(stamp.latitude, stamp.longitude)]))
+    else:
+        is_done = after.estimate is None
+    is_ours = before.position and is_copy(before.position, edit.revision.ours)
+    expected = before._replace(
+        position=None if is_ours else before.position, estimate=after.estimate, marks=after.marks
+    )
+    if before.marks:  # a copy of a name that we filled in shows once its mark is gone
+        expected = expected._replace(city=before.city or after.city, country=before.country or after.country)
+    if not is_done or after != expected:
         raise UnsafeError(f"{edit.path.name} did not read back as it should")
 
 

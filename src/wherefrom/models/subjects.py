@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -14,8 +14,9 @@ import polars as pl
 from wherefrom.formats import Table
 from wherefrom.formats.media.endings import is_media
 from wherefrom.formats.media.metadata import printable_path, read_file
+from wherefrom.formats.media.pixel_digest import pixel_digest
 from wherefrom.items import FILE_NAME
-from wherefrom.storage.decisions import FILES, Decision, Subject, decisions_in
+from wherefrom.storage.decisions import FILES, RESET, Decision, Subject, change_marks, decisions_in
 
 _TAIL_BYTES = 4096
 _TELLING = ("id", "owner", "title", "description", "tags", "location", "city", "county", "state", "country")
@@ -34,9 +35,31 @@ class FileDecisions:
         if decision is None:
             return None
         # Editors change metadata at a file's start and keep its time, or the other way round.
-        tail, _, taken = mark.partition(" ")
-        is_same = tail == _tail(path) or (taken and taken == str(read_file(path).taken))
+        digests, _, taken = mark.partition(" ")
+        tail, _, pixels = digests.partition("+")
+        is_same = (
+            tail == _tail(path)
+            or (pixels and pixels == pixel_digest(path))
+            or (taken and taken == str(read_file(path).taken))
+        )
         return decision if is_same else None
+
+    def is_reset(self, path: str) -> bool:
+        return bool(self._reset) and file_key(path) in self._reset
+
+    def hold(self, paths: Iterable[str]) -> None:
+        """Call it before the files' ends change: a mark of format 1 knows an undated one by nothing else."""
+        marks = []
+        for path in paths if self._saved else ():
+            digests, _, taken = self._saved.get(key := file_key(path), ("+",))[0].partition(" ")
+            if "+" not in digests and self.of(path):
+                marks.append((key, f"{digests}+{pixel_digest(path)} {taken}"))
+        if marks:
+            change_marks(marks)
+
+    @cached_property
+    def _reset(self) -> set[str]:
+        return set(decisions_in(RESET))
 
 
 class Subjects:
@@ -83,7 +106,9 @@ class Subjects:
 
 
 def marked(subject: Subject, taken: datetime | None) -> Subject:
-    return subject._replace(mark=f"{_tail(subject.key)} {taken or ''}") if subject.scope == FILES else subject
+    if subject.scope != FILES:
+        return subject
+    return subject._replace(mark=f"{_tail(subject.key)}+{pixel_digest(subject.key)} {taken or ''}")
 
 
 def scope_of(table: Table) -> str:

@@ -12,6 +12,7 @@ from wherefrom.storage.locations import data_root
 FORMAT_VERSION = 1
 ACCEPTED, REJECTED = "accepted", "rejected"
 FILES = ""  # the scope of photos and videos. A table's rows have its path.
+RESET = "\treset"  # the scope of the files whose decision was taken back, which older tables still show
 
 _SCHEMA = """
 CREATE TABLE decisions (
@@ -57,10 +58,30 @@ def save_decisions(changes: Iterable[tuple[Subject, Decision | None]]) -> None:
             database.execute(_SCHEMA)
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         for subject, decision in changes:
+            if subject.scope == FILES:
+                _note_reset(database, subject.key, is_reset=decision is None)
             if decision is None:
                 database.execute("DELETE FROM decisions WHERE scope = ? AND key = ?", subject[:2])
             else:
                 database.execute(f"REPLACE INTO decisions VALUES ({', '.join('?' * 9)})", subject + decision)
+
+
+def change_marks(marks: Iterable[tuple[str, str]]) -> None:
+    """Each is a file's key and its new mark."""
+    with _opened("IMMEDIATE") as (database, _):
+        rows = [(mark, FILES, key) for key, mark in marks]
+        database.executemany("UPDATE decisions SET mark = ? WHERE scope = ? AND key = ?", rows)
+
+
+def _note_reset(database: sqlite3.Connection, key: str, *, is_reset: bool) -> None:
+    if is_reset:
+        database.execute(
+            "REPLACE INTO decisions (scope, key, mark, state) "
+            "SELECT ?, key, '', 'reset' FROM decisions WHERE scope = ? AND key = ?",
+            (RESET, FILES, key),
+        )
+    else:
+        database.execute("DELETE FROM decisions WHERE scope = ? AND key = ?", (RESET, key))
 
 
 @contextmanager

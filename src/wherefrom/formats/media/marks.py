@@ -12,6 +12,8 @@ class Marks(NamedTuple):
     position: Position | None = None
     city: str | None = None
     country: str | None = None
+    copies: tuple[Position, ...] = ()
+    """Earlier estimates that another program has copied to where we cannot change them."""
 
 
 _NO_MARKS = Marks()
@@ -28,8 +30,13 @@ def read_marks(xmp: Any) -> Marks:
     found = {datum.key(): datum.toString() for datum in xmp if datum.groupName() == "wherefrom"}
     if not found:
         return _NO_MARKS
-    latitude, _, longitude = (text("Position") or "").partition(" ")
-    return Marks(values.position(latitude, longitude), text("City"), text("Country"))
+    copies = tuple(filter(None, map(_position, (text("Copies") or "").split(";"))))
+    return Marks(_position(text("Position") or ""), text("City"), text("Country"), copies)
+
+
+def _position(mark: str) -> Position | None:
+    latitude, _, longitude = mark.partition(" ")
+    return values.position(latitude, longitude)
 
 
 def heeding(marks: Marks, account: Metadata) -> Metadata:
@@ -38,6 +45,11 @@ def heeding(marks: Marks, account: Metadata) -> Metadata:
         account = account._replace(city=None)
     if marks.country and account.country == marks.country:
         account = account._replace(country=None)
-    if marks.position and account.estimate and not is_copy(account.estimate, [marks.position]):
-        account = account._replace(position=account.estimate, estimate=None)
+    if ours := [*filter(None, [marks.position]), *marks.copies]:
+        account = account._replace(marks=tuple(position_mark(*position) for position in ours))
+        if found := account.position or account.estimate:
+            is_ours = is_copy(found, ours)
+            account = account._replace(
+                position=None if is_ours else found, estimate=found if is_ours else None
+            )
     return account

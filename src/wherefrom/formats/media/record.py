@@ -39,6 +39,14 @@ class Metadata(NamedTuple):
     is_screenshot: bool = False
     problems: tuple[str, ...] = ()
     """What could not be read, each naming its file."""
+    marks: tuple[str, ...] = ()
+    """The positions that its XMP records as ours, each as `latitude longitude`."""
+
+    @property
+    def our_positions(self) -> tuple[Position, ...]:
+        """Whatever else equals one of them is a copy of our estimate."""
+        marked = {(float(north), float(east)) for north, east in map(str.split, self.marks)}
+        return tuple(sorted(marked | {self.estimate} if self.estimate else marked))
 
 
 NOTHING = Metadata()
@@ -49,14 +57,14 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
     accounts = [account for account in accounts if account != NOTHING]
     if len(accounts) < 2:
         return accounts[0] if accounts else NOTHING
-    *texts, keywords, people, _, _, cameras, positions, estimates, _, screenshots, problems = zip(
+    *texts, keywords, people, _, _, cameras, positions, estimates, _, screenshots, problems, marks = zip(
         *accounts, strict=True
     )
     title, description, location, city, state, country = (next(filter(None, text), None) for text in texts)
     timed = [account for account in accounts if account.taken]
     timed = [account for account in timed if not account.is_time_fallback] or timed or [NOTHING]
     taken = timed[0].taken
-    ours = list(filter(None, estimates))
+    ours = [position for account in accounts for position in account.our_positions]
     real = (position for position in positions if position and not is_copy(position, ours))
     return Metadata(
         title=title,
@@ -71,10 +79,11 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
         utc_offset=_zone([account.utc_offset for account in timed if account.taken == taken]),
         camera=max(filter(None, cameras), key=len, default=None),  # the one with a serial number
         position=next(real, None),
-        estimate=ours[0] if ours else None,
+        estimate=next(filter(None, estimates), None),
         is_time_fallback=timed[0].is_time_fallback,
         is_screenshot=any(screenshots),
         problems=_joined(problems),
+        marks=_joined(marks),
     )
 
 

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from wherefrom.geotag.splices import UnsafeError
+from wherefrom.geotag.splices import Splice, UnsafeError
 
 BYTE, ASCII, LONG, RATIONAL, UNDEFINED = 1, 2, 4, 5, 7
 FIRST_POINTER_AT = 4
@@ -24,6 +24,7 @@ class Entry(NamedTuple):
 class Directory(NamedTuple):
     entries: dict[int, Entry]
     next_offset: int = 0
+    offset: int = 0
 
 
 class TiffBlock:
@@ -53,11 +54,18 @@ class TiffBlock:
         return self._directory(offset) if offset else Directory({})
 
     def bytes_of(self, entry: Entry) -> bytes:
-        size = entry.length * _VALUE_BYTES.get(entry.kind, 1)
-        if size <= _INLINE_BYTES:
-            return entry.value[:size]
-        start = self.number(entry.value)
-        return self.content[start : start + size]
+        span = self.span_of(entry)
+        return self.content[span.start : span.stop] if span else entry.value[: _size(entry)]
+
+    def span_of(self, entry: Entry) -> range:
+        """Empty if the value is in the entry itself."""
+        start, size = self.number(entry.value), _size(entry)
+        return range(start, min(start + size, len(self.content))) if size > _INLINE_BYTES else range(0)
+
+    def shortening(self, directory: Directory, entries: Mapping[int, Entry]) -> Splice:
+        """Rewrites a directory where it is. It gains no entry."""
+        freed = bytes(12 * (len(directory.entries) - len(entries)))
+        return Splice.overwriting(directory.offset, self._packed(entries, directory.next_offset) + freed)
 
     def add_value(self, kind: int, data: bytes) -> Entry:
         length = len(data) // _VALUE_BYTES.get(kind, 1)
@@ -65,8 +73,11 @@ class TiffBlock:
 
     def add_directory(self, entries: Mapping[int, Entry], next_offset: int = 0) -> bytes:
         """Returns its packed offset."""
+        return self._add(self._packed(entries, next_offset))
+
+    def _packed(self, entries: Mapping[int, Entry], next_offset: int) -> bytes:
         rows = b"".join(self.pack("HHI4s", tag, *entries[tag]) for tag in sorted(entries))
-        return self._add(self.pack("H", len(entries)) + rows + self.pack("I", next_offset))
+        return self.pack("H", len(entries)) + rows + self.pack("I", next_offset)
 
     def _add(self, data: bytes) -> bytes:
         self.tail += bytes((len(self.content) + len(self.tail)) % 2)  # offsets are even
@@ -81,4 +92,8 @@ class TiffBlock:
         entries = {tag: Entry(*rest) for tag, *rest in rows}
         if len(entries) != count:
             raise UnsafeError("its EXIF is cut off or repeats a tag")
-        return Directory(entries, self.number_at(end))
+        return Directory(entries, self.number_at(end), offset)
+
+
+def _size(entry: Entry) -> int:
+    return entry.length * _VALUE_BYTES.get(entry.kind, 1)

@@ -1,6 +1,9 @@
 """A stamp in an EXIF block, or in a TIFF or DNG file, which is built the same way."""
 
-from wherefrom.formats.media.record import ESTIMATE_MARK
+import re
+from collections.abc import Iterable
+
+from wherefrom.formats.media.record import ESTIMATE_MARK, Position
 from wherefrom.geotag.editors.directories import (
     ASCII,
     BYTE,
@@ -8,31 +11,120 @@ from wherefrom.geotag.editors.directories import (
     LONG,
     RATIONAL,
     UNDEFINED,
+    Entry,
     TiffBlock,
 )
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
-from wherefrom.geotag.splices import Splice, spliced
-from wherefrom.geotag.stamp import Stamp, degrees_and_microminutes
+from wherefrom.geotag.splices import Splice, UnsafeError, spliced
+from wherefrom.geotag.stamp import Revision, Stamp, degrees_and_microminutes
 
 EMPTY_BLOCK = b"MM\0*\0\0\0\x08" + bytes(6)
 _XMP, _GPS = 0x02BC, 0x8825
 _VERSION, _LATITUDE_REF, _LATITUDE, _LONGITUDE_REF, _LONGITUDE = range(5)
 _STATUS, _DATUM, _METHOD, _ERROR = 9, 18, 27, 31
+_COORDINATES = {_LATITUDE_REF, _LATITUDE, _LONGITUDE_REF, _LONGITUDE}
+_OUR_METHOD = b"ASCII\0\0\0" + ESTIMATE_MARK.encode()
+# Our values as `_position` and the XMP editor lay them out. Format 1 left them behind when it replaced them.
+_ANGLE = rb"(?:.{4}\0\0\0\x01.{4}\0\x0f\x42\x40\0{7}\x01|.{4}\x01\0\0\0.{4}\x40\x42\x0f\0{5}\x01\0\0\0)"
+_LEFT_IN_EXIF = re.compile(_ANGLE * 2 + re.escape(_OUR_METHOD) + b".{8}", re.DOTALL)
+_LEFT_IN_XMP = re.compile(
+    rb"<exif:GPSLatitude(?:[^<]*<){4}exif:GPSProcessingMethod[^>]*>%b(?:[^<]*<){5}/wherefrom:Position>"
+    rb"(?:\s*<(?:photoshop|wherefrom):(?:City|Country)[^<]*<[^>]*>)*" % ESTIMATE_MARK.encode()
+)
+_ANGLES_BYTES = 48
 
 
-def exif_splices(content: bytes, stamp: Stamp) -> list[Splice]:
-    return _splices(TiffBlock(content), stamp, None)
+def exif_splices(content: bytes, revision: Revision) -> list[Splice]:
+    return _splices(TiffBlock(content), revision, None)
 
 
-def tiff_splices(content: bytes, stamp: Stamp) -> list[Splice]:
+def tiff_splices(content: bytes, revision: Revision) -> list[Splice]:
     block = TiffBlock(content)
     entry = block.first_directory().entries.get(_XMP)
     old = block.bytes_of(entry) if entry else EMPTY_PACKET
-    new = spliced(old, xmp_splices(old, stamp))
-    return _splices(block, stamp, None if new == old else new)
+    new = spliced(old, xmp_splices(old, revision))
+    is_same = new == old or not (entry or isinstance(revision, Stamp))
+    return _splices(block, revision, None if is_same else new)
 
 
-def _splices(block: TiffBlock, stamp: Stamp, new_xmp: bytes | None) -> list[Splice]:
+def _splices(block: TiffBlock, revision: Revision, new_xmp: bytes | None) -> list[Splice]:
+    first = block.first_directory()
+    gps = block.subdirectory(first, _GPS).entries
+    ours = _our_tags(block, gps, revision)
+    if isinstance(revision, Stamp):
+        splices = _adding(block, revision, new_xmp)
+        ours = ours if splices else set()
+    else:
+        splices = _removing(block, ours, new_xmp)
+    # An estimate that only lost its pointer would still be in the file, for anyone who looks.
+    dead = [block.span_of(gps[tag]) for tag in ours]
+    live = [block.span_of(entry) for tag, entry in gps.items() if tag not in ours]
+    live += [range(splice.start, splice.end) for splice in splices]
+    if _XMP in first.entries:
+        (dead if new_xmp else live).append(block.span_of(first.entries[_XMP]))
+    return splices + _blanking([*dead, *_left_behind(block.content)], live)
+
+
+def _our_tags(block: TiffBlock, gps: dict[int, Entry], revision: Revision) -> set[int]:
+    is_marked = _METHOD in gps and ESTIMATE_MARK.encode() in block.bytes_of(gps[_METHOD]).replace(b"\0", b"")
+    if revision.is_ours(_position_in(block, gps)):
+        return {*_COORDINATES, _METHOD, _ERROR} & gps.keys()
+    return {_METHOD, _ERROR} & gps.keys() if is_marked else set()
+
+
+def _position_in(block: TiffBlock, gps: dict[int, Entry]) -> Position | None:
+    """Without signs."""
+
+    def angle(tag: int) -> float:
+        data = block.bytes_of(gps[tag])[:24]
+        numbers = [block.number(data[at : at + 4]) for at in range(0, len(data), 4)]
+        parts = zip(numbers[::2], numbers[1::2], (1, 60, 3600), strict=False)
+        return sum(numerator / denominator / unit for numerator, denominator, unit in parts if denominator)
+
+    is_there = all(tag in gps and gps[tag].kind == RATIONAL for tag in (_LATITUDE, _LONGITUDE))
+    return (angle(_LATITUDE), angle(_LONGITUDE)) if is_there else None
+
+
+def _left_behind(content: bytes) -> list[range]:
+    spans = [range(*found.span()) for found in _LEFT_IN_XMP.finditer(content)]
+    for method in re.finditer(re.escape(_OUR_METHOD), content):
+        if found := _LEFT_IN_EXIF.match(content, max(method.start() - _ANGLES_BYTES, 0)):
+            spans.append(range(*found.span()))
+    return spans
+
+
+def _blanking(dead: Iterable[range], live: list[range]) -> list[Splice]:
+    """Zeros for each byte that is dead and not live."""
+    splices, done = [], 0
+    for span in sorted(filter(None, dead), key=lambda span: span.start):
+        for kept in [*sorted(filter(None, live), key=lambda kept: kept.start), range(span.stop, span.stop)]:
+            start, stop = max(span.start, done), min(kept.start, span.stop)
+            if start < stop:
+                splices.append(Splice.overwriting(start, bytes(stop - start)))
+            done = max(done, min(kept.stop, span.stop))
+    return splices
+
+
+def _removing(block: TiffBlock, ours: set[int], new_xmp: bytes | None) -> list[Splice]:
+    """Everything is rewritten where it is, so this works in a full segment too."""
+    first = block.first_directory()
+    gps = block.subdirectory(first, _GPS)
+    entries, splices = dict(first.entries), []
+    if ours:
+        kept = {tag: entry for tag, entry in gps.entries.items() if tag not in ours}
+        splices.append(block.shortening(gps, kept))
+        if kept.keys() <= {_VERSION}:
+            del entries[_GPS]
+    if new_xmp:
+        room = block.span_of(entries[_XMP])
+        if len(new_xmp) > len(room):
+            raise UnsafeError("its metadata is damaged")
+        splices.append(Splice.overwriting(room.start, new_xmp))
+        entries[_XMP] = entries[_XMP]._replace(length=len(new_xmp))
+    return splices + ([block.shortening(first, entries)] if entries != first.entries else [])
+
+
+def _adding(block: TiffBlock, stamp: Stamp, new_xmp: bytes | None) -> list[Splice]:
     """The header is pointed at a longer copy of the first directory. Maker notes stay where they are."""
     first = block.first_directory()
     old = block.subdirectory(first, _GPS).entries
@@ -65,6 +157,6 @@ def _position(block: TiffBlock, stamp: Stamp) -> dict[int, tuple[int, bytes]]:
         _LATITUDE: (RATIONAL, angle(stamp.latitude)),
         _LONGITUDE_REF: (ASCII, east),
         _LONGITUDE: (RATIONAL, angle(stamp.longitude)),
-        _METHOD: (UNDEFINED, b"ASCII\0\0\0" + ESTIMATE_MARK.encode()),
+        _METHOD: (UNDEFINED, _OUR_METHOD),
         _ERROR: (RATIONAL, block.pack("2I", stamp.radius_m, 1)),
     }

@@ -8,7 +8,7 @@ from wherefrom.geotag.editors.exif import EMPTY_BLOCK, exif_splices
 from wherefrom.geotag.editors.trailers import check_trailer, mpf_splices
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
 from wherefrom.geotag.splices import Splice, UnsafeError, growth, shifted, spliced
-from wherefrom.geotag.stamp import Stamp
+from wherefrom.geotag.stamp import Revision, Stamp
 
 _APP0, _APP1, _APP2, _APP11, _END = 0xE0, 0xE1, 0xE2, 0xEB, 0xD9
 _EXIF, _XMP, _MPF = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0", b"MPF\0"
@@ -23,7 +23,7 @@ class _Segment(NamedTuple):
     end: int
 
 
-def jpeg_splices(content: bytes, stamp: Stamp) -> list[Splice]:
+def jpeg_splices(content: bytes, revision: Revision) -> list[Splice]:
     segments, image_end = _segments(content)
     if any(each.marker == _APP11 and b"c2pa" in content[each.start : each.end] for each in segments):
         raise UnsafeError("a change would void its Content Credentials")
@@ -33,8 +33,8 @@ def jpeg_splices(content: bytes, stamp: Stamp) -> list[Splice]:
     check_trailer(content, image_end, exif_span, has_mpf=mpf is not None)
     opening = next(each for each in segments if each.marker != _APP0).start - 4
     splices = [
-        *_editing(content, exif, _EXIF, EMPTY_BLOCK, opening, exif_splices, stamp),
-        *_editing(content, xmp, _XMP, EMPTY_PACKET, exif.end if exif else opening, xmp_splices, stamp),
+        *_editing(content, exif, _EXIF, EMPTY_BLOCK, opening, exif_splices, revision),
+        *_editing(content, xmp, _XMP, EMPTY_PACKET, exif.end if exif else opening, xmp_splices, revision),
     ]
     return splices + (mpf_splices(content, mpf.start + len(_MPF), mpf.end, splices) if mpf else [])
 
@@ -63,14 +63,16 @@ def _editing(
     label: bytes,
     empty: bytes,
     place_for_new: int,
-    editor: Callable[[bytes, Stamp], list[Splice]],
-    stamp: Stamp,
+    editor: Callable[[bytes, Revision], list[Splice]],
+    revision: Revision,
 ) -> list[Splice]:
     if segment is None:
-        body = label + spliced(empty, editor(empty, stamp))
+        if not isinstance(revision, Stamp):
+            return []
+        body = label + spliced(empty, editor(empty, revision))
         return [Splice.inserting(place_for_new, bytes([0xFF, _APP1]) + _length(len(body)) + body)]
     start = segment.start + len(label)
-    inner = shifted(editor(content[start : segment.end], stamp), start)
+    inner = shifted(editor(content[start : segment.end], revision), start)
     length = _length(segment.end - segment.start + growth(inner))
     return [Splice.overwriting(segment.start - 2, length), *inner]
 

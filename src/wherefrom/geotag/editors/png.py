@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wherefrom.geotag.editors.exif import EMPTY_BLOCK, exif_splices
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
 from wherefrom.geotag.splices import Splice, UnsafeError, spliced
-from wherefrom.geotag.stamp import Stamp
+from wherefrom.geotag.stamp import Revision, Stamp
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _XMP_KEYWORD = b"XML:com.adobe.xmp\0"
@@ -23,7 +23,7 @@ class _Chunk(NamedTuple):
     end: int
 
 
-def png_splices(content: bytes, stamp: Stamp) -> list[Splice]:
+def png_splices(content: bytes, revision: Revision) -> list[Splice]:
     chunks = list(_chunks(content))
     for kind, start, _ in chunks:
         is_text = kind in (b"tEXt", b"zTXt", b"iTXt") and not content.startswith(
@@ -37,8 +37,10 @@ def png_splices(content: bytes, stamp: Stamp) -> list[Splice]:
         (b"iTXt" + _PLAIN_XMP, EMPTY_PACKET, xmp_splices),
     ):
         old = next((chunk for chunk in chunks if content.startswith(opening, chunk.start + 4)), None)
+        if not (old or isinstance(revision, Stamp)):
+            continue
         body = content[old.start + 4 + len(opening) : old.end - 4] if old else empty
-        new = _framed(opening + spliced(body, editor(body, stamp)))
+        new = _framed(opening + spliced(body, editor(body, revision)))
         splices.append(Splice(old.start, old.end, new) if old else Splice.inserting(chunks[0].end, new))
     return splices
 

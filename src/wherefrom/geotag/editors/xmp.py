@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
+from wherefrom.formats.media import values
 from wherefrom.formats.media.marks import MARKS_NAMESPACE, position_mark
 from wherefrom.formats.media.record import ESTIMATE_MARK
-from wherefrom.geotag.splices import Splice, UnsafeError
-from wherefrom.geotag.stamp import Stamp, degrees_and_microminutes
+from wherefrom.geotag.splices import Splice, UnsafeError, spliced
+from wherefrom.geotag.stamp import Revision, Stamp, degrees_and_microminutes
 
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -31,6 +32,8 @@ EMPTY_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 
 # These describe a position that was empty or ours, and would contradict the new one.
 _OUTDATED = {"exif:GPSLatitudeRef", "exif:GPSLongitudeRef", "exif:GPSStatus", "exif:GPSMapDatum"}
+_COORDINATES = ("exif:GPSLatitude", "exif:GPSLongitude")
+_REMARKS = {"exif:GPSProcessingMethod", "exif:GPSHPositioningError"}
 _TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _ATTRIBUTE = re.compile(rb"""\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 
@@ -48,14 +51,19 @@ class _Node:
     children: "list[_Node]" = field(default_factory=list)
 
 
-def xmp_splices(packet: bytes, stamp: Stamp) -> list[Splice]:
+def xmp_splices(packet: bytes, revision: Revision) -> list[Splice]:
     """The properties join the first description: some motion-photo players give up on a second."""
     root = _rdf_element(packet)
     descriptions = [node for node in root.children if node.name == "rdf:Description"]
     present = [node for description in descriptions for node in description.children]
-    wanted = _properties(stamp)
-    outdated = _OUTDATED | wanted.keys() | _filled_earlier(present)
+    wanted = _properties(revision) if isinstance(revision, Stamp) else {}
+    outdated = (_OUTDATED | wanted.keys() if wanted else set()) | _written_earlier(present, revision)
+    if revision.copies:
+        wanted["wherefrom:Copies"] = ";".join(position_mark(*copy) for copy in revision.copies)
     removals = [Splice(node.start, node.end, b"") for node in present if node.name in outdated]
+    if not wanted:
+        declarations = [node for node in present if node.name == ":wherefrom"]
+        return removals + [Splice(node.start, node.end, b"") for node in declarations]
     home = descriptions[0] if descriptions else root
     lines = [f"   {_element(name, value, home.scope)}" for name, value in wanted.items()]
     if home is root:
@@ -64,6 +72,13 @@ def xmp_splices(packet: bytes, stamp: Stamp) -> list[Splice]:
     newline = "\r\n" if b"\r\n" in packet else "\n"
     added = "".join(newline + line for line in lines).encode("ascii", "xmlcharrefreplace")
     return [*removals, _appending(packet, home, added)]
+
+
+def is_only_ours(packet: bytes, revision: Revision) -> bool:
+    """Whether it is `EMPTY_PACKET` with an estimate in it."""
+    removal = Revision(ours=revision.ours)
+    rest, empty = (spliced(each, xmp_splices(each, removal)) for each in (packet, EMPTY_PACKET))
+    return rest == empty
 
 
 def _properties(stamp: Stamp) -> dict[str, str]:
@@ -86,12 +101,15 @@ def _coordinate(angle: float) -> str:
     return f"{degrees},{microminutes / 1e6:.6f}"
 
 
-def _filled_earlier(present: list[_Node]) -> set[str]:
-    """The names of an earlier estimate go with it, unless the user has changed them."""
+def _written_earlier(present: list[_Node], revision: Revision) -> set[str]:
+    """Our marks, and the position and names that they stand for, unless the user has changed those."""
     texts = {node.name: node.text for node in present}
-    marks = {name for name in ("wherefrom:City", "wherefrom:Country") if name in texts}
-    fields = {mark.replace("wherefrom:", "photoshop:"): texts[mark] for mark in marks}
-    return marks | {name for name, filled in fields.items() if texts.get(name) == filled}
+    names = {name for name in texts if name.startswith("wherefrom:")}
+    fields = {mark.replace("wherefrom:", "photoshop:"): texts[mark] for mark in names}
+    names |= {name for name, filled in fields.items() if texts.get(name) == filled}
+    if revision.is_ours(values.position(*map(texts.get, _COORDINATES))):
+        names |= {*_COORDINATES, *(f"{name}Ref" for name in _COORDINATES), *_REMARKS}
+    return names | _REMARKS if ESTIMATE_MARK in texts.get("exif:GPSProcessingMethod", "") else names
 
 
 def _element(name: str, value: str, scope: dict[str, str]) -> str:

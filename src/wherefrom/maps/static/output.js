@@ -7,10 +7,11 @@ const showWrite = (...content) => fill(byId("write-result"), ...content);
 function outcomeLines(outcome, opening) {
   const line = (text) => element("p.muted", {}, text);
   const more = (listed, count) => (count > listed.length ? ` and ${number(count - listed.length)} more` : "");
-  const names = outcome.names.slice(0, 8);
+  const some = (names, count) => names.slice(0, 8).join(", ") + more(names.slice(0, 8), count);
   return [
     element("p", {}, element("em", {}, opening)),
-    names.length && line(names.join(", ") + more(names, outcome.changed)),
+    ...outcome.kinds.map(([kind, count, names]) => line(`Estimate ${kind} ${counted(count, "file")}: ${some(names, count)}`)),
+    !outcome.kinds.length && outcome.changed && line(some(outcome.names, outcome.changed)),
     ...outcome.left_out.map(([why, count]) => line(`Left out, as ${why}: ${counted(count, "file")}.`)),
     ...outcome.not_embedded.map(([why, count]) => line(`A sidecar for ${counted(count, "file")}: ${why}.`)),
     outcome.skipped && element("p.problem", {}, `Skipped: ${outcome.why_skipped.join("; ")}${more(outcome.why_skipped, outcome.skipped)}.`),

@@ -11,11 +11,15 @@ import polars as pl
 
 from wherefrom.formats.media.fingerprint import fingerprint
 from wherefrom.formats.media.metadata import printable_path
+from wherefrom.geotag.history import History
 from wherefrom.geotag.outcome import Outcome
 from wherefrom.geotag.planning import Plan, plan_write
 from wherefrom.geotag.undoing import list_writes, undo
 from wherefrom.geotag.writing import MAX_RADIUS_KM, carry_out
-from wherefrom.geotag.zones import read_zones
+from wherefrom.geotag.zones import is_inside, read_zones
+from wherefrom.models.placing import GIVEN
+from wherefrom.models.reviewed import REVIEW
+from wherefrom.models.subjects import FileDecisions
 from wherefrom.web.review.desk import Desk
 
 _NAMED = 50
@@ -39,7 +43,7 @@ class Writer:
                 path=pl.Series(self._paths, dtype=pl.String),
                 fingerprint=pl.Series(self._fingerprints, dtype=pl.String),
             )
-            rows = (rows if unreviewed else rows[sorted(self._desk.decisions)]).drop_nulls("path")
+            rows = (rows if unreviewed else self._reviewed(rows)).drop_nulls("path")
             self._plan = plan_write(
                 rows,
                 embed=embed,
@@ -66,6 +70,18 @@ class Writer:
             last = self._last_write()
             return self._changing(lambda: undo(last["id"]) if last else Outcome())
 
+    def _reviewed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The decided rows, and those that must lose what was written: reset, private or with a position."""
+        decisions, history = FileDecisions(), History()
+        at = (rows[name].to_numpy() for name in ("estimated_latitude", "estimated_longitude"))
+        is_barred = (rows["estimated_by"] == GIVEN) | pl.Series(is_inside(read_zones(self._private), *at))
+        paths = {row: path for row, path in enumerate(self._paths) if path}
+        reset = [row for row, path in paths.items() if decisions.is_reset(path) and not is_barred[row]]
+        barred = [row for row in is_barred.arg_true() if row in paths]
+        written = [row for row in (*reset, *barred) if history.has_written(Path(paths[row]))]
+        sources = rows["estimated_by"].clone().scatter(reset, REVIEW)
+        return rows.with_columns(sources)[sorted({*self._desk.decisions, *written})]
+
     def _last_write(self) -> dict[str, Any] | None:
         ours = [each for each in list_writes() if each.source == self._source and "undone" not in each.state]
         return {"id": ours[-1].id, "files": ours[-1].files} if ours else None
@@ -88,9 +104,15 @@ class Writer:
 
 
 def _told(outcome: Outcome) -> dict[str, Any]:
+    kinds = {"added to": outcome.added, "changed in": outcome.updated, "removed from": list(outcome.removed)}
     return {
         "changed": len(outcome.changed),
         "names": [printable_path(path.name) for path in outcome.changed[:_NAMED]],
+        "kinds": [
+            [kind, len(paths), [printable_path(path.name) for path in paths[:_NAMED]]]
+            for kind, paths in kinds.items()
+            if paths
+        ],
         "left_out": Counter(outcome.left_out.values()).most_common(),
         "not_embedded": Counter(outcome.not_embedded.values()).most_common(),
         "skipped": len(outcome.skipped),
