@@ -145,7 +145,7 @@ def test_bad_cells_are_logged_only_at_first(answerer, caplog):
 def test_a_gathered_answer_is_the_lone_one(answerer, request_):
     records = [record for record in NEIGHBOURS if answerer.can_share([record])]
     alone = [answerer.answer([record], request_)[0] for record in records]
-    assert len(records) == len(NEIGHBOURS) - 2
+    assert len(records) == len(NEIGHBOURS) - 3
     assert answerer.answer(records, request_) != alone
     assert answerer.answer_each(records, request_) == alone
     assert answerer.answer_each(records[::-1], request_) == alone[::-1]
@@ -370,3 +370,15 @@ def test_the_command_serves_on_loopback_and_stops_in_one_line(api, stop, last):
             assert (process.wait(60), process.stderr.read()) == (128 + stop, last + "\n")
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"Latitude (°S)": 33.5, "Longitude (°W)": 70.5},
+        {"lat": 33.5, "N/S": "S", "lon": 70.5, "E/W": "W"},
+    ],
+)
+def test_hemispheres_are_read_as_in_a_table(api, record):
+    [answer] = locate(api, [record])
+    assert (answer["estimated_latitude"], answer["estimated_longitude"]) == (-33.5, -70.5)

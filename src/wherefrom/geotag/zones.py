@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from wherefrom.errors import InputError
+from wherefrom.formats.decoding import decode
 from wherefrom.kernels import Array
 from wherefrom.sphere import great_circle_km
 
@@ -44,10 +45,8 @@ def is_inside(zones: Iterable[Zone], latitude: Array, longitude: Array) -> Array
 
 
 def _zones_in(file: Path) -> list[Zone]:
-    from charset_normalizer import from_path
-
     zones = []
-    for number, line in enumerate(str(from_path(file).best() or "").splitlines(), 1):
+    for number, line in enumerate(decode(file.read_bytes(), str(file)).text.splitlines(), 1):
         if text := line.partition("#")[0].strip("\ufeff \t"):
             if not (zone := _zone(text)):
                 raise InputError(f"{file}, line {number}: a private zone is {_FORM}, not {text!r}.")

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
+from wherefrom.columns import DETAIL_COLUMNS as DETAIL_COLUMNS
 from wherefrom.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,8 +31,6 @@ METHODS = {
     "irisa-weighted": ("wherefrom.papers.irisa.weighted", "IrisaWeighted"),
     "irisa-visual": ("wherefrom.papers.irisa.visual", "IrisaVisual"),
 }
-
-DETAIL_COLUMNS = ("place_id", "place_town", "place_region", "place_country")
 
 
 class Method(Protocol):

@@ -10,6 +10,7 @@ from wherefrom.coordinates import AxisOrder, read_positions
 from wherefrom.errors import InputError
 from wherefrom.formats import Table
 from wherefrom.gazetteer.added.rows import Batch
+from wherefrom.hemispheres import signed
 from wherefrom.tag_lists import read_tags
 
 _AXES = ("latitude", "longitude")
@@ -30,7 +31,8 @@ def batches(tables: Iterable[Table], chosen: Mapping[str, str]) -> Iterator[Batc
     for table in tables:
         cells = {name: table.frame[header] for name, header in _columns(table, chosen).items()}
         absent = pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
-        latitude, longitude, problems = read_positions(cells["latitude"], cells["longitude"], order)
+        north, east = (signed(table.frame, cells[axis], axis) for axis in _AXES)
+        latitude, longitude, problems = read_positions(north, east, order)
         radius, population = (cells.get(name, absent) for name in ("radius", "population"))
         rows = pl.DataFrame(
             {

@@ -10,15 +10,15 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from wherefrom.cells import without_overlong
-from wherefrom.columns import fold, is_known, match_columns
+from wherefrom.columns import AXES, clock_column, is_known, is_plain_axis, match_columns
 from wherefrom.coordinates import AxisOrder
+from wherefrom.hemispheres import hemisphere_column
 from wherefrom.items import ITEM_SCHEMA, Habits, Items, to_items
 from wherefrom.tag_lists import TAGS, read_tags, read_tags_apart
 
 Record: TypeAlias = dict[str, Any]
 _TagReader: TypeAlias = Callable[[pl.Series], pl.Series]
 
-_AXES = ("latitude", "longitude")
 _YEAR_FIRST = re.compile(r"[1-9][0-9]{3}")
 
 
@@ -40,7 +40,7 @@ def can_be_read_apart(record: Record) -> bool:
     """A date such as 31/05/2019 would settle the order of day and month for the records beside it."""
     cells = _input_cells(record)
     dates = (_text(cells.get(name)) for name in ("taken", "uploaded"))
-    return all(not date or _YEAR_FIRST.match(date) for date in dates)
+    return cells.keys() <= ITEM_SCHEMA.keys() and all(not date or _YEAR_FIRST.match(date) for date in dates)
 
 
 def keys_of(records: Sequence[Record]) -> list[str]:
@@ -70,19 +70,29 @@ def _input_cells(record: Record) -> Record:
 
 def _input_keys(keys: Sequence[str]) -> Mapping[str, str]:
     """Our name -> the request's key."""
-    return _matched(tuple(key for key in keys if is_known(key) or _is_hemisphere(key)))
+    return _matched(tuple(key for key in keys if is_known(key) or _is_companion(key)))
 
 
-def _is_hemisphere(key: str) -> bool:
-    """As in GPSLatitudeRef."""
-    return key[-3:].lower() == "ref" and is_known(key[:-3])
+def _is_companion(key: str) -> bool:
+    """Whether it may complete another key, as a hemisphere or a time of day does."""
+    return len(key) < 80 and _names_a_companion(key)
+
+
+@lru_cache(maxsize=4096)
+def _names_a_companion(key: str) -> bool:
+    axis = key[:-3] if key[-3:].lower() == "ref" and is_known(key[:-3]) else None
+    return bool(clock_column([key]) or any(hemisphere_column([axis or a, key], axis or a, a) for a in AXES))
 
 
 @lru_cache(maxsize=256)
 def _matched(keys: tuple[str, ...]) -> Mapping[str, str]:
+    """Keys whose wording matters, such as `Latitude (°S)` or `time` beside `date`, keep it."""
     found = match_columns(keys, {})
-    hemispheres = {fold(found[axis]) + "ref": f"{axis}_ref" for axis in _AXES if axis in found}
-    return found | {hemispheres[fold(key)]: key for key in reversed(keys) if fold(key) in hemispheres}
+    worded = [key for key in keys if _is_companion(key)]
+    if worded or any(not is_plain_axis(found[axis]) for axis in AXES if axis in found):
+        worded += [found.pop(name) for name in (*AXES, "taken") if name in found]
+        worded += [key for key in keys if "taken" in match_columns([key], {})]
+    return found | {key: key for key in worded}
 
 
 def _items(columns: Mapping[str, list[Any]], count: int, split: _TagReader) -> Items:

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from wherefrom.cells import as_text
+from wherefrom.columns import names_to_free
 from wherefrom.formats import write_table
 from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.models.placing import GIVEN
@@ -19,6 +20,8 @@ _PROTOCOL = "wherefrom: an estimate's uncertainty is the radius that holds 9 tim
 def exported(desk: Desk, ending: str, *, darwin_core: bool) -> bytes:
     rows, answers, table = desk.rows.frame, desk.answers(), desk.rows.table
     assert table is not None
+    names = names_to_free(rows.columns, ESTIMATE_COLUMNS)
+    rows, table = rows.rename(names), table.rename(names)
     frame = _with_darwin_core(rows, answers) if darwin_core else rows.with_columns(answers)
     if darwin_core and ending == "geojson":
         frame = frame.with_columns(answers[ESTIMATE_COLUMNS[:2]])
