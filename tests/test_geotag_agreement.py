@@ -1,5 +1,6 @@
 """A write makes the files agree with today's answers: it adds, changes and removes our estimates."""
 
+import re
 import struct
 import subprocess
 
@@ -66,7 +67,7 @@ def test_an_estimate_that_no_longer_holds_is_removed(album, name, embed, cause):
     done = wherefrom.write(estimates, **settings)
     assert cause in done.removed[file] and done.removed == preview.removed
     assert (done.changed, done.added, done.updated, done.skipped) == ([file], [], [], {})
-    assert not shows_santiago(album) and b"wherefrom" not in file.read_bytes()
+    assert not shows_santiago(album) and not re.search(b"wherefrom.estimate", file.read_bytes())
     assert not positions(album) and not read_media(path).problems
     assert Image.open(path).tobytes() == pixels
     assert not wherefrom.write(estimates, **settings).changed

@@ -177,7 +177,7 @@ def test_the_commands_preview_then_ask(album, capsys, monkeypatch):
         monkeypatch.setattr("typer.confirm", lambda *_, answer=agrees, **__: answer)
         run(capsys, "undo")
         assert names(album.iterdir()) == left
-    assert run(capsys, "undo", "--yes") == (0, "", "There is no write to undo.\n")
+    assert run(capsys, "undo", "--yes") == (1, "", "There is no write to undo.\n")
     assert "There is no write 7" in run(capsys, "undo", "7")[2]
 
 

@@ -58,9 +58,8 @@ def write(
     if not plan.jobs:
         tell("There is nothing to write.")
         return
-    tell(
-        f"To add: {len(planned.added):,}. To change: {len(planned.updated):,}. To remove: {len(planned.removed):,}."
-    )
+    added, updated, removed = map(len, (planned.added, planned.updated, planned.removed))
+    tell(f"To add: {added:,}. To change: {updated:,}. To remove: {removed:,}.")
     confirm(f"Write {counted(len(planned.changed))}?", yes=yes)
     done = carry_out(plan)
     failed = {path: reason for path, reason in done.skipped.items() if planned.skipped.get(path) != reason}
