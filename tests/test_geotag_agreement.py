@@ -198,7 +198,7 @@ def test_a_sidecar_with_nothing_but_our_estimate_starts_again_from_its_photo(alb
     path, xmp = photo(album / "a.jpg"), album / "a.jpg.xmp"
     xmp.write_bytes(spliced(EMPTY_PACKET, xmp_splices(EMPTY_PACKET, Stamp(*SANTIAGO, 2.5))))
     assert wherefrom.write(table(path, at=LYON)).updated == [xmp]
-    assert read_file(str(xmp)).taken == read_file(str(path)).taken
+    assert b"2019-05-04T12:00:00" in xmp.read_bytes()
 
 
 @pytest.mark.parametrize("is_format_1", [False, True])
@@ -247,3 +247,17 @@ def test_the_page_removes_what_was_rejected_or_reset_and_leaves_the_unreviewed(a
         assert preview["kinds"] == [["removed from", 2, ["a.jpg.xmp", "b.jpg.xmp"]]]
         assert client.post("write", params={"preview": preview["preview"]}).json()["changed"] == 2
     assert list(positions(album)) == ["c.jpg.xmp"]
+
+
+@pytest.mark.parametrize("name", ["a.jpg.xmp", "A.jpg.XMP", "a.xmp"])
+def test_a_position_in_a_sidecar_named_in_another_case_is_left_alone(album, name):
+    path = photo(album / "A.jpg").rename(album / "A.JPG")
+    (album / name).write_text(
+        "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'>"
+        "<rdf:Description xmlns:exif='http://ns.adobe.com/exif/1.0/' exif:GPSLatitude='50,5.25N' "
+        "exif:GPSLongitude='14,25.1E'/></rdf:RDF></x:xmpmeta>"
+    )
+    before = snapshot(album)
+    rows = {"path": [str(path)], "estimated_latitude": 1.0, "estimated_longitude": 2.0, "radius_km": 1.0}
+    assert list(wherefrom.write(pl.DataFrame(rows)).left_out) == [path]
+    assert snapshot(album) == before

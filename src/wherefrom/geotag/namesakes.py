@@ -10,7 +10,7 @@ from wherefrom.formats.media.endings import RAW_ENDINGS, is_media, split_name
 from wherefrom.formats.media.metadata import read_file
 from wherefrom.formats.media.record import Metadata
 from wherefrom.formats.media.shots import Namesake, describe
-from wherefrom.formats.media.sidecars import sidecars_of
+from wherefrom.formats.media.sidecars import own_sidecars_of, shared_sidecars_of, sidecars_of
 from wherefrom.formats.media.walking import list_folder
 from wherefrom.storage.cache_table import stamp_of
 
@@ -40,8 +40,8 @@ class Folders:
         photos = sorted({*photos, *(folder / name for name in alike if split_name(name)[0] == stem)})
         has_lookalike = len(alike) > len(photos) or (is_media(stem) and (folder / stem).exists())
         state = state_of(photos)
-        own = {photo: [file for file in sidecars_of(photo) if file.stem == photo.name] for photo in photos}
-        shared = [file for file in sidecars_of(photos[0]) if file.stem == stem]
+        own = {photo: own_sidecars_of(photo) for photo in photos}
+        shared = shared_sidecars_of(photos[0])
         files = [Namesake(photo.suffix.lower(), _read(own[photo]), _read([photo])[0], []) for photo in photos]
         described = dict(zip(photos, describe(files, _read(shared)), strict=True))
         return Namesakes(described, own, shared, [] if has_lookalike else _sharers(described), state)

@@ -13,6 +13,7 @@ from xml.parsers import expat
 import exiv2
 
 from wherefrom.errors import InputError
+from wherefrom.formats.media.copies import without_copies
 from wherefrom.formats.media.exif import read_exif
 from wherefrom.formats.media.iptc import read_iptc
 from wherefrom.formats.media.marks import heeding, read_marks
@@ -54,6 +55,7 @@ def read_packet(packet: bytes) -> Metadata:
         packet = _as_utf8(packet)
     with _opened(packet) as image:
         found = heeding(read_marks(image.xmpData()), read_xmp(image.xmpData()))
+        found = without_copies(image.xmpData(), found)
     if found is NOTHING:  # exiv2 is silent about XML that it cannot parse
         try:
             expat.ParserCreate().Parse(packet, True)
