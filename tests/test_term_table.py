@@ -97,7 +97,7 @@ def test_spilling_in_small_shards_and_ranges_changes_nothing(photos, tmp_path, m
     monkeypatch.setattr(learning, "_SHARD_ROWS", 40)
     items = to_items(pl.DataFrame(photos)).frame
     stored = learning.learn(items.iter_slices(7), Resources(memory=100_000, scratch=tmp_path))
-    assert stored.folder.is_relative_to(tmp_path)
+    assert stored.scratch.path.is_relative_to(tmp_path)
     assert_same(stored.knowledge, whole)
     del stored
     gc.collect()
