@@ -11,10 +11,10 @@ import polars as pl
 import wherefrom
 from fitting.summary import summary
 from wherefrom import gazetteer
-from wherefrom.gazetteer.kinds import Kind
-from wherefrom.kernels import groups_of, offsets
-from wherefrom.keys import KeyIndex
-from wherefrom.sphere import geodesic_km
+from wherefrom.core.hashing import KeyIndex
+from wherefrom.core.kernels import groups_of, offsets
+from wherefrom.core.sphere import geodesic_km
+from wherefrom.gazetteer.schema import Kind
 
 
 def tried(model: wherefrom.Model, truth: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -12,7 +12,7 @@ import polars as pl
 import wordfreq
 
 from wherefrom import gazetteer
-from wherefrom.gazetteer.kinds import Kind
+from wherefrom.gazetteer.schema import Kind
 
 CHUNK_ROWS = 425_000
 _OUTING = 6  # photos, on average

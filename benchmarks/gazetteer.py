@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks import timing
 from wherefrom import gazetteer
-from wherefrom.gazetteer.kinds import Kind
+from wherefrom.gazetteer.schema import Kind
 
 _ROWS_AT_ONCE = 200_000
 _FEATURES = ["P\tPPL"] * 4 + ["H\tSTM", "H\tLK", "T\tMT", "S\tHTL", "S\tFRM", "L\tPRK"]

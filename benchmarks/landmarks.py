@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wherefrom.gazetteer.packaged.landmarks import landmark_rows
-from wherefrom.gazetteer.packaged.spelling import match_key
-from wherefrom.sphere import great_circle_km
+from wherefrom.core.sphere import great_circle_km
+from wherefrom.gazetteer.build.landmarks import landmark_rows
+from wherefrom.gazetteer.build.names import match_key
 
 _SAME_PLACE_KM = 300  # a namesake farther away is another place
 _OWNERS = 10

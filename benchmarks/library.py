@@ -18,7 +18,7 @@ import polars as pl
 from PIL import Image
 
 from benchmarks import timing
-from wherefrom.formats.media.scan_cache import ScanCache
+from wherefrom.formats.media.scan import ScanCache
 
 _TOWNS = {
     "Lisbon": (38.72, -9.14),

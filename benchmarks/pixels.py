@@ -12,12 +12,11 @@ from PIL import Image
 
 import wherefrom
 from benchmarks.visual_runs import landmark_videos
-from wherefrom.sphere import geodesic_km
-from wherefrom.vision.embeddings import embedded, embedded_frames
-from wherefrom.vision.gallery import SHIPPED_FILE
-from wherefrom.vision.neighbours import Neighbours
+from wherefrom.core.sphere import geodesic_km
+from wherefrom.vision.features import embedded, embedded_frames
 from wherefrom.vision.networks import DEFAULT_NETWORK, network_files
-from wherefrom.vision.quantising import index_of
+from wherefrom.vision.place_prompts import SHIPPED_FILE
+from wherefrom.vision.search import Neighbours, index_of
 
 _TIMED_PICTURES = 256
 _INDEXED, _ASKED, _CHUNK = 1_000_000, 200, 50_000

@@ -73,8 +73,8 @@ class Bench:
         _report("Train on 8.5 million rows of YFCC100M text", self.train(file), file)
 
     def papers(self) -> None:
-        from wherefrom.evaluation.lineup import VISUAL_RUNS
-        from wherefrom.models.methods import METHODS
+        from wherefrom.evaluation.trials import VISUAL_RUNS
+        from wherefrom.pipeline.methods import METHODS
 
         for method in list(METHODS)[1:]:
             if method in VISUAL_RUNS:  # timed by benchmarks.visual_runs

@@ -9,8 +9,8 @@ import polars as pl
 import wherefrom
 from fitting.libraries import stretches
 from fitting.summary import summary
-from wherefrom.folds import owner_folds
-from wherefrom.sphere import geodesic_km
+from wherefrom.core.sphere import geodesic_km
+from wherefrom.evaluation.split import owner_folds
 
 _AXES = ("latitude", "longitude")
 _HIDINGS = 20

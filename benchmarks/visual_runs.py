@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 import wherefrom
 from benchmarks.corpus import Corpus, write_parquet
 from benchmarks.timing import wherefrom as timed
-from wherefrom.folds import owner_folds
+from wherefrom.evaluation.split import owner_folds
 
 _FRAMES = 48
 

@@ -8,15 +8,15 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # folds run side by side instead
 from pathlib import Path
 
 from fitting.corpora import FILES, read_corpora, write_photo_density
-from fitting.owner_stages import fit_owner_stages
+from fitting.owner import OWNER
 from fitting.scenarios import scenarios
-from fitting.stages import Case, fit_stages
+from fitting.stages import Case, fit_calibration, fit_stage
 from fitting.summary import summary
-from fitting.trials import fit_calibration
+from fitting.text import TEXT, text_cases
 from fitting.validation import cross_validated
-from wherefrom.folds import owner_folds
+from wherefrom.core.kernels import in_threads
+from wherefrom.evaluation.split import owner_folds
 from wherefrom.fusion.network import WEIGHTS_FILE, write_networks
-from wherefrom.kernels import in_threads
 
 parser = argparse.ArgumentParser(prog="python -m fitting", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of tables that fitting/corpora.py lists")
@@ -45,10 +45,10 @@ if not arguments.leave_out:
     first, second = in_threads(
         lambda fit: fit(),
         [
-            lambda: fit_stages([Case(each, each.queries) for each in situations]),
+            lambda: fit_stage(TEXT, text_cases([Case(each, each.queries) for each in situations])),
             lambda: {
-                **fit_owner_stages(validation.owner_cases),
-                "calibration": fit_calibration(validation.by_text),
+                **fit_stage(OWNER, validation.owner_cases),
+                "text_calibration": fit_calibration(validation.by_text),
                 "owner_calibration": fit_calibration(validation.by_owner),
             },
         ],

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from wherefrom.core.grid import cells_of
 from wherefrom.formats import read_table
-from wherefrom.gazetteer.photo_density import BLOCK_LEVEL, PHOTO_DENSITY_FILE
-from wherefrom.grid import cells_of
+from wherefrom.gazetteer.build.index import BLOCK_LEVEL, PHOTO_DENSITY_FILE
 from wherefrom.items import to_items
 
 FILES = {

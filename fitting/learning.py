@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from wherefrom.core.kernels import Array
 from wherefrom.fusion.network import STEP, Network, probability
-from wherefrom.kernels import Array
 
 
 @dataclass(frozen=True)
-class Plan:
+class Hyperparameters:
     hidden: tuple[int, ...]
     steps: int
     batch: int = 512
@@ -33,36 +33,38 @@ class Examples:
         return np.hstack([self.inputs.take(which, axis=0), self.rivals.take(self.group[which], axis=0)])
 
 
-def fit_network(examples: Examples, plan: Plan, seed: int = 0) -> Network:
+def fit_network(examples: Examples, settings: Hyperparameters, seed: int = 0) -> Network:
     random = np.random.default_rng(seed)
     # Examples are drawn as often as they weigh, so the time taken does not grow with their number.
-    counts = random.multinomial(plan.steps * plan.batch, examples.weight / examples.weight.sum())
+    counts = random.multinomial(settings.steps * settings.batch, examples.weight / examples.weight.sum())
     draws = random.permutation(np.repeat(np.arange(len(counts)), counts))
     sample = examples.seen(draws[:50_000])
     mean, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.2)
 
-    widths = [len(mean), *plan.hidden, examples.targets.shape[1]]
+    widths = [len(mean), *settings.hidden, examples.targets.shape[1]]
     parameters = np.zeros(sum((wide + 1) * tall for wide, tall in pairwise(widths)), np.float32)
     gradient, momentum, energy, decays = (np.zeros_like(parameters) for _ in range(4))
     layers, slopes = _layers(parameters, widths), _layers(gradient, widths)
     for (weights, _), (decay, _) in zip(layers, _layers(decays, widths), strict=True):
         weights[:] = random.normal(0, np.sqrt(1 / len(weights)), weights.shape)
-        decay[:] = plan.decay
+        decay[:] = settings.decay
     usual = np.clip(examples.targets[draws[:50_000]].mean(axis=0), 1e-3, 1 - 1e-3)
     layers[-1][1][:] = np.log(usual / (1 - usual))
 
-    for step, batch in enumerate(draws.reshape(plan.steps, plan.batch), start=1):
+    for step, batch in enumerate(draws.reshape(settings.steps, settings.batch), start=1):
         seen = [(examples.seen(batch) - mean) / spread]
         for weights, bias in layers[:-1]:
             seen.append(np.maximum(seen[-1] @ weights + bias, 0))
-        error = (probability(seen[-1] @ layers[-1][0] + layers[-1][1]) - examples.targets[batch]) / plan.batch
+        error = (
+            probability(seen[-1] @ layers[-1][0] + layers[-1][1]) - examples.targets[batch]
+        ) / settings.batch
         for depth in reversed(range(len(layers))):
             slopes[depth][0][:], slopes[depth][1][:] = seen[depth].T @ error, error.sum(axis=0)
             if depth:
                 error = (error @ layers[depth][0].T) * (seen[depth] > 0)
         momentum += 0.1 * (gradient - momentum) + 1e-20  # never subnormal, which is slow
         energy += 0.01 * (gradient**2 - energy) + 1e-20
-        rate = plan.rate * min(step / 100, 1) * (1 - step / plan.steps)
+        rate = settings.rate * min(step / 100, 1) * (1 - step / settings.steps)
         parameters -= rate * (momentum / (np.sqrt(energy) + 1e-7) + decays * parameters)
         parameters[np.abs(parameters) < 1e-12] = 0
 

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from fitting.rewriting import as_bare_files, in_folders
-from fitting.scenario import Scenario, learned_from
-from wherefrom.folds import owner_folds
+from fitting.scenario import Scenario, term_model_of
+from wherefrom.evaluation.split import owner_folds
 
 _LIBRARIES = 600
 
@@ -27,7 +27,7 @@ def libraries(corpus: str, rows: pl.DataFrame) -> Iterator[Scenario]:
             f"half of the {name} given",
             rows.filter(~given),
             weight,
-            [learned_from(rows.filter(given))],
+            [term_model_of(rows.filter(given))],
         )
 
 
@@ -57,7 +57,7 @@ def personal_libraries(corpora: list[pl.DataFrame]) -> Iterator[Scenario]:
             yield Scenario("libraries", "none", rows, 0.6)
         elif 0 < given.sum() < rows.height:
             yield Scenario(
-                "libraries", "their own", rows.filter(~given), 0.5, [learned_from(rows.filter(given))]
+                "libraries", "their own", rows.filter(~given), 0.5, [term_model_of(rows.filter(given))]
             )
 
 
@@ -78,7 +78,7 @@ def _bursts_hidden(corpus: str, rows: pl.DataFrame, weight: float, gaps: Sequenc
                 "times alone, half of the bursts given",
                 rows.filter(hidden),
                 weight,
-                [learned_from(rows.filter(~hidden))],
+                [term_model_of(rows.filter(~hidden))],
             )
 
 
@@ -86,7 +86,7 @@ def trips(rows: pl.DataFrame) -> Iterator[Scenario]:
     """One traveller. Each week counts as an owner, so that folds keep weeks apart."""
     rows = rows.sort("taken", "id").with_columns(owner=pl.col("taken").dt.strftime("week %G %V"))
     hidden = rows["accuracy"].is_not_null()
-    yield Scenario("trips", "as published", rows.filter(hidden), 0.5, [learned_from(rows.filter(~hidden))])
+    yield Scenario("trips", "as published", rows.filter(hidden), 0.5, [term_model_of(rows.filter(~hidden))])
     yield from _bursts_hidden("trips", rows, 0.7, (1, 2, 3, 5, 5, 5, 5, 10, 10, 20, 30, 60, 120))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,14 @@ from fitting.corpora import FILES, read_corpora
 from fitting.rewriting import as_bare_files, jittered
 from fitting.scenario import Scenario
 from fitting.scenarios import scenarios
-from fitting.stages import Case, Networks, fit_stages
+from fitting.stages import Case, fit_stage, held_out
+from fitting.text import TEXT, text_cases
 from wherefrom import gazetteer
-from wherefrom.folds import owner_folds
-from wherefrom.fusion.answers import Answers
-from wherefrom.fusion.pixels.collecting import Collector
-from wherefrom.fusion.pixels.sight import Sight
-from wherefrom.fusion.text_pass import by_text
-from wherefrom.models.inputs import Reader
+from wherefrom.evaluation.split import owner_folds
+from wherefrom.fusion.pixels.picture_index import Collector, PictureIndex
+from wherefrom.fusion.pixels.stage import QueryEmbeddings
+from wherefrom.fusion.stage import Answers, Networks
+from wherefrom.pipeline.inputs import Reader
 from wherefrom.vision.networks import NetworkFiles
 
 FOLDS = 5
@@ -30,7 +31,8 @@ _OWNERS_A_LIBRARY = 12
 class PictureCase:
     case: Case
     own: Answers
-    sight: Sight
+    seen: QueryEmbeddings
+    indexes: list[PictureIndex]
 
 
 def text_networks_without_photos(data: Path) -> Networks:
@@ -41,7 +43,7 @@ def text_networks_without_photos(data: Path) -> Networks:
         list(FILES).index("photos")
     )
     kept = [(each, each.queries.filter(unseen)) for each in scenarios(corpora)]
-    return fit_stages([Case(each, rows) for each, rows in kept if rows.height])
+    return fit_stage(TEXT, text_cases([Case(each, rows) for each, rows in kept if rows.height]))
 
 
 def pictured_rows(data: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -63,15 +65,18 @@ def pictured_rows(data: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
 def picture_cases(
     photos: pl.DataFrame, landmarks: pl.DataFrame, network: NetworkFiles, text: Networks
 ) -> Iterator[PictureCase]:
+    numbers = count()
     for corpus, album, weight, queries, known in _situations(photos, landmarks):
         for fold, asked in queries.partition_by("fold", as_dict=True).items():
             collector = Collector()
             collector.noted(known(fold[0]))
-            sight = Sight.of(asked, network, collector.albums(network))
-            assert sight is not None and len(sight.row) == asked.height
+            indexes = collector.indexes(network)
+            seen = QueryEmbeddings.of(asked, network, indexes)
+            assert seen is not None and len(seen.row) == asked.height
             for form, share, rows in _forms(asked) if corpus == "photos" else [(NO_TEXT, 1.0, asked)]:
+                rows = rows.with_columns(number=pl.Series([next(numbers) for _ in range(rows.height)]))
                 case = Case(Scenario(corpus, album, rows, weight * share, form=form), rows, fold[0])
-                yield PictureCase(case, by_text(case.query, case.sources, text).answers, sight)
+                yield PictureCase(case, held_out(text_cases([case])[0], text)[0], seen, indexes)
 
 
 def _situations(photos: pl.DataFrame, landmarks: pl.DataFrame) -> Iterator[tuple]:

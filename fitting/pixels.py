@@ -6,12 +6,13 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # folds run side by side instead
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from fitting.learning import Plan, fit_network
+from fitting.learning import Hyperparameters
 from fitting.picture_cases import (
     FOLDS,
     PictureCase,
@@ -20,71 +21,71 @@ from fitting.picture_cases import (
     text_networks_without_photos,
 )
 from fitting.scenery import fit_scenery
-from fitting.stages import Lesson, Networks, examples_of, within
-from fitting.trials import fit_calibration, joined, trial, with_radius
-from wherefrom import gazetteer
+from fitting.stages import Recipe, StageCase, fit_calibration, fit_stage, held_out, joined, with_radius
+from wherefrom.core.kernels import in_threads
+from wherefrom.core.sphere import geodesic_km, points_km, positions
 from wherefrom.fusion.network import Network, write_networks
-from wherefrom.fusion.pixels.pixel_pass import PIXEL_WEIGHTS_FILE, by_pixels
-from wherefrom.fusion.pixels.scenery import Ingredients, Scenery
-from wherefrom.fusion.pixels.viewing import Viewing
-from wherefrom.fusion.ranker import RANKED_RADII_KM
-from wherefrom.kernels import in_threads
-from wherefrom.sphere import geodesic_km, points_km, positions
-from wherefrom.vision.embeddings import embedded
-from wherefrom.vision.gallery import SHIPPED_FILE, Gallery, gallery_of, write_gallery
+from wherefrom.fusion.pixels.features import Ingredients, SceneScorer
+from wherefrom.fusion.pixels.stage import PixelStage
+from wherefrom.vision.features import embedded
 from wherefrom.vision.networks import DEFAULT_NETWORK, NetworkFiles, network_files
+from wherefrom.vision.place_prompts import SHIPPED_FILE, PlacePrompts, place_prompts_of, write_place_prompts
 
 _RADII_KM = (0.1, 1, 10, 25, 100, 200, 750, 2500)
-_RANKER = Plan((48, 24), 5000, decay=1.0)
+_PIXELS = Recipe(Hyperparameters((48, 24), 5000, decay=1.0), crowding=0)
 
 
 def scenery_weights(photos: pl.DataFrame, network: NetworkFiles) -> Network:
     vectors = np.concatenate(list(embedded(photos["path"].to_list(), network)))
     truth = points_km(photos["latitude"], photos["longitude"])
-    return fit_scenery(Ingredients.of(gallery_of(network)), vectors, truth, photos["share"].to_numpy())
+    return fit_scenery(Ingredients.of(place_prompts_of(network)), vectors, truth, photos["share"].to_numpy())
 
 
-def lesson(each: PictureCase, scenery: Scenery) -> Lesson:
-    viewing = Viewing.of(each.own, scenery, scenery.scenes(each.sight.frames), each.sight.matches, None)
-    row = viewing.candidates.row
-    weight = each.case.scenario.weight * each.case.rows["share"].to_numpy()[row]
-    km = each.case.km_off(row, viewing.candidates.point)
-    return Lesson(viewing.features, within(km, RANKED_RADII_KM), weight, viewing.first)
+def stage_cases(cases: Sequence[PictureCase], scorer: SceneScorer) -> list[StageCase]:
+    return [
+        StageCase(
+            each.case,
+            PixelStage(replace(each.case.context, picture_indexes=each.indexes), scorer, each.seen),
+            each.own,
+            each.case.scenario.weight * each.case.rows["share"].to_numpy(),
+        )
+        for each in cases
+    ]
 
 
-def fit_ranker(cases: Sequence[PictureCase], scenery: Scenery) -> Networks:
-    return {"pixel_ranker": fit_network(examples_of([lesson(each, scenery) for each in cases]), _RANKER)}
+def cross_validated(cases: Sequence[PictureCase], scorers: Sequence[SceneScorer]) -> pl.DataFrame:
+    """A line for each answer that a picture changed."""
 
+    def of_fold(fold: int) -> pl.DataFrame:
+        staged = stage_cases(cases, scorers[fold])
+        networks = fit_stage(_PIXELS, [each for each in staged if each.case.fold != fold])
+        return joined([held_out(each, networks)[1] for each in staged if each.case.fold == fold])
 
-def tried(each: PictureCase, scenery: Scenery, networks: Networks) -> pl.DataFrame:
-    verdict, is_idle = by_pixels(each.own, each.sight, scenery, gazetteer.packaged_only(), None, networks)
-    rows = each.case.rows.with_columns(number=0)
-    text_km = geodesic_km(*positions(each.own.point[:, 0]), rows["latitude"], rows["longitude"])
     # Few answers are both sure and without text, so their misses would hardly be heard.
-    is_rash = (pl.col("doubt:winner_6") < 0.5) & (pl.col("doubt:logit_3") > 0.5) & (pl.col("error_km") > 5)
-    return trial(each.case, rows, verdict, 1).with_columns(
-        weight=each.case.scenario.weight * rows["share"] * (1 + 2 * is_rash),
-        is_idle=is_idle,
-        text_km=text_km,
+    is_rash = (
+        (pl.col("calibration:winner_6") < 0.5)
+        & (pl.col("calibration:logit_3") > 0.5)
+        & (pl.col("error_km") > 5)
     )
+    return joined(list(in_threads(of_fold, range(FOLDS)))).with_columns(pl.col("weight") * (1 + 2 * is_rash))
 
 
-def cross_validated(cases: Sequence[PictureCase], sceneries: Sequence[Scenery]) -> pl.DataFrame:
-    def held_out(fold: int) -> pl.DataFrame:
-        networks = fit_ranker([each for each in cases if each.case.fold != fold], sceneries[fold])
-        return joined([tried(each, sceneries[fold], networks) for each in cases if each.case.fold == fold])
-
-    return joined(list(in_threads(held_out, range(FOLDS)))).with_columns(number=pl.int_range(pl.len()))
-
-
-def summary(trials: pl.DataFrame) -> str:
+def summary(cases: Sequence[PictureCase], changed: pl.DataFrame) -> str:
     """The radius is judged on the answers that the picture changed."""
-    radii = pl.concat(with_radius(trials.filter(~pl.col("is_idle")), fold) for fold in range(FOLDS))
-    trials = trials.join(radii.select("number", "radius_km"), on="number", how="left").with_columns(
-        error_km=pl.when("is_idle").then("text_km").otherwise("error_km")
+    by_text = pl.concat(
+        each.case.rows.select(
+            "number",
+            scenario=pl.lit(each.case.scenario.name),
+            text_km=geodesic_km(*positions(each.own.point[:, 0]), *each.case.rows["latitude", "longitude"]),
+        )
+        for each in cases
+    )
+    radii = pl.concat(with_radius(changed, fold) for fold in range(FOLDS)).drop("scenario")
+    results = by_text.join(radii, on="number", how="left", maintain_order="left").with_columns(
+        is_idle=pl.col("error_km").is_null(), error_km=pl.coalesce("error_km", "text_km")
     )
     holds, judged = pl.col("error_km") <= pl.col("radius_km"), pl.col("answered") & ~pl.col("is_idle")
-    table = trials.group_by("scenario", maintain_order=True).agg(
+    table = results.group_by("scenario", maintain_order=True).agg(
         *(
             pl.format(
                 "{} → {}", *((100 * (pl.col(name) <= km).mean()).round(1) for name in ("text_km", "error_km"))
@@ -104,17 +105,17 @@ def summary(trials: pl.DataFrame) -> str:
 def main(data: Path, network: NetworkFiles) -> None:
     photos, landmarks = pictured_rows(data)
     cases = list(picture_cases(photos, landmarks, network, text_networks_without_photos(data)))
-    gallery: Gallery = gallery_of(network)
+    prompts: PlacePrompts = place_prompts_of(network)
     folds = (scenery_weights(photos.filter(pl.col("fold") != fold), network) for fold in range(FOLDS))
-    trials = cross_validated(cases, [Scenery.of(gallery, weights) for weights in folds])
-    print(f"Percent within each distance, by text alone → with pixels\n\n{summary(trials)}")
+    results = cross_validated(cases, [SceneScorer.of(prompts, weights) for weights in folds])
+    print(f"Percent within each distance, by text alone → with pixels\n\n{summary(cases, results)}")
     weights = scenery_weights(photos, network)
     networks = {
         "scenery": weights,
-        **fit_ranker(cases, Scenery.of(gallery, weights)),
-        "pixel_calibration": fit_calibration(trials.filter(~pl.col("is_idle"))),
+        **fit_stage(_PIXELS, stage_cases(cases, SceneScorer.of(prompts, weights))),
+        "pixel_calibration": fit_calibration(results),
     }
-    write_networks(networks, PIXEL_WEIGHTS_FILE)
+    write_networks(networks, PixelStage.weights_file)
 
 
 if __name__ == "__main__":
@@ -126,5 +127,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     default = network_files(DEFAULT_NETWORK)
     if arguments.gallery:
-        write_gallery(default, SHIPPED_FILE)
+        write_place_prompts(default, SHIPPED_FILE)
     main(arguments.data, default)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from wherefrom.fusion.learned.knowledge import Knowledge
-from wherefrom.fusion.learned.learning import learn
+from wherefrom.fusion.store.build import TermModel, learn
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,7 @@ class Scenario:
     model: str  # what was learned from; "none" for the gazetteer alone
     queries: pl.DataFrame
     weight: float  # of each query
-    learned: Sequence[Knowledge] = ()
+    learned: Sequence[TermModel] = ()
     form: str = "as written"
 
     @property
@@ -36,5 +35,5 @@ class Scenario:
         return f"{self.corpus}, {self.form}, model: {self.model}"
 
 
-def learned_from(rows: pl.DataFrame) -> Knowledge:
-    return learn([rows]).knowledge
+def term_model_of(rows: pl.DataFrame) -> TermModel:
+    return learn([rows]).model

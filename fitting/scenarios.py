@@ -9,11 +9,11 @@ import polars as pl
 
 from fitting.libraries import libraries, personal_libraries, timed_libraries, trips
 from fitting.rewriting import as_place_columns, as_single_tags, as_typed_text, jittered
-from fitting.scenario import Scenario, learned_from
+from fitting.scenario import Scenario, term_model_of
 from fitting.synthetic import Writer, placeless_words
-from wherefrom.folds import owner_folds
-from wherefrom.grid import cells_of
-from wherefrom.kernels import offsets
+from wherefrom.core.grid import cells_of
+from wherefrom.core.kernels import offsets
+from wherefrom.evaluation.split import owner_folds
 
 _TABLE_SEED = 1
 
@@ -31,7 +31,7 @@ def _held_out(
     """Each fold of the queries, with a model of the table's other owners."""
     table_fold, query_fold = (owner_folds(rows["owner"], folds, _TABLE_SEED) for rows in (table, queries))
     for fold in range(used):
-        knowledge = learned_from(table.filter(table_fold != fold))
+        knowledge = term_model_of(table.filter(table_fold != fold))
         yield Scenario(corpus, model, queries.filter(query_fold == fold), weight, [knowledge])
 
 
@@ -86,7 +86,7 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     for seed, rows in enumerate((3, 10, 30, 100, 300)):
         table = _few_each(_some_owners(worldwide, 3, seed), 20).sample(rows, seed=seed)
         queries = world.filter(~pl.col("owner").is_in(table["owner"].drop_nulls().to_list()))
-        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [learned_from(table)]))
+        found.append(Scenario("world", "tiny", queries.sample(700, seed=seed), 0.7, [term_model_of(table)]))
     for name, rows in (("cities", cities), ("parks", parks)):
         found.extend(_local_models(name, rows, few[name], elsewhere))
     found.extend(
@@ -121,4 +121,4 @@ def _local_models(
         near, asked = table.filter(table_block == block), queries.filter(query_block == block)
         yield from _held_out(corpus, "one place", near, asked, 0.2, folds=5, used=1)
         strangers = elsewhere.filter(pl.col("tags").list.len() > 1).sample(150, seed=int(block))
-        yield Scenario("world", "one place", strangers, 0.3, [learned_from(near)], form="tagged")
+        yield Scenario("world", "one place", strangers, 0.3, [term_model_of(near)], form="tagged")

@@ -5,9 +5,9 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from wherefrom import gazetteer
+from wherefrom.core.kernels import Array
 from wherefrom.fusion.network import Network
-from wherefrom.fusion.pixels.scenery import Ingredients
-from wherefrom.kernels import Array
+from wherefrom.fusion.pixels.features import Ingredients
 
 # A photo that looks like a spot is mostly near it, and otherwise ever more loosely in its part of the world.
 _SCALES_KM, _SHARES = (2.0, 15.0, 120.0, 700.0), (0.1, 0.3, 0.4, 0.2)

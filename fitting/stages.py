@@ -1,26 +1,25 @@
-"""What each network learns from, in the order in which they depend on each other."""
+"""Fitting any stage: its helper networks, its ranker, and its calibration on held-out answers."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from fitting.learning import Examples, Plan, fit_network
+from fitting.learning import Examples, Hyperparameters, fit_network
 from fitting.scenario import Scenario
 from wherefrom import gazetteer
-from wherefrom.fusion.evidence import Query, Source
-from wherefrom.fusion.method import sources_of
+from wherefrom.core.kernels import Array, groups_of, offsets
+from wherefrom.core.sphere import geodesic_km, points_km, positions
+from wherefrom.fusion.calibration import ERROR_STEPS_KM, calibrated_radius_km
+from wherefrom.fusion.candidates import RANKED_RADII_KM, SHORTLIST, CandidateSet
 from wherefrom.fusion.network import Features, Network, best_among, stacked
-from wherefrom.fusion.ranker import RANKED_RADII_KM, Hearing
-from wherefrom.fusion.sources.name_readings import NameReadings
-from wherefrom.fusion.sources.names import READING_RADII_KM, reach_km
-from wherefrom.fusion.sources.terms import KnownTerms
-from wherefrom.kernels import Array, groups_of, offsets
-from wherefrom.sphere import points_km
+from wherefrom.fusion.stage import Answers, Context, Networks, Stage, stage_results
 
-Networks = Mapping[str, Network]
+_SHOWN = "calibration:"
+_UNUSUAL = 0.2  # the radius is promised for the usual cases, so they count for most
 
 
 @dataclass(frozen=True)
@@ -31,28 +30,75 @@ class Case:
     rows: pl.DataFrame
     fold: int = 0
 
-    @cached_property
-    def query(self) -> Query:
-        return Query.of(self.rows, gazetteer.packaged_only())
+    @property
+    def context(self) -> Context:
+        return Context(
+            items=self.rows, gazetteer=gazetteer.packaged_only(), term_models=self.scenario.learned
+        )
 
     @cached_property
     def truth(self) -> Array:
         return points_km(self.rows["latitude"], self.rows["longitude"])
 
-    @property
-    def sources(self) -> Sequence[Source]:
-        return sources_of(self.scenario.learned)
-
     def km_off(self, row: Array, point: Array) -> Array:
         return np.asarray(np.linalg.norm(point - self.truth[row], axis=1))
 
 
+class StageCase(NamedTuple):
+    """A case as one stage meets it: with the answers of stages whose networks had not seen its owners."""
+
+    case: Case
+    stage: Stage
+    previous: Answers
+    weight: Array  # of each row
+
+    @classmethod
+    def of(
+        cls, kind: type[Stage], case: Case, weight: float, previous: Answers | None = None
+    ) -> "StageCase | None":
+        previous = previous or Answers.blank(case.rows.height, SHORTLIST)
+        stage = kind.prepare(case.context, previous)
+        return stage and cls(case, stage, previous, np.full(case.rows.height, weight))
+
+
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     features: Features
     targets: Array
     weight: Array
     rivals: Array | None = None
+    absent: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    ranker: Hyperparameters
+    # The networks that the stage's features need, each after those that it needs itself.
+    helpers: Mapping[str, tuple[Callable[[StageCase, Networks], Iterator[TrainingSet]], Hyperparameters]] = (
+        field(default_factory=dict)
+    )
+    crowding: float = 0.5  # a row's weight is divided by this power of the number of its candidates
+
+
+def fit_stage(recipe: Recipe, cases: Sequence[StageCase]) -> dict[str, Network]:
+    """All of a stage's networks but its calibration."""
+    networks: dict[str, Network] = {}
+    for name, (sets_of, settings) in recipe.helpers.items():
+        sets = [each for case in cases for each in sets_of(case, networks)]
+        networks[name] = fit_network(examples_of(sets), settings)
+    sets = [
+        _ranker_set(case, found, recipe.crowding)
+        for case in cases
+        for found in case.stage.candidates(0, len(case.weight), case.previous, networks)
+    ]
+    return networks | {f"{cases[0].stage.name}_ranker": fit_network(examples_of(sets), recipe.ranker)}
+
+
+def _ranker_set(case: StageCase, found: CandidateSet, crowding: float) -> TrainingSet:
+    row = found.candidates.row
+    targets = within(case.case.km_off(found.rows[row], found.candidates.point), RANKED_RADII_KM)
+    weight = case.weight[found.rows[row]] / np.diff(found.offsets)[row] ** crowding
+    return TrainingSet(found.features, targets, weight, found.offsets, found.absent)
 
 
 def within(km: Array, radii: Sequence[float] | Array, softness: float = 0.15) -> Array:
@@ -60,78 +106,70 @@ def within(km: Array, radii: Sequence[float] | Array, softness: float = 0.15) ->
     return np.asarray(0.5 + 0.5 * np.tanh(np.log(np.array(radii) / (km[:, None] + 1e-3)) / (2 * softness)))
 
 
-def _name_targets(case: Case, readings: NameReadings) -> Array:
-    known = gazetteer.packaged_only()
-    places, place = known.tables.places, readings.place
-    km = case.km_off(readings.row, places.point[place])
-    town = known.place_at(
-        case.rows["latitude"].to_numpy(), case.rows["longitude"].to_numpy(), np.zeros(case.rows.height)
-    )
-    holds_town = (places.parents[town[readings.row]] == place[:, None]).any(axis=1) & (
-        town[readings.row] >= 0
-    )
-    meant = np.where(
-        places.members[place] > 0, holds_town | (km < 25), km < reach_km(places.extent_km[place]) + 10
-    )
-    return np.column_stack([meant, within(km, READING_RADII_KM)])
-
-
-def _name_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
-    if not case.scenario.learned:
-        readings = NameReadings(case.query)
-        targets, weight = _name_targets(case, readings), np.full(len(readings.row), case.scenario.weight)
-        # One row with a hundred readings is not a hundred lessons.
-        weight = weight / np.sqrt(np.maximum(np.diff(readings.readings.first)[readings.row] / 12, 1))
-        if "name_alone" in networks:
-            yield Lesson(readings.in_context(networks), targets, weight)
-        else:
-            yield Lesson(readings.alone(), targets[:, :1], weight)
-
-
-def _term_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
-    for knowledge in case.scenario.learned:
-        known = KnownTerms(case.query, knowledge)
-        shares = known.shares_at(np.arange(len(known.row)), np.arange(case.rows.height), case.truth)[1]
-        weight = case.scenario.weight / np.sqrt(np.bincount(known.row)[known.row])
-        yield Lesson(known.features(), shares, weight)
-
-
-def _ranker_lessons(case: Case, networks: Networks) -> Iterator[Lesson]:
-    hearing = Hearing.of(case.query, case.sources, networks)
-    km = case.km_off(hearing.candidates.row, hearing.candidates.point)
-    weight = case.scenario.text_weight / np.sqrt(np.diff(hearing.first)[hearing.candidates.row])
-    yield Lesson(hearing.features, within(km, RANKED_RADII_KM), weight, hearing.first)
-
-
-STAGES: dict[str, tuple[Callable[[Case, Networks], Iterator[Lesson]], Plan]] = {
-    "name_alone": (_name_lessons, Plan((48,), 6000, decay=0.2)),
-    "name_in_context": (_name_lessons, Plan((64, 32), 10_000, decay=0.5)),
-    "term": (_term_lessons, Plan((32, 24), 8000)),
-    "ranker": (_ranker_lessons, Plan((64, 32), 35_000, decay=0.03)),
-}
-
-
-def examples_of(lessons: Sequence[Lesson]) -> Examples:
-    names = tuple(dict.fromkeys(name for lesson in lessons for name in lesson.features))
-    tables = [stacked(lesson.features, names) for lesson in lessons]
+def examples_of(sets: Sequence[TrainingSet]) -> Examples:
+    names = tuple(dict.fromkeys(name for each in sets for name in each.features))
+    tables = [stacked(each.features, names, each.absent) for each in sets]
     rivals = group = None
-    firsts = [lesson.rivals for lesson in lessons if lesson.rivals is not None]
+    firsts = [each.rivals for each in sets if each.rivals is not None]
     if firsts:
         rivals = np.ascontiguousarray(np.hstack(list(map(best_among, tables, firsts))).T)
         group = groups_of(offsets(np.concatenate([np.diff(first) for first in firsts])))
     return Examples(
         names,
         np.concatenate([np.ascontiguousarray(table.T) for table in tables]),
-        np.concatenate([lesson.targets for lesson in lessons]).astype(np.float32),
-        np.concatenate([lesson.weight for lesson in lessons]).astype(np.float64),
+        np.concatenate([each.targets for each in sets]).astype(np.float32),
+        np.concatenate([each.weight for each in sets]).astype(np.float64),
         rivals,
         group,
     )
 
 
-def fit_stages(cases: Sequence[Case]) -> dict[str, Network]:
-    networks: dict[str, Network] = {}
-    for name, (lessons_of, plan) in STAGES.items():
-        lessons = [lesson for case in cases for lesson in lessons_of(case, networks)]
-        networks[name] = fit_network(examples_of(lessons), plan)
-    return networks
+def held_out(each: StageCase, networks: Networks) -> tuple[Answers, pl.DataFrame]:
+    """The answers of networks that never saw the owners, and a line for each that is new."""
+    case, scenario, lines = each.case, each.case.scenario, []
+    answers = each.previous.take(np.arange(case.rows.height))
+    for rows, conclusion, shown in stage_results(each.stage, 0, case.rows.height, each.previous, networks):
+        new, is_new = (
+            conclusion.answers,
+            np.ones(len(rows), bool) if conclusion.is_new is None else conclusion.is_new,
+        )
+        answers.put(rows[is_new], new.take(is_new))
+        line = case.rows[rows].select(
+            "number",
+            scenario=pl.lit(scenario.name),
+            fold=case.fold,
+            weight=each.weight[rows] * (1 if scenario.is_usual else _UNUSUAL),
+            error_km=geodesic_km(*positions(new.point[:, 0]), *case.rows[rows]["latitude", "longitude"]),
+            least_km=conclusion.least_km.astype(np.float64),
+            most_km=conclusion.most_km.astype(np.float64),
+            answered=new.is_answered,
+            **{_SHOWN + name: values.astype(np.float32) for name, values in shown.items()},
+        )
+        lines.append(line.filter(is_new))
+    return answers, pl.concat(lines) if lines else pl.DataFrame()
+
+
+def joined(results: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(results, how="diagonal")
+
+
+def _calibration_features(results: pl.DataFrame) -> Features:
+    return {
+        name.removeprefix(_SHOWN): results[name].to_numpy()
+        for name in results.columns
+        if name.startswith(_SHOWN)
+    }
+
+
+def fit_calibration(results: pl.DataFrame) -> Network:
+    targets = within(results["error_km"].to_numpy(), ERROR_STEPS_KM, softness=0.05)
+    examples = TrainingSet(_calibration_features(results), targets, results["weight"].to_numpy())
+    return fit_network(examples_of([examples]), Hyperparameters((48, 32), 5000, decay=0.5))
+
+
+def with_radius(results: pl.DataFrame, fold: int) -> pl.DataFrame:
+    """One fold, with radii from a calibration fitted on the others."""
+    calibration, results = fit_calibration(results.filter(pl.col("fold") != fold)), results.filter(fold=fold)
+    bounds = results["least_km"].to_numpy(), results["most_km"].to_numpy()
+    radius = calibrated_radius_km(_calibration_features(results), calibration, *bounds)
+    return results.select("number", "scenario", "error_km", "answered", radius_km=radius)

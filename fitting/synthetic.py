@@ -8,11 +8,11 @@ import polars as pl
 
 from fitting import templates
 from wherefrom import gazetteer
-from wherefrom.gazetteer.catalogue import catalogue
-from wherefrom.gazetteer.kinds import Kind, Role, WordClass
-from wherefrom.gazetteer.lexicon import lexicon
+from wherefrom.core.sphere import unit_vectors
+from wherefrom.gazetteer.build.index import catalogue
+from wherefrom.gazetteer.build.lexicon import lexicon
+from wherefrom.gazetteer.schema import Kind, Role, WordClass
 from wherefrom.items import ITEM_SCHEMA
-from wherefrom.sphere import unit_vectors
 from wherefrom.text.words import name_words
 
 # Which of the place itself (0), its district, region and country (1 to 3) are named, and how often.

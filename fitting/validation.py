@@ -1,16 +1,16 @@
-"""Both passes, cross-validated."""
+"""Both stages, cross-validated."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from fitting.owner_stages import OwnerCase, fit_owner_stages
+from fitting.owner import OWNER
 from fitting.scenario import Scenario
-from fitting.stages import Case, fit_stages
-from fitting.trials import joined, trial, with_radius
-from wherefrom.fusion.text_pass import by_text
-from wherefrom.kernels import Array, in_threads
+from fitting.stages import Case, StageCase, fit_stage, held_out, joined, with_radius
+from fitting.text import TEXT, text_cases
+from wherefrom.core.kernels import Array, in_threads
+from wherefrom.fusion.owner.stage import OwnerStage
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class Validation:
     folds: Sequence[int]
     by_text: pl.DataFrame
     by_owner: pl.DataFrame
-    owner_cases: list[OwnerCase]
+    owner_cases: list[StageCase]
 
     def results(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Every query's error and radius: by its text alone, and with its owner's other rows."""
         alone, helped = (
-            pl.concat(in_threads(lambda fold, tried=tried: with_radius(tried, fold), self.folds))
-            for tried in (self.by_text, self.by_owner)
+            pl.concat(in_threads(lambda fold, lines=lines: with_radius(lines, fold), self.folds))
+            for lines in (self.by_text, self.by_owner)
         )
         return alone, alone.update(helped, on="number")
 
@@ -39,24 +39,24 @@ def cross_validated(
         kept = [(each, (its == fold) == inside) for each, its in assigned]
         return [Case(each, each.queries.filter(which), fold) for each, which in kept if which.any()]
 
-    def first_pass(fold: int) -> tuple[list[pl.DataFrame], list[OwnerCase]]:
-        networks, trials, owned = fit_stages(cases(fold, inside=False)), [], []
-        for case in cases(fold, inside=True):
-            verdict = by_text(case.query, case.sources, networks)
-            trials.append(trial(case, case.rows, verdict, case.scenario.text_weight))
-            if case.scenario.form == "as written":
-                owned.append(OwnerCase.of(case, verdict.answers))
-        return trials, [each for each in owned if len(each.photo)]
+    def by_text(fold: int) -> tuple[list[pl.DataFrame], list[StageCase]]:
+        networks, results, owned = fit_stage(TEXT, text_cases(cases(fold, inside=False))), [], []
+        for each in text_cases(cases(fold, inside=True)):
+            answers, lines = held_out(each, networks)
+            results.append(lines)
+            if each.case.scenario.form == "as written":
+                owned.append(StageCase.of(OwnerStage, each.case, each.case.scenario.weight, answers))
+        return results, list(filter(None, owned))
 
-    def second_pass(fold: int) -> list[pl.DataFrame]:
-        networks = fit_owner_stages([each for each in owner_cases if each.case.fold != fold])
-        return [each.tried(networks) for each in owner_cases if each.case.fold == fold]
+    def by_owner(fold: int) -> list[pl.DataFrame]:
+        networks = fit_stage(OWNER, [each for each in owner_cases if each.case.fold != fold])
+        return [held_out(each, networks)[1] for each in owner_cases if each.case.fold == fold]
 
-    passed = list(in_threads(first_pass, folds))
+    passed = list(in_threads(by_text, folds))
     owner_cases = [each for _, owned in passed for each in owned]
     return Validation(
         folds,
-        joined([each for trials, _ in passed for each in trials]),
-        joined([each for trials in in_threads(second_pass, folds) for each in trials]),
+        joined([each for results, _ in passed for each in results]),
+        joined([each for results in in_threads(by_owner, folds) for each in results]),
         owner_cases,
     )

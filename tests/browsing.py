@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from wherefrom.models.inputs import Reader
-from wherefrom.models.model import Model
-from wherefrom.models.requests import Request
-from wherefrom.web import serving
-from wherefrom.web.review.app import review_app
-from wherefrom.web.review.desk import Desk
+from wherefrom.model import Model
+from wherefrom.pipeline.inputs import Reader
+from wherefrom.pipeline.options import Request
+from wherefrom.web import server as serving
+from wherefrom.web.review import review_app
+from wherefrom.web.review_session import ReviewSession
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def browser():
 def reviewing(source, *, model=None, private=(), **request):
     """Gives the page's address."""
     with serving.listen("127.0.0.1", 0) as listening:
-        desk = Desk([str(source)], Reader(), model or Model(), Request(**request))
+        desk = ReviewSession([str(source)], Reader(), model or Model(), Request(**request))
         app, address = review_app(desk, listening, private)
         server = serving.server_for(app)
         thread = threading.Thread(target=server.run, args=[[listening]])

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from wherefrom.formats.media.fingerprint import fingerprint
+from wherefrom.formats.media.sidecars import fingerprint
 
 SANTIAGO = (-33.857, -70.6)
 NOON = "2019:05:04 12:00:00"

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from pyproj import Geod
 
-from wherefrom.sphere import EARTH_RADIUS_KM, great_circle_km, positions, unit_vectors
+from wherefrom.core.sphere import EARTH_RADIUS_KM, great_circle_km, positions, unit_vectors
 
 SPHERE = Geod(a=EARTH_RADIUS_KM, b=EARTH_RADIUS_KM)
 CENTRES = {"lisbon": (38.7, -9.1), "fiji": (-17, 180), "north pole": (90, 0), "south pole": (-89.9, 40)}

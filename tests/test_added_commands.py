@@ -52,7 +52,7 @@ def mirror(tmp_path, monkeypatch):
 
 @pytest.fixture
 def unindexed(monkeypatch):
-    monkeypatch.setattr("wherefrom.models.gazetteers._reindex", gazetteer.forget)
+    monkeypatch.setattr("wherefrom.gazetteer.user.files._reindex", gazetteer.forget)
 
 
 @pytest.fixture
@@ -141,7 +141,7 @@ def test_a_failed_fetch_says_why_and_leaves_nothing(run, arguments, message):
 
 
 def test_a_server_that_never_answers(run, monkeypatch):
-    monkeypatch.setattr("wherefrom.gazetteer.added.download._PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("wherefrom.gazetteer.user.geonames._PATIENCE_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         printed = run(f"fetch PT --base-url http://127.0.0.1:{silent.getsockname()[1]}", 1)
     assert "timed out. Try again, or download it yourself" in printed.err

@@ -13,8 +13,8 @@ import wherefrom
 from wherefrom import gazetteer
 from wherefrom.gazetteer import loading
 from wherefrom.gazetteer.area import named_area
-from wherefrom.gazetteer.kinds import Kind
-from wherefrom.papers.irisa.towns import town_items
+from wherefrom.gazetteer.schema import Kind
+from wherefrom.papers.irisa.cascade import town_items
 from wherefrom.text.words import name_words
 
 LISBON = 2267057

@@ -5,7 +5,7 @@ import pytest
 from geonames_files import alternate_line, dump_line, zipped
 
 from wherefrom import InputError
-from wherefrom.gazetteer.added import reading
+from wherefrom.gazetteer.user import files as reading
 
 DUMP = dump_line(1, 'Zorblat "Old" Mill', 38.5, -8.5, alternates="Moinho,Mühle") + dump_line(
     2, "Quenvik", 39, -8, "P.PPL", "NA", population=120

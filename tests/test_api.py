@@ -16,15 +16,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wherefrom
+from wherefrom.errors import SHOWN_PROBLEMS, ProblemLog
 from wherefrom.items import ESTIMATE_COLUMNS, ITEM_SCHEMA
-from wherefrom.models.requests import Request
-from wherefrom.problems import SHOWN_PROBLEMS, ProblemLog
-from wherefrom.tag_lists import read_tags, read_tags_apart
-from wherefrom.web import serving
-from wherefrom.web.api.answering import Answerer
-from wherefrom.web.api.app import MAX_BODY_BYTES, MAX_ITEMS, MAX_KEYS, create_app
-from wherefrom.web.api.lanes import SMALL_BODY_BYTES, Lanes
-from wherefrom.web.guards import MAX_DEPTH
+from wherefrom.items.tags import read_tags, read_tags_apart
+from wherefrom.pipeline.options import Request
+from wherefrom.web import server as serving
+from wherefrom.web.api import MAX_BODY_BYTES, MAX_ITEMS, MAX_KEYS, create_app
+from wherefrom.web.api_batches import SMALL_BODY_BYTES, Answerer, RequestBatcher
+from wherefrom.web.server import MAX_DEPTH
 
 TRIP = [
     {"user": "ana", "keywords": "lisboa; tram 28", "taken": "31/05/2019 14:30", "lat": None, "lng": None},
@@ -161,7 +160,7 @@ def test_tags_read_apart(cells):
 def test_requests_at_once_get_their_own_answers_and_errors(answerer):
     asked = [([record], Request(always=always)) for record in NEIGHBOURS for always in (False, True)]
     asked.append((TRIP, Request()))
-    lanes = Lanes(answerer)
+    lanes = RequestBatcher(answerer)
 
     async def at_once():
         jobs = [*asked, ([{}], Request(within="Nowhere at all"))]

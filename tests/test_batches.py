@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wherefrom.formats import delimited, read_batches, read_table, reading
-from wherefrom.formats.blocks import Block, whole_lines
+from wherefrom.formats import csv as delimited
+from wherefrom.formats import files as reading
+from wherefrom.formats import read_batches, read_table
+from wherefrom.formats.streams import Block, whole_lines
 from wherefrom.items import to_items
-from wherefrom.models.inputs import Reader
+from wherefrom.pipeline.inputs import Reader
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import wherefrom
 from wherefrom.cli import app
 from wherefrom.errors import InputError
-from wherefrom.models.inputs import Reader
+from wherefrom.pipeline.inputs import Reader
 
 POSITIONS = {"1": (38.71, -9.14), "2": (35.01, 135.77), "3": (48.85, 2.35)}
 

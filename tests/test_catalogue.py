@@ -1,11 +1,11 @@
 import polars as pl
 import pytest
 
-from wherefrom.gazetteer.catalogue import catalogue
-from wherefrom.gazetteer.kinds import Kind, Role
-from wherefrom.gazetteer.lexicon import WordClass, lexicon
-from wherefrom.gazetteer.packaged.geometry import footprints, nearest
-from wherefrom.sphere import great_circle_km
+from wherefrom.core.sphere import great_circle_km
+from wherefrom.gazetteer.build.index import catalogue
+from wherefrom.gazetteer.build.lexicon import WordClass, lexicon
+from wherefrom.gazetteer.build.packages import footprints, nearest
+from wherefrom.gazetteer.schema import Kind, Role
 
 
 @pytest.fixture(scope="module")

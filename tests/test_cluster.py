@@ -11,8 +11,9 @@ import pytest
 from library import library
 
 import wherefrom
-from wherefrom.models import cluster, group_placing, inputs
-from wherefrom.models.resourcing import resources_for
+from wherefrom.pipeline import cluster, inputs
+from wherefrom.pipeline import spill as group_placing
+from wherefrom.pipeline.options import resources_for
 
 distributed = pytest.importorskip("distributed")
 

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.evaluation.lineup import chosen_methods, complete_settings, settings_by_method
-from wherefrom.models.methods import METHODS
+from wherefrom.evaluation.trials import chosen_methods, complete_settings, settings_by_method
+from wherefrom.pipeline.methods import METHODS
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ from PIL import Image
 
 import wherefrom
 from wherefrom.errors import InputError
-from wherefrom.evaluation.days import HiddenDays
-from wherefrom.evaluation.summary import summary
-from wherefrom.evaluation.truth import Truth
+from wherefrom.evaluation.evaluate import summary
+from wherefrom.evaluation.truth import HiddenDays, Truth
 from wherefrom.items import to_items
 
 

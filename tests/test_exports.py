@@ -8,7 +8,7 @@ from PIL import Image
 
 from wherefrom.errors import InputError
 from wherefrom.formats import read_table, write_table
-from wherefrom.formats.exports.takeout_names import TakeoutNames
+from wherefrom.formats.takeout import TakeoutNames
 
 LONG = "a very long name that Google Takeout will have to clip"
 FLICKR_PHOTO = {

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from wherefrom.errors import InputError
-from wherefrom.folds import held_out, owner_folds
+from wherefrom.evaluation.split import held_out, owner_folds
 
 OWNERS = [f"owner{number % 2_000}" for number in range(6_000)]
 

@@ -13,11 +13,10 @@ from PIL import Image
 import wherefrom
 from tests.browsing import reviewing
 from wherefrom.cli import main
-from wherefrom.formats.media.metadata import read_file, read_media
+from wherefrom.formats.media.scan import read_file, read_media
+from wherefrom.geotag.editors.splices import GeotagValues, spliced
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
-from wherefrom.geotag.splices import spliced
-from wherefrom.geotag.stamp import Stamp
-from wherefrom.models.subjects import FileDecisions, file_key, marked
+from wherefrom.pipeline.reviews import FileDecisions, file_key, marked
 from wherefrom.storage.decisions import FILES, Decision, Subject, save_decisions
 
 LYON, PARIS = (45.7578, 4.832), (48.85, 2.35)
@@ -92,7 +91,7 @@ def test_a_move_reaches_every_file_and_leaves_no_trace(album, name, order):
 def test_estimates_that_format_1_left_behind_are_wiped(album, name, monkeypatch):
     path = photo(album / name)
     with monkeypatch.context() as earlier:
-        earlier.setattr("wherefrom.geotag.editors.exif._blanking", lambda *_: [])
+        earlier.setattr("wherefrom.geotag.editors.tiff._blanking", lambda *_: [])
         for place in (SANTIAGO, LYON):
             wherefrom.write(table(path, at=place), embed=True, fill_names=True)
     assert shows_santiago(album)
@@ -196,7 +195,7 @@ def test_a_private_estimate_goes_even_from_a_file_that_is_skipped(album):
 
 def test_a_sidecar_with_nothing_but_our_estimate_starts_again_from_its_photo(album):
     path, xmp = photo(album / "a.jpg"), album / "a.jpg.xmp"
-    xmp.write_bytes(spliced(EMPTY_PACKET, xmp_splices(EMPTY_PACKET, Stamp(*SANTIAGO, 2.5))))
+    xmp.write_bytes(spliced(EMPTY_PACKET, xmp_splices(EMPTY_PACKET, GeotagValues(*SANTIAGO, 2.5))))
     assert wherefrom.write(table(path, at=LYON)).updated == [xmp]
     assert b"2019-05-04T12:00:00" in xmp.read_bytes()
 

@@ -19,10 +19,9 @@ from geotag_files import (
 from PIL import Image
 
 import wherefrom
-from wherefrom.formats.media.metadata import read_media
+from wherefrom.formats.media.scan import read_media
+from wherefrom.geotag.editors.splices import GeotagValues, spliced
 from wherefrom.geotag.editors.xmp import xmp_splices
-from wherefrom.geotag.splices import spliced
-from wherefrom.geotag.stamp import Stamp
 
 RDF = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
 NO_FIX = {1: "N", 2: (0.0, 0.0, 0.0), 3: "E", 4: (0.0, 0.0, 0.0), 6: 12.5, 9: "V"}
@@ -165,7 +164,7 @@ def test_a_sidecar_keeps_every_byte_that_it_had(album):
     ],
 )
 def test_any_spelling_of_xmp_ends_with_one_position(packet):
-    stamp = Stamp(*SANTIAGO, 2.5, city="Ñuñoa & <Co>")
+    stamp = GeotagValues(*SANTIAGO, 2.5, city="Ñuñoa & <Co>")
     new = spliced(packet.encode(), xmp_splices(packet.encode(), stamp))
     assert new.count(b"GPSLatitude") == 2
     assert b">&#209;u&#241;oa &amp; &lt;Co&gt;<" in new

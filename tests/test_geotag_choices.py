@@ -8,7 +8,7 @@ from geotag_files import SANTIAGO, names, photo, sidecar, snapshot, table
 
 import wherefrom
 from wherefrom.cli import main
-from wherefrom.formats.media.metadata import read_media
+from wherefrom.formats.media.scan import read_media
 
 PARIS = {1: "N", 2: (48.0, 51.0, 0.0), 3: "E", 4: (2.0, 21.0, 0.0)}
 LYON = (45.7578, 4.832)

@@ -15,10 +15,10 @@ import pytest
 from geotag_files import SANTIAGO, VIDEO, names, photo, sidecar, snapshot, table
 
 import wherefrom
-from wherefrom.formats.media.metadata import read_media
+from wherefrom.formats.media.scan import read_media
 from wherefrom.geotag.journal import journal_folder, locked
-from wherefrom.geotag.planning import plan_write
-from wherefrom.geotag.writing import carry_out
+from wherefrom.geotag.plan import plan_write
+from wherefrom.geotag.write import carry_out
 
 
 def planned(estimates):

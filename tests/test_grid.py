@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from wherefrom import grid
-from wherefrom.density import Density
-from wherefrom.keys import KeyIndex, mixed, text_keys
-from wherefrom.sphere import great_circle_km, points_km
+from wherefrom.core import grid
+from wherefrom.core.grid import Density
+from wherefrom.core.hashing import KeyIndex, mixed, text_keys
+from wherefrom.core.sphere import great_circle_km, points_km
 
 EDGES = [
     (90, 180),

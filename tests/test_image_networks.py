@@ -12,10 +12,11 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import wherefrom
 from tests.picture_files import another_view, saved, scene
-from wherefrom.vision import neighbours, quantising
-from wherefrom.vision.keypoints import frame_keypoints, shared_squares
+from wherefrom.vision import search as neighbours
+from wherefrom.vision import search as quantising
 from wherefrom.vision.networks import network_files
-from wherefrom.vision.towers import PhraseTower, PictureTower
+from wherefrom.vision.sift import frame_keypoints, shared_squares
+from wherefrom.vision.siglip import PhraseTower, PictureTower
 
 SMALL = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
 

@@ -2,8 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from wherefrom.evaluation.intervals import intervals, owner_numbers
-from wherefrom.evaluation.scores import DISTANCES_KM, score
+from wherefrom.evaluation.scores import DISTANCES_KM, intervals, owner_numbers, score
 
 
 def plain_resamples(errors, owners, seed, resamples):

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 import wherefrom
 from wherefrom.errors import InputError
 from wherefrom.papers.irisa import cascade
-from wherefrom.papers.irisa.cleaning import STOP_WORDS, cleaned_tags
+from wherefrom.papers.irisa.tags import STOP_WORDS, cleaned_tags
 
 pytestmark = pytest.mark.parametrize("method", ["irisa-basic", "irisa-weighted"])
 

@@ -10,14 +10,11 @@ import pytest
 from scipy import sparse
 
 import wherefrom
-from wherefrom.papers.irisa.areas import grid_squares, kmeans
-from wherefrom.papers.irisa.medoid import NOWHERE, medoids
+from wherefrom.core.sphere import EARTH_RADIUS_KM, great_circle_km, unit_vectors
+from wherefrom.papers.irisa.methods import Whitening, levels
+from wherefrom.papers.irisa.points import NOWHERE, grid_squares, kmeans, mean_distances_km, medoids
 from wherefrom.papers.irisa.settings import WeightedSettings
-from wherefrom.papers.irisa.spread import mean_distances_km
-from wherefrom.papers.irisa.training_tags import TrainingTags
-from wherefrom.papers.irisa.weights import levels
-from wherefrom.papers.irisa.whitening import Whitening
-from wherefrom.sphere import EARTH_RADIUS_KM, great_circle_km, unit_vectors
+from wherefrom.papers.irisa.tags import TrainingTags
 
 CENTRES = {"lisbon": (38.7, -9.1), "antimeridian": (-16.8, 180), "north": (89.99, 0), "south": (-89.99, 70)}
 

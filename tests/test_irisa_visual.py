@@ -6,16 +6,15 @@ from PIL import Image
 from polars.testing import assert_frame_equal
 
 import wherefrom
-from wherefrom import extras
+from wherefrom import errors as extras
+from wherefrom.core.sphere import great_circle_km, unit_vectors
 from wherefrom.errors import InputError
-from wherefrom.evaluation.visual_runs import left_out
-from wherefrom.papers.irisa.matching import Matcher
-from wherefrom.papers.irisa.pictures import Pictures
+from wherefrom.evaluation.compare import left_out
+from wherefrom.papers.irisa.pictures import Matcher, Pictures
 from wherefrom.papers.irisa.settings import VisualSettings
-from wherefrom.sphere import great_circle_km, unit_vectors
-from wherefrom.vision import quantising
-from wherefrom.vision.neighbours import Neighbours
-from wherefrom.vision.vlad import Whitening, vlad
+from wherefrom.vision import search as quantising
+from wherefrom.vision.search import Neighbours
+from wherefrom.vision.sift import Whitening, vlad
 
 
 def unit(rows):
@@ -153,7 +152,7 @@ def test_compare_runs_it_unasked_only_where_there_are_pictures(training, monkeyp
         return set(wherefrom.compare(training, rows, methods=methods).results)
 
     monkeypatch.setattr(
-        "wherefrom.evaluation.comparing._try_each", lambda changed, *_: (dict.fromkeys(changed), {})
+        "wherefrom.evaluation.compare._try_each", lambda changed, *_: (dict.fromkeys(changed), {})
     )
     visual = {"irisa-visual", "tavares-top", "tavares-colour"}
     unpictured = training.with_columns(path=pl.lit("only a name.jpg"))

@@ -6,9 +6,9 @@ import pytest
 
 import wherefrom
 from wherefrom import gazetteer
-from wherefrom.gazetteer.kinds import Kind
-from wherefrom.gazetteer.packaged.landmarks import landmark_rows
-from wherefrom.sphere import great_circle_km
+from wherefrom.core.sphere import great_circle_km
+from wherefrom.gazetteer.build.landmarks import landmark_rows
+from wherefrom.gazetteer.schema import Kind
 from wherefrom.text.words import name_words
 
 BUILT = "monument museum building bridge street square station campus stadium venue themepark zoo garden"

@@ -15,10 +15,10 @@ from tests.media_files import at, gps, photo, sidecar, video
 from wherefrom.errors import InputError
 from wherefrom.formats import read_table
 from wherefrom.formats.media import library
-from wherefrom.formats.media.angles import iso_6709, position
-from wherefrom.formats.media.fingerprint import fingerprint
-from wherefrom.formats.media.metadata import read_file, read_media
-from wherefrom.models.inputs import Reader
+from wherefrom.formats.media.metadata import iso_6709, position
+from wherefrom.formats.media.scan import read_file, read_media
+from wherefrom.formats.media.sidecars import fingerprint
+from wherefrom.pipeline.inputs import Reader
 
 NOON = "2019:05:31 12:00:00"
 VIENNA = (("exif:GPSLatitude", "48,15N"), ("exif:GPSLongitude", "16,30E"))

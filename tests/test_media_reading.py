@@ -12,9 +12,10 @@ import wherefrom
 from tests.media_files import at, gps, photo, sidecar, video
 from wherefrom.errors import InputError
 from wherefrom.formats import read_batches, read_table, write_table
-from wherefrom.formats.media import library, scanning
-from wherefrom.formats.media.fingerprint import fingerprint
-from wherefrom.formats.media.metadata import read_file, read_media
+from wherefrom.formats.media import library
+from wherefrom.formats.media import scan as scanning
+from wherefrom.formats.media.scan import read_file, read_media
+from wherefrom.formats.media.sidecars import fingerprint
 
 NOON = "2019:05:31 12:00:00"
 SANTIAGO = gps("33/1 30/1 0/1 S", "70/1 45/1 0/0 W")

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 import wherefrom
 from wherefrom.cli import main
 from wherefrom.items import ESTIMATE_COLUMNS, to_items
-from wherefrom.models.methods import DETAIL_COLUMNS, METHODS, method_class
+from wherefrom.pipeline.methods import DETAIL_COLUMNS, METHODS, method_class
 
 QUERIES = pl.DataFrame(
     {

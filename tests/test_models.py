@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 import wherefrom
 from wherefrom.items import ESTIMATE_COLUMNS
-from wherefrom.storage.folders import seal_folder
+from wherefrom.storage.manifest import seal_folder
 
 
 @pytest.fixture(scope="module")

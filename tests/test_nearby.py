@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from wherefrom import gazetteer
-from wherefrom.gazetteer.kinds import Kind
-from wherefrom.gazetteer.nearby import nearest_towns, town_grid
-from wherefrom.sphere import great_circle_km, points_km
+from wherefrom.core.sphere import great_circle_km, points_km
+from wherefrom.gazetteer.index import nearest_towns, town_grid
+from wherefrom.gazetteer.schema import Kind
 
 
 def nearest(towns, wanted, extent_km=1.0, kind=Kind.TOWN):

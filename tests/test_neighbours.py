@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from wherefrom.errors import ModelError
-from wherefrom.vision import quantising
-from wherefrom.vision.clustering import centres_of
-from wherefrom.vision.neighbours import Neighbours
+from wherefrom.vision import search as quantising
+from wherefrom.vision.search import Neighbours, centres_of
 
 KINDS = ["halves", "singles", "product", "product_lists", "scalar_lists"]
 

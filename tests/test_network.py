@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
-from fitting.learning import Examples, Plan, fit_network
+from fitting.learning import Examples, Hyperparameters, fit_network
 from wherefrom.fusion.calibration import ERROR_STEPS_KM, radius_km
-from wherefrom.fusion.evidence import best_of_each_row
+from wherefrom.fusion.candidates import best_of_each_row
 from wherefrom.fusion.network import Network, probability, read_networks, write_networks
 
 
@@ -79,14 +79,14 @@ def test_fitting_learns_exclusive_or_from_unscaled_inputs():
     x, y = np.random.default_rng(2).uniform(-1, 1, (2, 3000)).astype(np.float32)
     inputs, targets = np.column_stack([100 + 50 * x, y]), np.column_stack([x * y > 0, x > 0])
     examples = Examples(("x", "y"), inputs[:2000], targets[:2000].astype(np.float32), np.ones(2000))
-    network = fit_network(examples, Plan(hidden=(14, 7), steps=600, batch=128, rate=0.02))
+    network = fit_network(examples, Hyperparameters(hidden=(14, 7), steps=600, batch=128, rate=0.02))
     chances = probability(network({"x": inputs[2000:, 0], "y": inputs[2000:, 1]}))
     assert ((chances.T > 0.5) == targets[2000:]).mean(axis=0).min() > 0.95
 
 
 def test_fitting_gives_weighted_chances_and_repeats_with_its_seed():
     examples = Examples(("x",), np.ones((2, 1), np.float32), np.float32([[1], [0]]), np.array([4.0, 1.0]))
-    one, again = (fit_network(examples, Plan(hidden=(4,), steps=200)) for _ in range(2))
+    one, again = (fit_network(examples, Hyperparameters(hidden=(4,), steps=200)) for _ in range(2))
     assert probability(one({"x": np.ones(1)})).item() == pytest.approx(0.8, abs=0.02)
     np.testing.assert_array_equal(one.parameters, again.parameters)
 

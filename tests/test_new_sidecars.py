@@ -17,10 +17,10 @@ from geotag_files import NOON, SANTIAGO, names, photo, table
 from media_files import at, gps, tag, video
 
 import wherefrom
-from wherefrom.formats.media.images import read_packet
-from wherefrom.formats.media.metadata import read_media
-from wherefrom.geotag.namesakes import Folders
-from wherefrom.geotag.new_sidecar import starting_packet
+from wherefrom.formats.media.photo import read_packet
+from wherefrom.formats.media.scan import read_media
+from wherefrom.geotag.edits import starting_packet
+from wherefrom.geotag.files import Folders
 
 TOKYO = (35.68, 139.76)
 READER = Path(__file__).parent / "node_modules" / "exiftool-vendored"

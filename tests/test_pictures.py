@@ -12,9 +12,9 @@ from picture_files import difference, filmed, saved, scene
 from PIL import Image, ImageOps
 
 from wherefrom.errors import InputError
-from wherefrom.vision import keyframes
-from wherefrom.vision.describing import Describer, described
-from wherefrom.vision.pictures import frames_of
+from wherefrom.vision import frames as keyframes
+from wherefrom.vision.features import Describer, described
+from wherefrom.vision.frames import frames_of
 
 UPRIGHT = scene(0)
 TURN = Image.Transpose

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.sphere import great_circle_km, midpoint
+from wherefrom.core.sphere import great_circle_km, midpoint
 
 LISBON, KYOTO, PARIS = (38.71, -9.14), (35.01, 135.77), (48.857, 2.352)
 

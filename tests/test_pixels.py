@@ -14,11 +14,14 @@ from PIL import Image
 
 import wherefrom
 from tests.picture_files import another_view, filmed, saved, scene
-from wherefrom import extras, gazetteer
-from wherefrom.fusion.pixels import album, viewing
-from wherefrom.models import locating
-from wherefrom.sphere import great_circle_km, points_km
-from wherefrom.vision import embeddings, gallery
+from wherefrom import errors as extras
+from wherefrom import gazetteer
+from wherefrom.core.sphere import great_circle_km, points_km
+from wherefrom.fusion.pixels import features as viewing
+from wherefrom.fusion.pixels import picture_index as album
+from wherefrom.pipeline import locate as locating
+from wherefrom.vision import features as embeddings
+from wherefrom.vision import place_prompts as gallery
 from wherefrom.vision.networks import NetworkFiles
 
 SIZE = (400, 300)
@@ -72,7 +75,7 @@ def stand_in(tmp_path_factory):
     with np.load(gallery.SHIPPED_FILE) as shipped:
         identity = str(shipped["network"])
     network = NetworkFiles("stand-in", tmp_path_factory.mktemp("network"), identity, 224)
-    return network, Tower(gallery.gallery_of(network))
+    return network, Tower(gallery.place_prompts_of(network))
 
 
 @pytest.fixture(autouse=True)
@@ -81,7 +84,7 @@ def tower(stand_in, tmp_path, monkeypatch):
     other = NetworkFiles("other", network.folder, "0" * 16, 224)
     monkeypatch.setattr(album, "network_files", lambda name: other if name == "other" else network)
     monkeypatch.setattr(embeddings, "_tower", lambda network: tower)
-    monkeypatch.setattr("wherefrom.vision.describing._FILE_NAME", str(tmp_path / "seen.sqlite"))
+    monkeypatch.setattr("wherefrom.vision.features._FILE_NAME", str(tmp_path / "seen.sqlite"))
     monkeypatch.chdir(tmp_path)
     for look in LOOKS:
         saved(picture(look), tmp_path / f"{LOOKS.index(look)}.jpg")
@@ -210,7 +213,7 @@ def test_adding_pictures_is_like_training_afresh():
 def test_an_album_too_large_for_memory_is_the_same(monkeypatch):
     known, asked = pl.concat([at(HOME, "shed", "barn"), at(TAJ, "hut")]), rows("again.jpg", "hut")
     held = wherefrom.train(known, pixels=True).locate(asked, pixels=True)
-    monkeypatch.setattr("wherefrom.fusion.pixels.collecting._HELD", 2)
+    monkeypatch.setattr("wherefrom.fusion.pixels.picture_index._HELD", 2)
     wherefrom.train(known, pixels=True).save("model")
     assert wherefrom.load("model").locate(asked, pixels=True).equals(held)
 

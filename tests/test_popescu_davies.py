@@ -9,8 +9,8 @@ import pytest
 from paper_photos import CENTRES, misses_km, photos, queries_for, scattered
 
 import wherefrom
-from wherefrom.papers.cells import Cells
-from wherefrom.sphere import great_circle_km, midpoint
+from wherefrom.core.sphere import great_circle_km, midpoint
+from wherefrom.papers.corpus import Cells
 
 DEGREE_KM = 111.19508
 

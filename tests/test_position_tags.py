@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from wherefrom.items import ITEM_SCHEMA
-from wherefrom.models.position_tags import apply_position_tags, strip_position_tags
+from wherefrom.items.tags import apply_position_tags, strip_position_tags
 
 
 def items(*rows):

@@ -7,7 +7,7 @@ import numba
 import platformdirs
 import pytest
 
-from wherefrom import kernels
+from wherefrom.core import kernels
 from wherefrom.storage.locations import cache_root, data_root
 
 

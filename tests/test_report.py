@@ -9,11 +9,8 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.evaluation.census import Census
-from wherefrom.evaluation.provenance import InputRecord, record_inputs
-from wherefrom.evaluation.report.error_map import median_by_cell
-from wherefrom.evaluation.report.viewport import Viewport
-from wherefrom.evaluation.results import Comparison, Cost, Result
+from wherefrom.evaluation.report_figures import Viewport, median_by_cell
+from wherefrom.evaluation.results import Comparison, Cost, DatasetStats, InputRecord, Result, record_inputs
 from wherefrom.items import to_items
 
 MARKUP = '<script>alert("x")</script> & $a_$'
@@ -58,7 +55,7 @@ def read(folder, name):
 def comparison():
     tags = [["a"], ["a", "b", "c"], [], ["a", "b"]]
     rows = pl.DataFrame({"id": list("1234"), "owner": list("ppqr"), "tags": tags, "lat": 38.7, "lon": -9.1})
-    rows, training = to_items(rows).frame, Census()
+    rows, training = to_items(rows).frame, DatasetStats()
     training.add(rows[:2])
     training.add(rows[:1].with_columns(owner=pl.lit("z")))
     errors = {"fusion": [0.05, 1.0, 30.0, 2_000.0], "irisa-basic": [5.0, 500.0, 5_000.0, NAN]}

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.sphere import great_circle_km
+from wherefrom.core.sphere import great_circle_km
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wherefrom.errors import InputError, OutputError
-from wherefrom.formats import read_batches, read_table, reading, write_table
-from wherefrom.formats.url_decoding import ENCODED, ENCODED_LIST, PLAIN, decode_lines
+from wherefrom.formats import files as reading
+from wherefrom.formats import read_batches, read_table, write_table
+from wherefrom.formats.yfcc import ENCODED, ENCODED_LIST, PLAIN, decode_lines
 from wherefrom.items import to_items
 
 HEADER_2013 = "photoID,accuracy,userID,photoLink,photoTags,DateTaken,DateUploaded,views,licenseID\n"

@@ -12,10 +12,10 @@ import pytest
 import wherefrom
 from tests.browsing import reviewing
 from tests.media_files import at, gps, photo, tag
-from wherefrom.formats.media.metadata import read_file
-from wherefrom.models import locating
+from wherefrom.formats.media.scan import read_file
+from wherefrom.pipeline import locate as locating
 from wherefrom.storage.decisions import decisions_file
-from wherefrom.web.review.searching import found_places
+from wherefrom.web.review_search import found_places
 
 OSLO = {"latitude": 59.91, "longitude": 10.75, "radius_km": 12.0, "place": "Oslo, Norway"}
 NORWAY = OSLO | {"radius_km": 600.0, "place": "Norway"}

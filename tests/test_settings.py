@@ -9,7 +9,7 @@ import pytest
 import wherefrom
 from wherefrom.cli import main
 from wherefrom.errors import InputError
-from wherefrom.models.settings import checked_settings, parse_settings
+from wherefrom.pipeline.methods import checked_settings, parse_settings
 
 
 def test_text_becomes_typed_values():

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.cli.train import train as train_command
+from wherefrom.cli.locate import train as train_command
 
 WORDS = {"zorblat": 10.0, "quenvik": 20.0, "plimtor": 30.0, "vrondle": 40.0, "skarnuq": 50.0}
 

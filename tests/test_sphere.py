@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from wherefrom import sphere
+from wherefrom.core import sphere
 
 EDGES = [(90, 0), (-90, 0), (0, 180), (0, -180), (-16.8, 179.9), (-16.8, -179.9), (51.4779, 0), (89.99, 77)]
 

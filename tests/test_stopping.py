@@ -13,10 +13,10 @@ from library import library
 import wherefrom
 from wherefrom.cli import main
 from wherefrom.formats import write_table
-from wherefrom.models import inputs, locating
-from wherefrom.storage import swapping
-from wherefrom.storage.atomic import replacing
-from wherefrom.storage.drafts import drafts_of
+from wherefrom.pipeline import inputs
+from wherefrom.pipeline import locate as locating
+from wherefrom.storage import atomic as swapping
+from wherefrom.storage.atomic import drafts_of, replacing
 
 resource = pytest.importorskip("resource")
 

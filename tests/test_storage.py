@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from wherefrom.errors import ModelError, OutputError
-from wherefrom.storage import folders
+from wherefrom.storage import manifest as folders
 from wherefrom.storage.arrays import read_arrays, write_arrays
 from wherefrom.storage.atomic import replacing, replacing_folder
 from wherefrom.storage.cache import cached_folder
-from wherefrom.storage.folders import MANIFEST_NAME, open_folder, seal_folder
+from wherefrom.storage.manifest import MANIFEST_NAME, open_folder, seal_folder
 
 INTERRUPTIONS = [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), OutputError)]
 

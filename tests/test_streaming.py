@@ -10,10 +10,13 @@ from library import library
 
 import wherefrom
 from wherefrom.cli import main
-from wherefrom.formats import read_table, reading, write_batches, write_table, xlsx
-from wherefrom.models import group_placing, inputs, locating, spill
-from wherefrom.models.inputs import Reader
-from wherefrom.models.resourcing import memory_bytes
+from wherefrom.formats import files as reading
+from wherefrom.formats import read_table, write_batches, write_table, xlsx
+from wherefrom.pipeline import inputs, spill
+from wherefrom.pipeline import locate as locating
+from wherefrom.pipeline import spill as group_placing
+from wherefrom.pipeline.inputs import Reader
+from wherefrom.pipeline.options import memory_bytes
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.formats import read_batches, read_table, reading, write_table
+from wherefrom.formats import files as reading
+from wherefrom.formats import read_batches, read_table, write_table
 from wherefrom.items import ESTIMATE_COLUMNS, to_items
 
 

@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wherefrom.errors import InputError, OutputError
-from wherefrom.formats import check_target, delimited, read_batches, read_table, write_table
-from wherefrom.formats.blocks import Block
+from wherefrom.formats import check_target, read_batches, read_table, write_table
+from wherefrom.formats import csv as delimited
+from wherefrom.formats.streams import Block
 from wherefrom.items import Problem, to_items
 
 CLEAN = 'id,title,tags\n00123,Köln,"dom, rhein"\n2,São Paulo,NA\n'

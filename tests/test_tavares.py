@@ -11,12 +11,10 @@ from polars.testing import assert_frame_equal
 from scipy import sparse
 
 import wherefrom
+from wherefrom.core.sphere import midpoint
 from wherefrom.errors import InputError
-from wherefrom.papers import postings
-from wherefrom.papers.tavares.cleaning import vocabulary_forms
-from wherefrom.papers.tavares.clusters import cluster_tags, positive_pmi
-from wherefrom.papers.tavares.settings import TavaresSettings
-from wherefrom.sphere import midpoint
+from wherefrom.papers import corpus as postings
+from wherefrom.papers.tavares.tables import TavaresSettings, cluster_tags, positive_pmi, vocabulary_forms
 
 AREAS = {"bbox": slow_box_km2, "convex": slow_convex_km2, "concave": slow_convex_km2}
 

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from paper_photos import CENTRES, scattered, slow_box_km2, slow_convex_km2
 
-from wherefrom.kernels import offsets
-from wherefrom.papers.tavares import hulls
-from wherefrom.papers.tavares.boxes import box_areas_km2
-from wherefrom.papers.tavares.hulls import hull_areas_km2
-from wherefrom.papers.tavares.outliers import inliers
-from wherefrom.sphere import EARTH_RADIUS_KM, positions, unit_vectors
+from wherefrom.core.kernels import offsets
+from wherefrom.core.sphere import EARTH_RADIUS_KM, positions, unit_vectors
+from wherefrom.papers.tavares import geometry as hulls
+from wherefrom.papers.tavares.geometry import box_areas_km2, hull_areas_km2
+from wherefrom.papers.tavares.tables import inliers
 
 GLOBE_KM2 = 4 * np.pi * EARTH_RADIUS_KM**2
 

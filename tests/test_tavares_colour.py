@@ -10,10 +10,10 @@ from PIL import Image
 from polars.testing import assert_frame_equal
 
 import wherefrom
+from wherefrom.core.sphere import midpoint
 from wherefrom.errors import InputError
-from wherefrom.formats import reading
-from wherefrom.sphere import midpoint
-from wherefrom.vision.histograms import histogram
+from wherefrom.formats import files as reading
+from wherefrom.vision.features import histogram
 
 RED, BLUE = Image.new("RGB", (8, 8), (250, 0, 0)), Image.new("RGB", (8, 8), (0, 0, 250))
 

@@ -8,13 +8,13 @@ import pytest
 from typer.testing import CliRunner
 
 from wherefrom.cli import app
-from wherefrom.fusion.learned import learning
-from wherefrom.fusion.learned.term_table import FOCUS_LEVELS, MAX_SPOTS
-from wherefrom.grid import cells_of
+from wherefrom.core.grid import cells_of
+from wherefrom.core.hashing import text_keys
+from wherefrom.core.resources import Resources, ScratchFolder
+from wherefrom.core.sphere import great_circle_km, points_km, positions
+from wherefrom.fusion.store import build as learning
+from wherefrom.fusion.store.terms import FOCUS_LEVELS, MAX_SPOTS
 from wherefrom.items import to_items
-from wherefrom.keys import text_keys
-from wherefrom.resources import Resources, ScratchFolder
-from wherefrom.sphere import great_circle_km, points_km, positions
 
 TAGS = ["alpha", "bravo", "charlie", "delta", "echo"]
 HAUNTS = [(38.71, -9.14), (38.75, -9.2), (-16.8, 179.999), (-16.8, -179.999), (89.999, 10), (35, 135.7)]
@@ -26,7 +26,7 @@ def photo(owner, tags, latitude, longitude):
 
 def learn(*batches, **options):
     items = (to_items(pl.DataFrame(batch, infer_schema_length=None)).frame for batch in batches)
-    return learning.learn(items, **options).knowledge
+    return learning.learn(items, **options).model
 
 
 def keys(*texts):
@@ -98,7 +98,7 @@ def test_spilling_in_small_shards_and_ranges_changes_nothing(photos, tmp_path, m
     items = to_items(pl.DataFrame(photos)).frame
     stored = learning.learn(items.iter_slices(7), Resources(memory=100_000, scratch=tmp_path))
     assert stored.scratch.path.is_relative_to(tmp_path)
-    assert_same(stored.knowledge, whole)
+    assert_same(stored.model, whole)
     del stored
     gc.collect()
     assert not list(tmp_path.iterdir())

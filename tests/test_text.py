@@ -5,12 +5,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from wherefrom.core.hashing import text_keys
 from wherefrom.items import ITEM_SCHEMA
-from wherefrom.keys import text_keys
 from wherefrom.text import words as text
-from wherefrom.text.cleaning import MAX_CHARACTERS
-from wherefrom.text.compounds import CLOSES_WORD, OPENS_WORD, parts_of
-from wherefrom.text.terms import MAX_TERMS, terms_of
+from wherefrom.text.letters import MAX_CHARACTERS
+from wherefrom.text.terms import CLOSES_WORD, MAX_TERMS, OPENS_WORD, parts_of, terms_of
 
 NO_TAGS = {"tags": [], "machine_tags": []}
 

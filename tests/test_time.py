@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import wherefrom
+from wherefrom.core.sphere import great_circle_km
 from wherefrom.items import to_items
-from wherefrom.sphere import great_circle_km
 
 SYDNEY, BOSTON, HAMBURG, MUNICH = (-33.87, 151.21), (42.36, -71.06), (53.55, 9.99), (48.14, 11.58)
 BERLIN, HOTEL, MUSEUM = (52.52, 13.4), (38.71, -9.14), (38.6971, -9.2064)

@@ -7,8 +7,8 @@ import pytest
 import wherefrom
 from wherefrom.errors import InputError
 from wherefrom.formats.gpx import read_tracks
-from wherefrom.models import locating
-from wherefrom.models.inputs import Reader
+from wherefrom.pipeline import locate as locating
+from wherefrom.pipeline.inputs import Reader
 
 POINTS = [(f"2019-05-18T12:{minute:02}:00Z", 38.71 + minute / 10_000, -9.14) for minute in range(20)]
 PHOTOS = pl.DataFrame({"owner": ["ana"], "taken": ["2019-05-18T13:10:20+01:00"]})

@@ -9,7 +9,7 @@ from xlsxwriter import Workbook
 
 from wherefrom.formats import read_table
 from wherefrom.items import ESTIMATE_COLUMNS
-from wherefrom.models import locating
+from wherefrom.pipeline import locate as locating
 
 
 @pytest.fixture(autouse=True)

@@ -41,44 +41,43 @@ __all__ = [
 ]
 
 if typing.TYPE_CHECKING:
-    from wherefrom.evaluation.comparing import compare
-    from wherefrom.evaluation.evaluating import evaluate
+    from wherefrom.evaluation.compare import compare
+    from wherefrom.evaluation.evaluate import evaluate
     from wherefrom.evaluation.results import Comparison
     from wherefrom.evaluation.scores import Scores, score
-    from wherefrom.evaluation.splitting import split
-    from wherefrom.gazetteer.added.shelf import AddedGazetteer, list_gazetteers
-    from wherefrom.geotag.outcome import Outcome
-    from wherefrom.geotag.undoing import PastWrite, list_writes, undo
-    from wherefrom.geotag.writing import write
-    from wherefrom.models.estimate import Alternative, Estimate
-    from wherefrom.models.gazetteers import add_gazetteer, fetch_gazetteer, remove_gazetteer
-    from wherefrom.models.model import Model, load, locate
-    from wherefrom.models.training import train
+    from wherefrom.evaluation.split import split
+    from wherefrom.gazetteer.user.files import add_gazetteer, fetch_gazetteer, remove_gazetteer
+    from wherefrom.gazetteer.user.store import AddedGazetteer, list_gazetteers
+    from wherefrom.geotag.journal import Outcome
+    from wherefrom.geotag.undo import PastWrite, list_writes, undo
+    from wherefrom.geotag.write import write
+    from wherefrom.model import Alternative, Estimate, Model, load, locate
+    from wherefrom.training import train
 else:
     # Imported on first use, so that `import wherefrom` and `--help` do not wait for Polars and Numba.
     _HOMES = {
-        "Alternative": "models.estimate",
-        "AddedGazetteer": "gazetteer.added.shelf",
+        "Alternative": "model",
+        "AddedGazetteer": "gazetteer.user.store",
         "Comparison": "evaluation.results",
-        "Estimate": "models.estimate",
-        "Model": "models.model",
-        "Outcome": "geotag.outcome",
-        "PastWrite": "geotag.undoing",
+        "Estimate": "model",
+        "Model": "model",
+        "Outcome": "geotag.journal",
+        "PastWrite": "geotag.undo",
         "Scores": "evaluation.scores",
-        "add_gazetteer": "models.gazetteers",
-        "compare": "evaluation.comparing",
-        "evaluate": "evaluation.evaluating",
-        "fetch_gazetteer": "models.gazetteers",
-        "list_gazetteers": "gazetteer.added.shelf",
-        "list_writes": "geotag.undoing",
-        "load": "models.model",
-        "locate": "models.model",
-        "remove_gazetteer": "models.gazetteers",
+        "add_gazetteer": "gazetteer.user.files",
+        "compare": "evaluation.compare",
+        "evaluate": "evaluation.evaluate",
+        "fetch_gazetteer": "gazetteer.user.files",
+        "list_gazetteers": "gazetteer.user.store",
+        "list_writes": "geotag.undo",
+        "load": "model",
+        "locate": "model",
+        "remove_gazetteer": "gazetteer.user.files",
         "score": "evaluation.scores",
-        "split": "evaluation.splitting",
-        "train": "models.training",
-        "undo": "geotag.undoing",
-        "write": "geotag.writing",
+        "split": "evaluation.split",
+        "train": "training",
+        "undo": "geotag.undo",
+        "write": "geotag.write",
     }
 
     def __getattr__(name: str) -> object:

@@ -5,20 +5,14 @@ from typing import Annotated
 
 import typer
 
-from wherefrom.cli import (
-    compare,
-    evaluate,
-    gazetteer,
-    locate,
-    messages,
-    review,
-    serve,
-    split,
-    train,
-    undo,
-    write,
-)
-from wherefrom.cli.stopping import stopping_cleanly
+from wherefrom.cli import evaluate, gazetteer, locate, serve, write
+from wherefrom.cli import evaluate as compare
+from wherefrom.cli import evaluate as split
+from wherefrom.cli import locate as train
+from wherefrom.cli import output as messages
+from wherefrom.cli import serve as review
+from wherefrom.cli import write as undo
+from wherefrom.cli.output import stopping_cleanly
 from wherefrom.errors import WherefromError
 from wherefrom.progress import clear_progress
 

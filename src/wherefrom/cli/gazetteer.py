@@ -7,7 +7,7 @@ import typer
 
 import wherefrom
 from wherefrom.cli import options
-from wherefrom.cli.messages import printable, tell
+from wherefrom.cli.output import printable, tell
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Add places from GeoNames, or your own.")
 

@@ -1,4 +1,4 @@
-"""`wherefrom locate`."""
+"""`wherefrom locate` and `train`."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from wherefrom.cli import options
-from wherefrom.cli.messages import tell
+from wherefrom.cli.output import tell
+from wherefrom.pipeline.methods import DEFAULT_METHOD, METHODS
 
 EXAMPLE = Path(__file__).with_name("example.csv")
 
@@ -50,9 +51,9 @@ def locate(
     columns = options.column_mapping(column)
 
     from wherefrom.formats import check_target
-    from wherefrom.models.inputs import Input, Reader
-    from wherefrom.models.model import Model, load
-    from wherefrom.models.requests import Request
+    from wherefrom.model import Model, load
+    from wherefrom.pipeline.inputs import Input, Reader
+    from wherefrom.pipeline.options import Request
 
     if output:
         check_target(output, overwrite=overwrite)
@@ -83,7 +84,7 @@ def locate(
     if output or not sys.stdout.isatty():
         located.write(output, overwrite=overwrite)
     else:
-        from wherefrom.cli.estimate_display import show_estimate, show_estimates
+        from wherefrom.cli.output import show_estimate, show_estimates
 
         estimates = located.first_rows().select(request.columns)
         if text is None:
@@ -92,3 +93,56 @@ def locate(
             show_estimate(estimates)
     if output:
         tell(f"Placed {located.answered:,} of {located.rows:,} rows. Wrote {output}.")
+
+
+def train(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT", help="Tables with positions, or - for standard input.")
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The folder to write.")],
+    method: Annotated[
+        str, typer.Option("--method", metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
+    ] = DEFAULT_METHOD,
+    pixels: options.Pixels = False,
+    network: options.Network = None,
+    setting: options.Settings = None,
+    column: options.Columns = None,
+    tag_separator: options.TagSeparator = None,
+    positions: options.Positions = None,
+    only: options.Only = None,
+    without: options.Without = None,
+    add: Annotated[bool, typer.Option("--add", help="Add the rows to the model that -o names.")] = False,
+    memory: options.Memory = None,
+    scratch: options.Scratch = None,
+    cluster: options.Cluster = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Learn a model from rows that have a position."""
+    columns = options.column_mapping(column)
+    texts = options.setting_texts(setting)
+
+    from wherefrom import training
+    from wherefrom.pipeline.methods import parse_settings
+    from wherefrom.storage.atomic import check_folder, taking_turns
+
+    settings = parse_settings(method, texts)
+    check_folder(output, overwrite=overwrite or add)
+    with taking_turns(output):
+        model = training.train(
+            inputs,
+            method=method,
+            columns=columns,
+            tag_separator=tag_separator,
+            positions=positions,
+            only=only,
+            without=without,
+            pixels=settings.pop("pixels", False) or pixels,
+            network=network,
+            add_to=output if add else None,
+            memory=memory,
+            scratch=scratch,
+            cluster=cluster,
+            **settings,
+        )
+        model.save(output, overwrite=overwrite or add)
+    tell(f"Wrote the {model.method} model {output}.")

@@ -1,17 +1,56 @@
-"""`wherefrom write`."""
+"""`wherefrom write` and `undo`."""
 
+import sys
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wherefrom.cli import options
-from wherefrom.cli.confirming import Yes, confirm, counted, name_each, preview
-from wherefrom.cli.messages import tell
+from wherefrom.cli.output import printable, tell
 
 if TYPE_CHECKING:
     from wherefrom.geotag.edits import Edit
+
+
+Yes = Annotated[bool, typer.Option("-y", "--yes", help="Do not ask first.")]
+_PREVIEWED = 20
+
+
+def show(line: str) -> None:
+    print(printable(line).encode(errors="backslashreplace").decode(), flush=True)
+
+
+def preview(lines: Sequence[str]) -> None:
+    """A terminal gets the first few, and a pipe all."""
+    shown = lines[:_PREVIEWED] if sys.stdout.isatty() else lines
+    for line in shown:
+        show(line)
+    if len(shown) < len(lines):
+        show(f"... and {len(lines) - len(shown):,} more. Send the output to a file to see them all.")
+
+
+def name_each(verb: str, reasons: Mapping[Path, str]) -> None:
+    for path, reason in reasons.items():
+        tell(f"{verb} {path}: {reason}.")
+
+
+def counted(number: int, noun: str = "file") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    """Return only with the user's leave."""
+    if yes:
+        return
+    if sys.stdin is None or not sys.stdin.isatty():
+        tell("Nothing was changed: there is no terminal to ask on. Add --yes to go ahead.")
+        raise typer.Exit(1)
+    if not typer.confirm(question, err=True):
+        tell("Nothing was changed.")
+        raise typer.Exit(1)
 
 
 def write(
@@ -33,8 +72,8 @@ def write(
     yes: Yes = False,
 ) -> None:
     """Write estimates into XMP sidecars, or into the photos, and remove ours that no longer hold."""
-    from wherefrom.geotag.planning import plan_write
-    from wherefrom.geotag.writing import carry_out
+    from wherefrom.geotag.plan import plan_write
+    from wherefrom.geotag.write import carry_out
 
     plan = plan_write(
         estimates,
@@ -78,3 +117,46 @@ def _line(edit: "Edit") -> str:
     names = ", ".join(filter(None, (stamp.city, stamp.country)))
     circle = f"{stamp.latitude:9.5f} {stamp.longitude:10.5f} {stamp.radius_km:6.2f} km"
     return f"{action:6} {circle}  {edit.path}{f'  ({names})' if names else ''}"
+
+
+def undo(
+    write_id: Annotated[
+        int | None, typer.Argument(metavar="[ID]", help="A write's number. Default: the last that stands.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the writes, and change nothing.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Restore the files of a write, byte for byte."""
+    from wherefrom.geotag import undo as undoing
+
+    if listing:
+        writes = undoing.list_writes()
+        for past in writes:
+            when = f"{past.started:%Y-%m-%d %H:%M}"
+            show(f"{past.id:3}  {when}  {counted(past.files):>12}  {past.state:13}  {past.source}")
+        if not writes:
+            tell("Nothing has been written.")
+        return
+    planned = undoing.undo(write_id, dry_run=True)
+    if planned.id is None:
+        tell("There is no write to undo.")
+        raise typer.Exit(1)
+    preview([f"undo   {path}" for path in planned.changed])
+    name_each("Leaving alone", planned.skipped)
+    if planned.changed:
+        confirm(f"Undo write {planned.id} in {counted(len(planned.changed))}?", yes=yes)
+    done = undoing.undo(planned.id)
+    name_each(
+        "Leaving alone", {path: why for path, why in done.skipped.items() if path not in planned.skipped}
+    )
+    if done.changed:
+        tell(f"Undid write {done.id} in {counted(len(done.changed))}.")
+    elif not done.skipped:
+        tell(f"Nothing was restored: the files are as they were before write {done.id}.")
+    if done.skipped:
+        tell(
+            f"Write {done.id} still stands in {counted(len(done.skipped))}. Put them back as they were, "
+            "and undo again. For another write, give its number from: wherefrom undo --list"
+        )
+    if done.skipped or not done.changed:
+        raise typer.Exit(1)

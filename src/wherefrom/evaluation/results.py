@@ -1,19 +1,102 @@
-"""What a comparison found."""
+"""What a comparison found, and the data that it was made from."""
 
+import hashlib
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wherefrom.evaluation.census import Census
-from wherefrom.evaluation.intervals import Intervals, intervals, owner_numbers
-from wherefrom.evaluation.provenance import InputRecord
-from wherefrom.evaluation.scores import Scores, score
+from wherefrom.evaluation.scores import Intervals, Scores, intervals, owner_numbers, score
+from wherefrom.storage.manifest import file_names
+
+_LISTS_OF_IDS = ("test ids", "only", "without")
+
+PAGE_NAME = "report.html"
+
+
+@dataclass
+class DatasetStats:
+    """The figures of Tavares's Table 1, and the owners."""
+
+    rows: int = 0
+    rows_without_tags: int = 0
+    tags: int = 0
+    owners: set[str] = field(default_factory=set, repr=False)
+    _squared_tags: int = field(default=0, repr=False)
+
+    def add(self, items: pl.DataFrame) -> None:
+        counts = items["tags"].list.len().fill_null(0).cast(pl.Int64)
+        self.rows += len(items)
+        self.rows_without_tags += int((counts == 0).sum())
+        self.tags += int(counts.sum())
+        self._squared_tags += int((counts * counts).sum())
+        self.owners.update(items["owner"].drop_nulls().unique().to_list())
+
+    @property
+    def mean_tags(self) -> float | None:
+        """Over the rows that have tags: only so do the paper's own counts give its average."""
+        tagged = self.rows - self.rows_without_tags
+        return self.tags / tagged if tagged else None
+
+    @property
+    def deviation_of_tags(self) -> float | None:
+        tagged = self.rows - self.rows_without_tags
+        return math.sqrt(self._squared_tags * tagged - self.tags**2) / tagged if tagged else None
+
+
+@dataclass(frozen=True)
+class InputRecord:
+    """`size_bytes` and `sha256` are None for a frame or a pipe, which cannot be read again."""
+
+    role: str
+    name: str
+    size_bytes: int | None = None
+    sha256: str | None = None
+
+
+def record_inputs(sources: Mapping[str, object]) -> tuple[InputRecord, ...]:
+    """Each role has a source, a list of them, or None."""
+    return tuple(_record(role, source) for role, given in sources.items() for source in _each(role, given))
+
+
+def _each(role: str, given: object) -> list[object]:
+    if isinstance(given, list | tuple) and role not in _LISTS_OF_IDS:
+        return list(given)
+    return [] if given is None else [given]
+
+
+def _record(role: str, source: object) -> InputRecord:
+    """Only a file's name is kept, since a report is passed around and its folders are private."""
+    if not isinstance(source, str | os.PathLike):
+        return InputRecord(role, "given in Python")
+    path = Path(source)
+    name = os.fsencode(path.name).decode(errors="replace")
+    if path.is_dir():
+        return InputRecord(role, f"{name}/", *_folder_hash(path))
+    if not path.is_file():
+        return InputRecord(role, "standard input" if name == "-" else name)
+    return InputRecord(role, name, path.stat().st_size, _file_hash(path))
+
+
+def _folder_hash(folder: Path) -> tuple[int, str]:
+    """The size, and the hash of a listing of the files and their hashes."""
+    names = [name for name in file_names(folder) if (folder / name).is_file()]
+    listing = "".join(f"{_file_hash(folder / name)}  {name}\n" for name in names)
+    return sum((folder / name).stat().st_size for name in names), hashlib.sha256(
+        os.fsencode(listing)
+    ).hexdigest()
+
+
+def _file_hash(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -57,7 +140,7 @@ class Comparison:
     inputs: tuple[InputRecord, ...]
     always: bool | None
     seed: int = 0
-    training: Census | None = None
+    training: DatasetStats | None = None
     failures: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -65,9 +148,9 @@ class Comparison:
         return f"<wherefrom.Comparison: {', '.join(self.results)} on {len(self.rows):,} rows>"
 
     @cached_property
-    def test(self) -> Census:
+    def test(self) -> DatasetStats:
         """The counts of the scored rows."""
-        census = Census()
+        census = DatasetStats()
         census.add(self.rows)
         return census
 
@@ -99,6 +182,6 @@ class Comparison:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a folder with `report.html` and its CSV files. It appears whole or not at all."""
-        from wherefrom.evaluation.report.writing import write_report
+        from wherefrom.evaluation.report import write_report
 
         write_report(self, path, overwrite=overwrite)

@@ -1,11 +1,13 @@
-"""Accuracy and the honesty of radii, from plain arrays."""
+"""Accuracy and the honesty of radii, and their confidence intervals."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from wherefrom.errors import InputError
@@ -13,6 +15,14 @@ from wherefrom.errors import InputError
 DISTANCES_KM = (0.1, 1.0, 10.0, 100.0, 1_000.0, 10_000.0)
 RADIUS_EDGES_KM = (0.0, 1.0, 5.0, 25.0, 150.0, 1_000.0, math.inf)
 TIGHT_RADIUS_KM = 25.0
+
+
+RESAMPLES = 1_000
+CONFIDENCE = 0.95
+_RESAMPLES_AT_ONCE = 25  # so that their weights stay in the processor's cache
+
+Interval: TypeAlias = tuple[float, float]
+_Array: TypeAlias = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -90,3 +100,88 @@ def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
 
 def _mean(values: NDArray[Any]) -> float | None:
     return float(values.mean()) if values.size else None
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """95% intervals. `lead_within_km` is for this method's share minus the first method's."""
+
+    within_km: dict[float, Interval]
+    lead_within_km: dict[float, Interval]
+    median_error_km: Interval
+
+
+def owner_numbers(owners: pl.Series) -> _Array:
+    """A number for each row's owner, counted from 0 in order of name. A row with no owner stands alone."""
+    numbers: _Array = owners.rank("dense").cast(pl.Int64).fill_null(0).to_numpy(writable=True)
+    alone = numbers == 0
+    numbers[alone] = numbers.max() + 1 + np.arange(alone.sum())
+    return numbers - 1
+
+
+def intervals(
+    errors_km: Sequence[_Array], owners: _Array, *, seed: int, resamples: int = RESAMPLES
+) -> list[Intervals]:
+    """One for each method's errors. All see the same draws, so that their differences are paired."""
+    methods = [_ErrorsByOwner(errors, owners) for errors in errors_km]
+    draws = np.concatenate(
+        [
+            np.stack([method.statistics(weights) for method in methods])
+            for weights in _resampled(int(owners.max()) + 1, resamples, seed)
+        ],
+        axis=1,
+    )
+    shares, medians = draws[..., :-1], draws[..., -1]
+    return [
+        Intervals(_by_distance(share), _by_distance(share - shares[0]), _middle(median))
+        for share, median in zip(shares, medians, strict=True)
+    ]
+
+
+def _resampled(owners: int, resamples: int, seed: int) -> Iterator[_Array]:
+    """How often each owner (a row) is drawn in each resample (a column), some columns at a time."""
+    generator = np.random.default_rng(seed)
+    for start in range(0, resamples, _RESAMPLES_AT_ONCE):
+        draws = generator.integers(owners, size=(min(_RESAMPLES_AT_ONCE, resamples - start), owners))
+        yield np.stack([np.bincount(draw, minlength=owners) for draw in draws], axis=1, dtype=np.float64)
+
+
+class _ErrorsByOwner:
+    """Counts by owner, so that a resample is a matrix product and no row is copied or sorted again."""
+
+    def __init__(self, errors_km: _Array, owners: _Array) -> None:
+        from scipy.sparse import csr_array
+
+        errors = np.where(np.isnan(errors_km), np.inf, errors_km)
+        order = errors.argsort()
+        self._errors, self._owners = errors[order], owners[order]
+        self._block = math.isqrt(len(errors))
+        blocks = np.arange(len(errors)) // self._block
+        self._in_blocks = csr_array((np.ones(len(errors)), (blocks, self._owners)))
+        self._hits = np.stack([np.bincount(owners, errors < km) for km in DISTANCES_KM])
+
+    def statistics(self, weights: _Array) -> _Array:
+        """A row a resample: the share within each distance, and then the median."""
+        up_to_block = np.cumsum(self._in_blocks @ weights, axis=0)
+        rows = up_to_block[-1]
+        lower, upper = (self._ranked(rank // 2, up_to_block, weights) for rank in (rows - 1, rows))
+        return np.vstack([self._hits @ weights / rows, (lower + upper) / 2]).T
+
+    def _ranked(self, rank: _Array, up_to_block: _Array, weights: _Array) -> _Array:
+        """The error of that rank in each resample: first find its block, then its place in the block."""
+        resample = np.arange(len(rank))
+        block = (up_to_block <= rank).sum(axis=0)
+        before = np.where(block > 0, up_to_block[block - 1, resample], 0)
+        rows = np.minimum(block * self._block + np.arange(self._block)[:, None], len(self._errors) - 1)
+        up_to_row = before + np.cumsum(weights[self._owners[rows], resample], axis=0)
+        return np.asarray(self._errors[rows[(up_to_row <= rank).sum(axis=0), resample]])
+
+
+def _by_distance(shares: _Array) -> dict[float, Interval]:
+    return {km: _middle(column) for km, column in zip(DISTANCES_KM, shares.T, strict=True)}
+
+
+def _middle(draws: _Array) -> Interval:
+    # No interpolation: a median can be infinite.
+    low, high = np.quantile(draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], method="nearest")
+    return float(low), float(high)

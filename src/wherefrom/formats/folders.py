@@ -1,4 +1,4 @@
-"""A folder as a table: a photo library, or MediaEval's video XML."""
+"""A folder as a table: a photo library, a service's export, or MediaEval's video XML."""
 
 import os
 from collections import Counter
@@ -8,22 +8,67 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from wherefrom.errors import InputError
-from wherefrom.formats import gpx, video_xml
-from wherefrom.formats.blocks import Block
-from wherefrom.formats.exports.companions import COMPANION_KINDS
-from wherefrom.formats.exports.folder import read_export_folder
-from wherefrom.formats.media.endings import ARCHIVE_ENDINGS, is_media, split_name
-from wherefrom.formats.media.library import read_files, read_library
-from wherefrom.formats.media.metadata import printable_path
-from wherefrom.formats.media.walking import Listing, walk
+import polars as pl
+
+from wherefrom.errors import InputError, logger
+from wherefrom.formats import flickr as flickr_account
+from wherefrom.formats import flickr as flickr_api
+from wherefrom.formats import gpx, takeout
+from wherefrom.formats import mediaeval as video_xml
+from wherefrom.formats.exports import Record, as_table
+from wherefrom.formats.media.library import COMPANION_KINDS, read_files, read_library
+from wherefrom.formats.media.walk import ARCHIVE_ENDINGS, Listing, is_media, printable_path, split_name, walk
+from wherefrom.formats.streams import Block
 from wherefrom.formats.table import Table
-from wherefrom.problems import logger
+from wherefrom.progress import progress
+
+ENDINGS = (".json", ".jsonp", ".xml")
+_READERS = (
+    (takeout.recognise, takeout.records),
+    (flickr_account.recognise_account, flickr_account.records),
+    (flickr_api.recognise_json, flickr_api.json_records),
+    (flickr_api.recognise_xml, flickr_api.xml_records),
+)
+_MANY_FILES = 1_000
 
 _XML_FILES_TRIED, _XML_BYTES_TRIED = 5, 65_536
 # What cameras, services and file managers leave beside photos.
 _BESIDE_PHOTOS = (".xmp", ".json", ".jsonp", ".xml", ".aae", ".thm", "thumbs.db", "desktop.ini")
 _KINDS_SHOWN = 8
+
+
+def read_export_folder(folder: Path, listings: Sequence[Listing]) -> Table | None:
+    """A row for each photo described, with its file in `export_file`. None if there is none."""
+    paths = [each.prefix + name for each in listings for name in each.names if name.lower().endswith(ENDINGS)]
+    records: list[Record] = []
+    files, problems = [], []
+    with progress("Reading", len(paths), shown=len(paths) > _MANY_FILES) as advance:
+        for path in paths:
+            try:
+                found = _records(path)
+            except InputError as error:
+                problems.append(str(error))
+            else:
+                records += found
+                files += [printable_path(path.removeprefix(listings[0].prefix))] * len(found)
+            advance(1)
+    if not records:
+        if problems:
+            raise InputError(problems[0])
+        return None
+    table = as_table(records, printable_path(str(folder)), Record._fields)
+    frame = table.frame.with_columns(pl.Series("export_file", files))
+    return Table(frame, table.name, problems=problems, extracted=table.extracted | {"export_file"})
+
+
+def _records(path: str) -> list[Record]:
+    name = printable_path(path)
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from error
+    head = Block(data, name).head()
+    return next((records(data, name) for recognise, records in _READERS if recognise(head)), [])
 
 
 def read_folder(folder: Path) -> Table:
@@ -33,7 +78,7 @@ def read_folder(folder: Path) -> Table:
     names = [name for listing in listings for name in listing.names]
     has_media = any(map(is_media, names))
     if _has_video_xml(listings):
-        return video_xml.read_folder(folder)
+        return video_xml.read_video_folder(folder)
     track_files = [
         Path(each.prefix, name) for each in listings for name in filter(gpx.is_track_file, each.names)
     ]
@@ -47,7 +92,7 @@ def read_folder(folder: Path) -> Table:
             raise InputError(
                 f"{folder} holds no photos, but the archive {printable_path(archive)}. Unpack it first."
             )
-        return video_xml.read_folder(folder)
+        return video_xml.read_video_folder(folder)
     _count_passed_over(folder, names)
     tracks, faults = gpx.read_tracks(track_files)
     return replace(table, problems=problems + table.problems + faults, tracks=tracks)
@@ -78,6 +123,6 @@ def _has_video_xml(listings: Sequence[Listing]) -> bool:
     )
     for path in islice(paths, _XML_FILES_TRIED):
         with suppress(OSError), path.open("rb") as file:
-            if video_xml.recognise(Block(file.read(_XML_BYTES_TRIED), path.name).head()):
+            if video_xml.recognise_video(Block(file.read(_XML_BYTES_TRIED), path.name).head()):
                 return True
     return False

@@ -9,11 +9,10 @@ from typing import NoReturn
 
 import polars as pl
 
-from wherefrom.dates import MOMENT
 from wherefrom.errors import InputError
-from wherefrom.formats.compression import COMPRESSORS, decompressed_chunks
-from wherefrom.formats.media.endings import is_media
-from wherefrom.formats.xml_parsing import parse_events
+from wherefrom.formats.media.walk import is_media
+from wherefrom.formats.streams import COMPRESSORS, decompressed_chunks, parse_events
+from wherefrom.items.dates import MOMENT
 
 TRACK_SCHEMA = pl.Schema({"taken": MOMENT, "latitude": pl.Float64(), "longitude": pl.Float64()})
 _ENDINGS = tuple(f".gpx{compression}" for compression in ("", *COMPRESSORS))

@@ -1,4 +1,4 @@
-"""JSON Lines: one object a line."""
+"""JSON Lines, and GeoJSON, which is only written."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -6,12 +6,12 @@ from typing import IO
 
 import polars as pl
 
-from wherefrom.errors import InputError
-from wherefrom.formats.blocks import Block
-from wherefrom.formats.flat import json_lines
+from wherefrom.errors import InputError, OutputError
 from wherefrom.formats.lines import numbered_lines
-from wherefrom.formats.table import Table, at_line
-from wherefrom.formats.values import text_column, uniform_column
+from wherefrom.formats.streams import Block
+from wherefrom.formats.table import Table, at_line, json_lines, text_column, uniform_column, without_bytes
+
+_AXES = ("estimated_longitude", "estimated_latitude")
 
 
 def parse(blocks: Iterable[Block]) -> Iterator[Table]:
@@ -74,7 +74,31 @@ def _parse_object(text: str) -> dict[str, object]:
     return record
 
 
-def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def write_jsonl(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
     for frame in frames:
         for rows in frame.iter_slices(200_000):
             stream.write(json_lines(rows).encode())
+
+
+def write_geojson(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+    stream.write(b'{"type":"FeatureCollection","features":[\n')
+    before = ""
+    for frame in frames:
+        for rows in _features(frame).iter_slices(200_000):
+            stream.write((before + json_lines(rows).rstrip("\n").replace("\n", ",\n")).encode())
+            before = ",\n"
+    stream.write(b"\n]}\n")
+
+
+def _features(frame: pl.DataFrame) -> pl.DataFrame:
+    if not set(_AXES) <= set(frame.columns):
+        raise OutputError(
+            "GeoJSON is for estimates, and this table has none. Write .csv or .parquet instead."
+        )
+    axes = pl.col(_AXES).cast(pl.Float64)
+    point = pl.struct(type=pl.lit("Point"), coordinates=pl.concat_list(axes))
+    return pl.DataFrame([without_bytes(column) for column in frame]).select(
+        type=pl.lit("Feature"),
+        geometry=pl.when(pl.all_horizontal(axes.is_finite())).then(point),
+        properties=pl.struct(pl.all()),
+    )

@@ -1,20 +1,24 @@
-"""What formats of one record a line share: numbering, recognition and the naming of bad lines."""
+"""What formats of one record a line share: numbering, recognition and bad lines."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NoReturn
 
 import polars as pl
 
-from wherefrom.formats.blocks import Block, with_plain_breaks
-from wherefrom.formats.header import known_names
-from wherefrom.formats.table import Table, at_line
+from wherefrom.errors import InputError
+from wherefrom.formats.streams import Block, with_plain_breaks
+from wherefrom.formats.table import Table, at_line, known_names
 
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 LONG_NUMBER = "[0-9]{5}"
 
 _LINES_JUDGED = 20
 _SECONDS_FROM_1800_TO_2200 = (-5_364_662_400, 7_258_118_400)
+
+_NAME = "(?:acc|bf|cedd|col|edgehistogram|fcth|ophist|gabor|jhist|jophist|scalablecolor|RGB|tamura)"
+_OPENING = re.compile(rf"""^[^\s,;"]+[ \t]+{_NAME}(?: +\S+){{50}}""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -83,3 +87,14 @@ def from_epoch(text: pl.Expr, per_second: int = 1) -> pl.Expr:
 
 def split_at_spaces(tags: pl.Expr) -> pl.Expr:
     return tags.str.replace_all(r"\s\s+|\t", " ").str.strip_chars().replace("", None).str.split(" ")
+
+
+def recognise_features(head: str) -> bool:
+    return bool(_OPENING.search(head[:4096]))
+
+
+def refuse_features(data: Iterable[Block]) -> NoReturn:
+    raise InputError(
+        f"{next(iter(data)).name} holds visual features, not rows. Give it as a file, together with the "
+        "table that has the same ids."
+    )

@@ -4,35 +4,38 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, NoReturn, TypeAlias
 
 import polars as pl
 
-from wherefrom.errors import InputError
-from wherefrom.formats import (
-    delimited,
-    features,
-    geojson,
-    gpx,
-    jsonl,
-    map_page,
-    mediaeval2012,
-    mediaeval2013,
-    parquet,
-    run,
-    video_xml,
-    workbooks,
-    xlsx,
-    yfcc,
-)
-from wherefrom.formats.blocks import Block
-from wherefrom.formats.compression import COMPRESSORS
-from wherefrom.formats.exports import flickr_account, flickr_api, takeout
+from wherefrom.errors import InputError, OutputError
+from wherefrom.formats import csv as delimited
+from wherefrom.formats import flickr as flickr_account
+from wherefrom.formats import flickr as flickr_api
+from wherefrom.formats import gpx, jsonl, parquet, takeout, workbooks, xlsx, yfcc
+from wherefrom.formats import jsonl as geojson
+from wherefrom.formats import lines as features
+from wherefrom.formats import mediaeval as mediaeval2012
+from wherefrom.formats import mediaeval as mediaeval2013
+from wherefrom.formats import mediaeval as run
+from wherefrom.formats import mediaeval as video_xml
+from wherefrom.formats.streams import COMPRESSORS, Block
 from wherefrom.formats.table import Table
+
+MAX_ROWS = 500_000
 
 STANDARD_STREAM = "-"
 
 Writer: TypeAlias = Callable[[Iterable[pl.DataFrame], IO[bytes], Table], None]
+
+
+def check_map_size(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise OutputError(f"A map holds {MAX_ROWS:,} rows at most. Write .geojson or .parquet instead.")
+
+
+def refuse_map(*_: object) -> NoReturn:
+    raise OutputError("A map is for the estimates of locate. Write .csv or .parquet instead.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +63,7 @@ class Format:
 
 CSV = Format(endings=(".csv",), parse=delimited.parse, write=delimited.write_csv)
 POSITIONS = Format(parse=mediaeval2013.POSITIONS.parse, recognise=mediaeval2013.POSITIONS.recognise)
-MAP = Format(endings=(".html", ".htm"), write=map_page.refuse, check_rows=map_page.check_size)
+MAP = Format(endings=(".html", ".htm"), write=refuse_map, check_rows=check_map_size)
 _JSON = rb'(?:\xef\xbb\xbf)?\s*\{\s*"'
 FORMATS = (
     CSV,
@@ -85,17 +88,17 @@ FORMATS = (
         compressible=False,
     ),
     Format(read=takeout.read, signature=_JSON, recognise=takeout.recognise),
-    Format(read=flickr_account.read, signature=_JSON, recognise=flickr_account.recognise),
+    Format(read=flickr_account.read_account, signature=_JSON, recognise=flickr_account.recognise_account),
     Format(read=flickr_api.read_json, signature=_JSON, recognise=flickr_api.recognise_json),
-    Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse, write=jsonl.write, signature=_JSON),
+    Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse, write=jsonl.write_jsonl, signature=_JSON),
     Format(read=flickr_api.read_xml, recognise=flickr_api.recognise_xml),
     Format(read=gpx.refuse_as_table, recognise=gpx.recognise),
-    Format(endings=(".geojson",), write=geojson.write),
+    Format(endings=(".geojson",), write=geojson.write_geojson),
     MAP,
-    Format(endings=(".xml",), read=video_xml.read, recognise=video_xml.recognise),
-    Format(endings=(".run",), parse=run.LAYOUT.parse, write=run.write, recognise=run.recognise),
+    Format(endings=(".xml",), read=video_xml.read_video, recognise=video_xml.recognise_video),
+    Format(endings=(".run",), parse=run.RUN.parse, write=run.write_run, recognise=run.recognise_run),
     POSITIONS,
-    Format(parse=features.refuse_as_table, recognise=features.recognise),
+    Format(parse=features.refuse_features, recognise=features.recognise_features),
     Format(parse=mediaeval2013.METADATA.parse, recognise=mediaeval2013.METADATA.recognise),
     Format(parse=mediaeval2013.IDS.parse, recognise=mediaeval2013.IDS.recognise),
     Format(parse=mediaeval2012.PHOTOS.parse, recognise=mediaeval2012.PHOTOS.recognise),

@@ -1,13 +1,13 @@
 """The radius that holds nine times in ten."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
-from wherefrom.fusion.evidence import Candidates
-from wherefrom.fusion.network import Features, Network, probability
-from wherefrom.kernels import Array
-from wherefrom.sphere import FARTHEST_KM
+from wherefrom.core.kernels import Array
+from wherefrom.core.sphere import FARTHEST_KM
+from wherefrom.fusion.candidates import CandidateSet, Ranking
+from wherefrom.fusion.network import Features, Network, feature, probability
 
 # The network says how likely the error is to be below each of these.
 ERROR_STEPS_KM = np.geomspace(0.05, 12_800, 19)
@@ -16,15 +16,15 @@ _PRICE_OF_WIDTH = 0.02  # in chance, for each factor of e
 _RIVALS_BEYOND_KM = (3, 30, 300, 2000)
 
 
-def doubts(
-    candidates: Candidates, first: Array, logits: Array, best: Array, more: Mapping[str, Array | None]
-) -> Features:
-    """What the calibration is shown about each row's winner: its own chances, its rivals', and `more`."""
-    away, chance = candidates.km_from(best), probability(logits[5])
+def calibration_features(found: CandidateSet, ranking: Ranking, more: Iterable[str]) -> Features:
+    """Of each row's winner: its own chances, its rivals', and `more` of the ranker's features."""
+    logits, best = ranking.logits, ranking.best
+    away, chance = found.candidates.km_from(best), probability(logits[5])
     shown = {f"logit_{step}": logit for step, logit in enumerate(logits[:, best])}
     for km in _RIVALS_BEYOND_KM:
-        shown[f"rival_{km}"] = np.sqrt(np.maximum.reduceat(chance * (away > km), first[:-1]))
-    return shown | {name: values[best] for name, values in more.items() if values is not None}
+        shown[f"rival_{km}"] = np.sqrt(np.maximum.reduceat(chance * (away > km), found.offsets[:-1]))
+    none = np.zeros(len(away), np.float32)
+    return shown | {name: feature(found.features, name, found.absent, none)[best] for name in more}
 
 
 def chances_within(logits: Array) -> Array:
@@ -43,7 +43,7 @@ def radius_km(chances: Array, level: Array) -> Array:
     )
 
 
-def honest_radius_km(shown: Features, calibration: Network, least_km: Array, most_km: Array) -> Array:
+def calibrated_radius_km(shown: Features, calibration: Network, least_km: Array, most_km: Array) -> Array:
     """About the 90th percentile of the error.
 
     Errors are either small or continental, so a point of chance either way can swing that percentile a

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from wherefrom.kernels import Array, groups_of, inlined, kernel
+from wherefrom.core.kernels import Array, groups_of, inlined, kernel
+from wherefrom.errors import ModelError
 
 Features: TypeAlias = dict[str, Array]
 
@@ -17,11 +18,21 @@ STEP = 4  # every layer's width is padded to a multiple of this
 _BLOCK = 64  # samples at a time. Always a whole block, so that a result never depends on its batch.
 
 
-def stacked(features: Features, names: tuple[str, ...]) -> Array:
-    """A row a feature, a column a sample. The features of a source that is absent are zero."""
+def feature(features: Features, name: str, absent: tuple[str, ...], zeros: Array) -> Array:
+    """Zeros if its name starts with that of an `absent` source. Any other gap would spoil answers unseen."""
+    if name in features:
+        return features[name]
+    if name.startswith(absent):
+        return zeros
+    raise ModelError(f"The weights expect the feature {name}, which was not computed. Refit them.")
+
+
+def stacked(features: Features, names: tuple[str, ...], absent: tuple[str, ...] = ()) -> Array:
+    """A row a feature, a column a sample."""
     table = np.empty((len(names), len(next(iter(features.values())))), np.float32)
+    zeros = np.zeros(1, np.float32)
     for row, name in enumerate(names):
-        table[row] = features.get(name, 0)
+        table[row] = feature(features, name, absent, zeros)
     return table
 
 
@@ -50,12 +61,14 @@ class Network:
     widths: Array  # padded, the input's first
     parameters: Array  # for each layer, its weights (a row an output) and then its biases
 
-    def __call__(self, features: Features, rivals: Array | None = None) -> Array:
+    def __call__(
+        self, features: Features, rivals: Array | None = None, absent: tuple[str, ...] = ()
+    ) -> Array:
         """Logits: a row an output, a column a sample.
 
         `rivals` are the offsets of groups of samples. Each then also sees the best values of its group.
         """
-        samples = stacked(features, self.inputs)
+        samples = stacked(features, self.inputs, absent)
         if rivals is None:
             return _forward(
                 samples, samples[:0], np.zeros(0, np.int64), self.widths, self.parameters, self.outputs
@@ -92,6 +105,9 @@ def read_networks(file: Path = WEIGHTS_FILE) -> dict[str, Network]:
             )
             for name in {key.partition(".")[0] for key in saved}
         }
+
+
+shipped_networks = cache(read_networks)
 
 
 def write_networks(networks: Mapping[str, Network], file: Path) -> None:

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from wherefrom.core.kernels import Array
+from wherefrom.core.sphere import great_circle_km
 from wherefrom.errors import InputError
-from wherefrom.gazetteer.index import Gazetteer
-from wherefrom.gazetteer.kinds import Kind
-from wherefrom.gazetteer.nearby import nearest_towns
-from wherefrom.kernels import Array
-from wherefrom.sphere import great_circle_km
+from wherefrom.gazetteer.index import Gazetteer, nearest_towns
+from wherefrom.gazetteer.schema import Kind
 
 _ALLOWED = "a country, a region, an ISO code such as PT or US-TX, or WEST,SOUTH,EAST,NORTH in degrees"
 

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from wherefrom.gazetteer.added import shelf
 from wherefrom.gazetteer.index import Gazetteer
+from wherefrom.gazetteer.user import store as shelf
 from wherefrom.progress import progress
 from wherefrom.storage.cache import cached_folder, delete_cached
 
@@ -15,15 +15,12 @@ _PACKAGE = Path(__file__).parents[1]
 _PACKAGED_RECIPE = (
     "data/photo_density.npz",
     "gazetteer/landmarks/*.txt",
-    "gazetteer/packaged/*.py",
-    *(f"gazetteer/{name}.py" for name in ("catalogue", "fame", "indexing", "kinds", "labels", "lexicon")),
-    *(f"gazetteer/{name}.py" for name in ("name_index", "nearby", "photo_density", "tables")),
-    *(f"text/{name}.py" for name in ("cleaning", "letters", "words")),
-    *(f"{name}.py" for name in ("density", "grid", "keys", "sphere")),
+    "gazetteer/build/*.py",
+    "gazetteer/schema.py",
+    "gazetteer/index.py",
+    "text/*.py",
 )
-_MERGED_RECIPE = tuple(
-    f"gazetteer/added/{name}.py" for name in ("features", "homes", "merging", "names", "places", "twins")
-)
+_MERGED_RECIPE = ("gazetteer/user/*.py",)
 
 
 @functools.cache
@@ -37,7 +34,7 @@ def load() -> Gazetteer:
     )
 
     def build(folder: Path) -> None:
-        from wherefrom.gazetteer.added.merging import build_merged_index
+        from wherefrom.gazetteer.user.merge import build_merged_index
 
         delete_cached(_merged_prefix(), keep=name)  # first, as their room may be needed
         build_merged_index(folder, _packaged_folder(), added)
@@ -64,7 +61,7 @@ def _merged_prefix() -> str:
 
 def _packaged_folder() -> Path:
     def build(folder: Path) -> None:
-        from wherefrom.gazetteer.indexing import STEPS, build_index
+        from wherefrom.gazetteer.build.index import STEPS, build_index
 
         with progress("Indexing the gazetteer (once)", STEPS, announce=True) as advance:
             build_index(folder, advance)

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wherefrom.gazetteer.kinds import Kind, WordClass
-from wherefrom.gazetteer.tables import Lexicon, Tables
-from wherefrom.kernels import Array, inlined, kernel
-from wherefrom.keys import EMPTY, extended, find, mixed
-from wherefrom.sphere import squared_km
-from wherefrom.text.compounds import WHOLE, Parts
+from wherefrom.core.hashing import EMPTY, extended, find, mixed
+from wherefrom.core.kernels import Array, inlined, kernel
+from wherefrom.core.sphere import squared_km
+from wherefrom.gazetteer.schema import Kind, Lexicon, Tables, WordClass
+from wherefrom.text.terms import WHOLE, Parts
 from wherefrom.text.words import ALL_CAPITALS, CAPITAL, NUMBER, SPACE, UNSPACED, Words
 
 MAX_MENTIONS = 48  # a row

@@ -1,17 +1,31 @@
-"""Changing one file on disk, whole or not at all, and changing it back."""
+"""Files on disk: those that share a stem, and changing one whole or not at all."""
 
 import os
 import shutil
 import stat
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+from wherefrom.formats.media.metadata import Metadata
+from wherefrom.formats.media.scan import read_file
+from wherefrom.formats.media.sidecars import (
+    SameStemFile,
+    describe,
+    own_sidecars_of,
+    shared_sidecars_of,
+    sidecars_of,
+)
+from wherefrom.formats.media.walk import RAW_ENDINGS, is_media, list_folder, split_name
+from wherefrom.geotag.editors.splices import Splice, UnsafeError, reversal, spliced
 from wherefrom.geotag.journal import Change, Journal
-from wherefrom.geotag.splices import Splice, UnsafeError, reversal, spliced
 from wherefrom.storage.atomic import flush_folder
+from wherefrom.storage.cache import stamp_of
 
 
 def digest(content: bytes | None) -> str | None:
@@ -152,3 +166,77 @@ def _copy_attributes(path: Path, draft: Path) -> None:
             os.chown(draft, owner, status.st_gid)
     with suppress(PermissionError):  # memory cards and some network drives have no permissions
         shutil.copystat(path, draft)
+
+
+@dataclass(frozen=True)
+class SameStemFiles:
+    photos: dict[Path, Metadata]
+    """What each says together with its sidecars and the other files of its shot."""
+    own_sidecars: dict[Path, list[Path]]
+    shared_sidecars: list[Path]
+    sharers: list[Path]
+    """The one shot that `A.xmp` describes. Empty if it could be taken for another's."""
+    state: list[str]
+
+
+class Folders:
+    """Lists each folder once."""
+
+    def __init__(self) -> None:
+        self._stems = cache(_by_folded_stem)
+
+    def namesakes(self, photos: list[Path]) -> SameStemFiles:
+        """`photos` have one folder and one stem. Those that the table leaves out are added."""
+        folder, stem = photos[0].parent, photos[0].stem
+        # Many file systems ignore case, and A.jpg.xmp is named for A.jpg as well as for A.jpg.mp4.
+        alike = self._stems(folder).get(stem.casefold(), [])
+        photos = sorted({*photos, *(folder / name for name in alike if split_name(name)[0] == stem)})
+        has_lookalike = len(alike) > len(photos) or (is_media(stem) and (folder / stem).exists())
+        state = state_of(photos)
+        own = {photo: own_sidecars_of(photo) for photo in photos}
+        shared = shared_sidecars_of(photos[0])
+        files = [
+            SameStemFile(photo.suffix.lower(), _read(own[photo]), _read([photo])[0], []) for photo in photos
+        ]
+        described = dict(zip(photos, describe(files, _read(shared)), strict=True))
+        return SameStemFiles(described, own, shared, [] if has_lookalike else _sharers(described), state)
+
+    def has_photo_for(self, sidecar: Path) -> bool:
+        return sidecar.with_suffix("").is_file() or bool(
+            self._stems(sidecar.parent).get(sidecar.stem.casefold())
+        )
+
+
+def state_of(photos: list[Path]) -> list[str]:
+    """It differs after any change to them or their sidecars, even one that keeps sizes and dates."""
+    state = []
+    for photo in photos:
+        with suppress(OSError):
+            state += [stamp_of(file.stat()) for file in (photo, *sidecars_of(photo))]
+    return state
+
+
+def _sharers(photos: dict[Path, Metadata]) -> list[Path]:
+    """Adobe reads no other name for a RAW file, so an undated namesake does not deny it that."""
+    raws = [photo for photo in photos if photo.suffix.lower() in RAW_ENDINGS]
+    first = (raws or list(photos))[0]
+    shot = [
+        photo for photo, known in photos.items() if photo == first or (known.taken and known == photos[first])
+    ]
+    rivals = (
+        not raws or photo in raws or known.taken or known.position
+        for photo, known in photos.items()
+        if photo not in shot
+    )
+    return [] if any(rivals) else shot
+
+
+def _read(files: list[Path]) -> list[Metadata]:
+    return [read_file(str(file)) for file in files]
+
+
+def _by_folded_stem(folder: Path) -> dict[str, list[str]]:
+    names = defaultdict[str, list[str]](list)
+    for name in filter(is_media, list_folder(str(folder))[0].names):
+        names[split_name(name)[0].casefold()].append(name)
+    return names

@@ -1,4 +1,4 @@
-"""The record of one write, made before each file changes, with what it takes to change the file back."""
+"""The record of one write, made before each file changes, and what a write or an undo did."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wherefrom.errors import OutputError
-from wherefrom.geotag.splices import Splice
+from wherefrom.geotag.editors.splices import Splice
 from wherefrom.progress import progress
 from wherefrom.storage.atomic import flush_folder
 from wherefrom.storage.locations import data_root
@@ -179,3 +179,32 @@ def _unwritable(error: OSError) -> OutputError:
         f"Cannot keep the journal in {journal_folder()}: {error.strerror or error}. No file is changed "
         "without it. Make room there, or set WHEREFROM_DATA to another folder."
     )
+
+
+@dataclass
+class Outcome:
+    """What `write` or `undo` did, or with `dry_run` would do.
+
+    Attributes:
+        id: The write's number, for `undo`. None if nothing was written.
+        changed: The files that were made, changed, restored or removed.
+        added: Of those of a write, the files that had no estimate of ours.
+        updated: Those in which an earlier estimate gave way to today's.
+        removed: Those from which an earlier estimate was taken out, each with the reason.
+        left_out: The photos that the settings, or their own positions, rule out, each with the reason.
+        skipped: The files that could not be dealt with, each with the reason.
+        not_embedded: The photos that got a sidecar in spite of `embed`, each with the reason.
+    """
+
+    id: int | None = None
+    changed: list[Path] = field(default_factory=list)
+    left_out: dict[Path, str] = field(default_factory=dict)
+    skipped: dict[Path, str] = field(default_factory=dict)
+    not_embedded: dict[Path, str] = field(default_factory=dict)
+    added: list[Path] = field(default_factory=list)
+    updated: list[Path] = field(default_factory=list)
+    removed: dict[Path, str] = field(default_factory=dict)
+
+
+def reason_for(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)

@@ -1,27 +1,31 @@
 """From a table of estimates to the photos that should get one."""
 
+import math
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from wherefrom.cells import as_text, present, trimmed
-from wherefrom.columns import fold, match_columns
-from wherefrom.coordinates import AxisOrder, read_positions
-from wherefrom.errors import InputError
-from wherefrom.geotag.outcome import Outcome
-from wherefrom.geotag.stamp import Stamp
-from wherefrom.geotag.zones import Zone, is_inside
-from wherefrom.models.placing import GIVEN
-from wherefrom.models.reviewed import DECISION, REVIEW, with_decisions
-from wherefrom.models.sources import Source, read_whole
-from wherefrom.models.subjects import FileDecisions
-from wherefrom.problems import ProblemLog, logger
+from wherefrom.core.kernels import Array
+from wherefrom.core.sphere import great_circle_km
+from wherefrom.errors import InputError, ProblemLog, logger
+from wherefrom.formats.streams import decode
+from wherefrom.geotag.editors.splices import GeotagValues
+from wherefrom.geotag.journal import Outcome
+from wherefrom.items.columns import as_text, fold, match_columns, present, trimmed
+from wherefrom.items.coordinates import AxisOrder, read_positions
+from wherefrom.pipeline.locate import GIVEN
+from wherefrom.pipeline.reviews import DECISION, REVIEW, FileDecisions, with_decisions
+from wherefrom.pipeline.sources import Source, read_whole
 from wherefrom.storage.decisions import REJECTED
+
+ZoneSource: TypeAlias = "str | os.PathLike[str] | Sequence[float]"
+_FORM = "LAT,LON,KM with decimal points, as in 48.85,2.35,1.5"
 
 HAS_POSITION = "it has a position"
 IS_PRIVATE = "it is in a private zone"
@@ -29,8 +33,56 @@ _NEEDED = ("path", "estimated_latitude", "estimated_longitude", "radius_km")
 _WIDEST_FOR_CITY_KM = 25
 
 
+class Zone(NamedTuple):
+    latitude: float
+    longitude: float
+    radius_km: float
+
+
+def read_zones(sources: "Iterable[ZoneSource] | str | os.PathLike[str]") -> list[Zone]:
+    """Each is three numbers, as text or not, or a file of such lines. A mistake is never passed over."""
+    zones = []
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        if isinstance(source, str | os.PathLike) and os.path.isfile(source):  # noqa: PTH113
+            zones += _zones_in(Path(source))
+        elif zone := _zone(source):
+            zones.append(zone)
+        else:
+            raise InputError(f"A private zone is a file, or {_FORM}, not {str(source)!r}.")
+    return zones
+
+
+def is_inside(zones: Iterable[Zone], latitude: Array, longitude: Array) -> Array:
+    inside = np.zeros(len(latitude), bool)
+    for zone in zones:
+        inside |= great_circle_km(latitude, longitude, zone.latitude, zone.longitude) <= zone.radius_km
+    return inside
+
+
+def _zones_in(file: Path) -> list[Zone]:
+    zones = []
+    for number, line in enumerate(decode(file.read_bytes(), str(file)).text.splitlines(), 1):
+        if text := line.partition("#")[0].strip("\ufeff \t"):
+            if not (zone := _zone(text)):
+                raise InputError(f"{file}, line {number}: a private zone is {_FORM}, not {text!r}.")
+            zones.append(zone)
+    if not zones:
+        raise InputError(f"{file} has no private zone. Give one a line: {_FORM}.")
+    return zones
+
+
+def _zone(source: ZoneSource) -> Zone | None:
+    try:
+        parts = re.split(r"[,;\t]", os.fspath(source)) if isinstance(source, str | os.PathLike) else source
+        zone = Zone(*map(float, parts))
+    except (TypeError, ValueError):
+        return None
+    is_sound = abs(zone.latitude) <= 90 and abs(zone.longitude) <= 180 and 0 < zone.radius_km < math.inf
+    return zone if is_sound else None
+
+
 class Row(NamedTuple):
-    stamp: Stamp
+    stamp: GeotagValues
     fingerprint: str | None
 
 
@@ -66,7 +118,7 @@ def wanted_rows(
         elif is_in_zone:
             outcome.left_out[path] = IS_PRIVATE
         else:
-            row = Row(Stamp(cells["latitude"], cells["longitude"], radius), cells["fingerprint"])
+            row = Row(GeotagValues(cells["latitude"], cells["longitude"], radius), cells["fingerprint"])
             if rows.setdefault(path, row) != row:
                 outcome.skipped[path] = "the table has different rows for it"
     if pathless := frame["path"].null_count():

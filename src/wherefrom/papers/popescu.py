@@ -7,18 +7,20 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wherefrom.kernels import Array, frozen, inlined, kernel, offsets
-from wherefrom.keys import mixed
-from wherefrom.papers.accuracy import AccuracySettings, accurate_enough
-from wherefrom.papers.answers import Answers
-from wherefrom.papers.base import PaperMethod
-from wherefrom.papers.cells import Cells
-from wherefrom.papers.corpus import NO_OWNER, Corpus
-from wherefrom.papers.postings import Postings
-from wherefrom.papers.settings import bounded
-from wherefrom.papers.vocabulary import Vocabulary, tag_set_keys
-from wherefrom.papers.voting import answer_by_vote, lower_cased_corpus
-from wherefrom.sphere import EARTH_RADIUS_KM
+from wherefrom.core.hashing import mixed
+from wherefrom.core.kernels import Array, frozen, inlined, kernel, offsets
+from wherefrom.core.sphere import EARTH_RADIUS_KM
+from wherefrom.papers.base import AccuracySettings, Answers, PaperMethod, accurate_enough, bounded
+from wherefrom.papers.corpus import (
+    NO_OWNER,
+    Cells,
+    Corpus,
+    Postings,
+    Vocabulary,
+    answer_by_vote,
+    lower_cased_corpus,
+    tag_set_keys,
+)
 
 _TIE = 1e-9
 

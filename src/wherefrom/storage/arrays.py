@@ -1,14 +1,27 @@
-"""Named arrays as a folder of .npy files."""
+"""Arrays, and records of arrays, as folders of mapped .npy files."""
 
 import mmap
 import os
 import sys
-from collections.abc import Mapping
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wherefrom.core.kernels import Array, frozen, offsets
+from wherefrom.core.resources import ScratchFolder
+from wherefrom.errors import OutputError
+from wherefrom.storage.locations import CACHE_VARIABLE, cache_root
+
+_Record = TypeVar("_Record")
+_OFFSETS = ("first", "directory")
+
+_Grown = TypeVar("_Grown", bound=tuple[object, ...])
 
 
 def write_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
@@ -58,3 +71,88 @@ def release_pages(array: NDArray[Any]) -> None:
 def read_arrays(folder: Path) -> dict[str, NDArray[Any]]:
     # macOS adds ._ files to copies.
     return {file.stem: read_array(file.with_suffix("")) for file in sorted(folder.glob("[!.]*.npy"))}
+
+
+def write_record(folder: Path, record: Any) -> None:
+    for path, array in _arrays(folder, record):
+        write_arrays(path.parent, {path.name: array})
+
+
+def read_record(folder: Path, kind: type[_Record]) -> _Record:
+    return _assembled(folder, kind, read_array)
+
+
+class RecordWriter:
+    """Builds a record from pieces of its fields, in a folder or, without one, in memory.
+
+    Arrays named `first` or `directory` are offsets: each piece's count from 0, and go on from the last's.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._held: dict[Path, list[Array]] = defaultdict(list)
+
+    def append(self, **fields: Any) -> None:
+        for name, piece in fields.items():
+            for path, array in _arrays((self._folder or Path()) / name, piece):
+                if self._folder is None:
+                    self._held[path].append(array)
+                elif path.name in _OFFSETS:
+                    append_offsets(path.parent, path.name, array)
+                else:
+                    append_arrays(path.parent, {path.name: array})
+
+    def finished(self, kind: type[_Record]) -> _Record:
+        return read_record(self._folder, kind) if self._folder else _assembled(Path(), kind, self._joined)
+
+    def _joined(self, path: Path) -> Array:
+        pieces = self._held.pop(path)
+        if path.name in _OFFSETS:
+            return frozen(offsets(np.concatenate([np.diff(piece) for piece in pieces])))
+        return frozen(np.concatenate(pieces))
+
+
+def _arrays(path: Path, part: Any) -> Iterator[tuple[Path, Array]]:
+    if isinstance(part, np.ndarray):
+        yield path, part
+        return
+    for name in type(part).__annotations__:
+        yield from _arrays(path / name, getattr(part, name))
+
+
+def _assembled(path: Path, kind: type[_Record], array_at: Callable[[Path], Array]) -> _Record:
+    fields = get_type_hints(kind).items()
+    return kind(
+        **{
+            name: array_at(path / name) if part == Array else _assembled(path / name, part, array_at)
+            for name, part in fields
+        }
+    )
+
+
+class ScratchRecord(Generic[_Grown]):
+    def __init__(self, kind: type[_Grown], folder: ScratchFolder) -> None:
+        self._kind, self._folder = kind, folder
+        self._writer = RecordWriter(folder.path)
+
+    def append(self, piece: _Grown) -> None:
+        self._writer.append(record=piece)
+
+    def finished(self) -> _Grown:
+        """After at least one piece. The files last as long as the record's first array."""
+        record = read_record(self._folder.path / "record", self._kind)
+        weakref.finalize(record[0], lambda _: None, self._folder)
+        return record
+
+
+@contextmanager
+def scratch_record(kind: type[_Grown]) -> Iterator[ScratchRecord[_Grown]]:
+    """`kind` is a named tuple of arrays."""
+    parent = cache_root() / "scratch"
+    try:
+        yield ScratchRecord(kind, ScratchFolder(parent))
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write in {parent}: {error.strerror}. Free some space, or set {CACHE_VARIABLE} to "
+            "another folder."
+        ) from error

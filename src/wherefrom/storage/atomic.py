@@ -1,17 +1,121 @@
 """Outputs that appear whole or not at all."""
 
+import glob
 import os
 import shutil
+import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from wherefrom.errors import ModelError, OutputError
-from wherefrom.storage.drafts import claiming, new_draft, remove_abandoned_drafts, taking_turns
-from wherefrom.storage.folders import MANIFEST_NAME, Manifest, file_names, read_manifest, steadily
-from wherefrom.storage.swapping import swap_in, undo_broken_swap
+from wherefrom.storage.manifest import MANIFEST_NAME, Manifest, file_names, read_manifest, steadily
+
+_TOKEN_BYTES = 6
+_our_turn: ContextVar[Path | None] = ContextVar("our_turn", default=None)
+
+
+_CURRENT_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
 
 _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db"}
+
+
+def new_draft(path: Path) -> Path:
+    return hidden_beside(path, os.urandom(_TOKEN_BYTES).hex())
+
+
+def hidden_beside(path: Path, token: str) -> Path:
+    return path.with_name(f".{token}.{path.name[-60:]}")  # cut, to fit any file system
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """The temporary files and folders of runs that are writing `path`, or were killed doing so."""
+    pattern = glob.escape(hidden_beside(path, "TOKEN").name)
+    return list(path.parent.glob(pattern.replace("TOKEN", "[0-9a-f]" * 2 * _TOKEN_BYTES, 1)))
+
+
+@contextmanager
+def claiming(path: Path, *, wait: bool = False) -> Iterator[bool]:
+    """Lock a file or folder until the block or the process ends. False if that cannot be done."""
+    with ExitStack() as held:
+        is_claimed = False
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB * (not wait))
+                is_claimed = True
+        yield is_claimed
+
+
+@contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """Wait for other runs that are reading the folder in order to replace it. Blocks may nest."""
+    folder = folder.resolve()
+    while folder.is_dir() and _our_turn.get() != folder:
+        before = folder.stat()
+        with claiming(folder, wait=True):
+            if os.path.samestat(before, folder.stat()):  # or else the lock is on a replaced one
+                token = _our_turn.set(folder)
+                try:
+                    yield
+                finally:
+                    _our_turn.reset(token)
+                return
+    yield
+
+
+def remove_abandoned_drafts(path: Path) -> None:
+    for draft in drafts_of(path):
+        with claiming(draft) as is_abandoned, suppress(OSError):
+            if is_abandoned:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def swap_in(draft: Path, target: Path) -> None:
+    """`target` becomes the draft. What it held, if anything, is left at `draft`."""
+    if not target.exists():
+        draft.rename(target)
+    elif not _exchange(draft, target):
+        aside = _set_aside(target)
+        try:
+            with claiming(target):
+                shutil.rmtree(aside, ignore_errors=True)
+                target.rename(aside)
+                draft.rename(target)
+        finally:
+            if aside.exists():
+                aside.rename(draft if target.exists() else target)
+
+
+def undo_broken_swap(target: Path) -> None:
+    """Put the folder back if a run was killed between the two renames of `swap_in`."""
+    if target.exists():
+        return
+    target = target.resolve()
+    with claiming(_set_aside(target)) as is_abandoned, suppress(OSError):
+        if is_abandoned or sys.platform == "win32":
+            _set_aside(target).rename(target)
+
+
+def _set_aside(target: Path) -> Path:
+    return hidden_beside(target, f"previous-{zlib.crc32(os.fsencode(target.name)):08x}")
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """In one step, where the system and the file system can."""
+    if sys.platform == "win32":
+        return False
+    import ctypes
+
+    system, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    if hasattr(system, "renameat2"):
+        return bool(system.renameat2(_CURRENT_FOLDER, first, _CURRENT_FOLDER, second, _EXCHANGE) == 0)
+    return hasattr(system, "renamex_np") and bool(system.renamex_np(first, second, _EXCHANGE) == 0)
 
 
 def check_file(path: Path, *, overwrite: bool) -> None:

@@ -1,17 +1,20 @@
-"""Folders that are built once and kept in the user's cache."""
+"""Folders and tables that are built once and kept in the user's cache."""
 
+import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from wherefrom.errors import ModelError, OutputError
-from wherefrom.storage.atomic import replacing_folder
-from wherefrom.storage.drafts import drafts_of
-from wherefrom.storage.folders import open_folder, seal_folder
+from wherefrom.errors import ModelError, OutputError, logger
+from wherefrom.storage.atomic import drafts_of, replacing_folder
 from wherefrom.storage.locations import CACHE_VARIABLE, cache_root
+from wherefrom.storage.manifest import open_folder, seal_folder
 
 _KIND = "cache"
+
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
@@ -67,3 +70,46 @@ def _is_whole(folder: Path) -> bool:
     except ModelError:
         return False
     return True
+
+
+def stamp_of(stat: os.stat_result) -> str:
+    """With the time of the last change of status, since some editors put the time of change back."""
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+class UnusableCacheError(Exception):
+    """It has been reported, and the work can go on without the cache."""
+
+
+class CacheTable:
+    def __init__(self, file_name: str, schema: str, holds: str) -> None:
+        self._path, self._schema, self._holds = cache_root() / file_name, schema, holds
+        self._is_usable = True
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        if not self._is_usable:
+            raise UnusableCacheError
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            if not self._path.exists():
+                self._path.touch(mode=0o600)  # it says where its owner has been
+            with closing(sqlite3.connect(self._path)) as database, database:
+                database.execute("PRAGMA synchronous = OFF")  # a damaged cache is just rebuilt
+                database.executescript(self._schema)
+                yield database
+        except (OSError, sqlite3.Error, ValueError) as error:
+            if not self._discard_if_damaged(error):
+                self._is_usable = False
+                logger.warning(
+                    "%s cannot be kept in %s: %s. Set %s to a writable folder for quick reruns.",
+                    *(self._holds, self._path, error, CACHE_VARIABLE),
+                )
+            raise UnusableCacheError from error
+
+    def _discard_if_damaged(self, error: Exception) -> bool:
+        if isinstance(error, ValueError) or getattr(error, "sqlite_errorcode", None) in _DAMAGED:
+            with suppress(OSError):
+                self._path.unlink()
+                return True
+        return False

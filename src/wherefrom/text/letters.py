@@ -1,10 +1,13 @@
-"""What each character is, and what is left of it when case and accents are folded away."""
+"""Cleaning an item's text, and folding case and accents away from each character."""
 
+import html
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
+import polars as pl
 
-from wherefrom.kernels import Array
+from wherefrom.core.kernels import Array
 
 # The kinds of character. Those up to UNSPACED make words; the others stand between them.
 LOWER, UPPER, DIGIT, UNSPACED, MARK, SPACE, HYPHEN, DOT, COMMA, STOP, BREAK = range(1, 12)
@@ -35,6 +38,27 @@ _UNSPACED_SCRIPTS = (
 # Filled in as characters are met: doing all of Unicode would slow every start.
 _kinds = np.zeros(0x110000, np.uint8)
 _folded = np.zeros((0x110000, MAX_FOLDED), np.uint32)
+
+TAG_BREAK = "\x1f"
+MAX_CHARACTERS = 10_000  # read from each field
+
+PEOPLE_BRANCHES = (
+    "people|persons?|personen|personnes|personas|persone|pessoas|mensen|who|faces?|names?"
+    "|family|familie|famille|familia|famiglia|friends|pets"
+)
+_NOISE = "|".join(
+    [
+        r"</?[a-zA-Z][^<>]*>",
+        r"(?:https?://|www\.)[^\s\x1f]+",
+        # A branch of people's names in a keyword tree.
+        rf"(?:^|[\x1f,;]) *(?i-u:{PEOPLE_BRANCHES}) *[|/>\\][^\x1f,;]*",
+        # The names that cameras give to files, and their endings.
+        r"(?i-u:\b_?(?:img[ap]?|mg|dsc[fn]?|dcp|pict?|cimg|pxl|gopr|mvi|vid|dji|sam|p)[-_ ]?[0-9]{3,})",
+        r"(?i-u:\b_?(?:img|dsc[fn]?)[-_ ]?[0-9]*\b)",
+        r"(?i-u:\.(?:jpe?g|png|tiff?|heic|gif|webp|cr[23]|nef|dng|arw|mp4|mov)\b)",
+    ]
+)
+_ENTITY = r"&#?[0-9A-Za-z]{2,8};"
 
 
 def _fold(character: str) -> str:
@@ -73,3 +97,20 @@ def tables_for(text: Array) -> tuple[Array, Array]:
     beyond_ascii = text[text > 127]
     _learn(list(set(beyond_ascii[_kinds[beyond_ascii] == 0].tolist())))
     return _kinds, _folded
+
+
+def cleaner(texts: pl.Expr) -> Callable[[pl.DataFrame], pl.Series]:
+    """A function that gives those texts, cleaned. Each Polars query takes time, so it usually makes one."""
+    cut = texts.str.slice(0, MAX_CHARACTERS)
+    query = cut.str.replace_all(_NOISE, TAG_BREAK).alias("text"), cut.str.contains(_ENTITY).alias("escaped")
+
+    def cleaned(rows: pl.DataFrame) -> pl.Series:
+        found = rows.select(query)
+        if not found["escaped"].any():
+            return found["text"]
+        written = rows.select(cut).to_series()
+        entities = written.filter(found["escaped"]).str.extract_all(_ENTITY).explode().unique().to_list()
+        written = written.str.replace_many(entities, [html.unescape(entity) for entity in entities])
+        return written.str.replace_all(_NOISE, TAG_BREAK)
+
+    return cleaned

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wherefrom.kernels import Array, frozen, kernel
-from wherefrom.keys import code_points, keys_between
+from wherefrom.core.hashing import code_points, keys_between
+from wherefrom.core.kernels import Array, frozen, kernel
 from wherefrom.text import letters as kind
-from wherefrom.text.cleaning import TAG_BREAK, cleaner
+from wherefrom.text.letters import TAG_BREAK, cleaner
 
 TAGS, PLACE, TITLE, DESCRIPTION = range(4)
 FIELDS = 4

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from wherefrom.errors import InputError
-from wherefrom.extras import require
+from wherefrom.errors import InputError, require
 from wherefrom.progress import progress
 
 DEFAULT_NETWORK = "google/siglip2-base-patch16-224"

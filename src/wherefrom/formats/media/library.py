@@ -1,34 +1,54 @@
-"""A folder of photos and videos, or one of them, as a table."""
+"""A folder of photos and videos as a table, with what an export's JSON files say of them."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.formats.media.companions import CompanionKind
-from wherefrom.formats.media.endings import MEDIA_ENDINGS, SIDECAR_ENDING, split_name
-from wherefrom.formats.media.fingerprint import fingerprint_of
-from wherefrom.formats.media.keywords import as_tags
-from wherefrom.formats.media.metadata import printable_path, read_file
-from wherefrom.formats.media.record import Metadata
-from wherefrom.formats.media.scanning import FileReader, Scan, scan
-from wherefrom.formats.media.shots import Namesake, describe
-from wherefrom.formats.media.sidecars import SidecarNames
-from wherefrom.formats.media.walking import Listing, list_folder
+from wherefrom.formats import flickr as flickr_account
+from wherefrom.formats import takeout
+from wherefrom.formats.exports import Record
+from wherefrom.formats.media.metadata import Metadata, as_tags
+from wherefrom.formats.media.scan import FileReader, Scan, read_file, scan
+from wherefrom.formats.media.sidecars import SameStemFile, SidecarNames, describe, fingerprint_of
+from wherefrom.formats.media.walk import (
+    MEDIA_ENDINGS,
+    SIDECAR_ENDING,
+    Listing,
+    is_media,
+    list_folder,
+    printable_path,
+    split_name,
+)
 from wherefrom.formats.table import Table
+from wherefrom.formats.takeout import TakeoutNames
 from wherefrom.items import ITEM_SCHEMA
-from wherefrom.tag_lists import NO_TAGS
+from wherefrom.items.tags import NO_TAGS
 
 OWNER = "me"
 
 _AS_READ = ("title", "description", "location", "city", "state", "country", "taken", "utc_offset", "camera")
 _COLUMNS = ("path", "fingerprint", "owner", "folder", "tags", *_AS_READ, "latitude", "longitude")
 _as_read = attrgetter(*_AS_READ)
+
+_UPLOAD_SLACK = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class CompanionKind:
+    """A companion fills in what the photo and its sidecars leave empty, and is cached like them."""
+
+    pair: Callable[[Sequence[Listing]], Mapping[str, str]]
+    """From every folder of the library: the path of each media file's companion, by the file's path."""
+    read: FileReader
+    """Gives `problems` instead of raising."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +145,9 @@ def _rows(stem: _Stem, companions: Mapping[str, list[str]], found: Scan) -> Iter
         return [found.metadata[path] for path in paths]
 
     files = [
-        Namesake(split_name(path)[1], accounts(own), found.metadata[path], accounts(companions.get(path, ())))
+        SameStemFile(
+            split_name(path)[1], accounts(own), found.metadata[path], accounts(companions.get(path, ()))
+        )
         for path, own in stem.media.items()
     ]
     described = describe(files, accounts(stem.shared_sidecars))
@@ -147,3 +169,78 @@ def _frame(rows: Sequence[tuple[object, ...]], schema: dict[str, pl.DataType]) -
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
     frame = pl.DataFrame(dict(zip(schema, columns, strict=True)), schema=schema | {"tags": pl.String()})
     return frame.with_columns(pl.col("tags").str.split("\0").fill_null(NO_TAGS))
+
+
+def _pair_takeout(listings: Sequence[Listing]) -> dict[str, str]:
+    """A large export comes as several archives, which may part a photo from its JSON."""
+    albums = defaultdict[tuple[str, ...], dict[str, TakeoutNames]](dict)
+    for listing in listings:
+        if jsons := [name for name in listing.names if split_name(name)[1] == ".json"]:
+            albums[_album(listing)][listing.prefix] = TakeoutNames(jsons)
+    pairs = {}
+    for listing in listings if albums else ():
+        parts = sorted(albums[_album(listing)].items(), key=lambda part: part[0] != listing.prefix)
+        for name in filter(is_media, listing.names if parts else ()):
+            found = (prefix + json for prefix, names in parts if (json := names.json_for(name)))
+            if companion := next(found, None):
+                pairs[listing.prefix + name] = companion
+    return pairs
+
+
+def _album(listing: Listing) -> tuple[str, ...]:
+    """Alike for `Takeout 1/Google Photos/Rome` and `Takeout 2/Google Photos/Rome`."""
+    parts = Path(listing.prefix).parts
+    is_in_takeout = len(parts) > 2 and "google" in parts[-2].lower()
+    return parts[-1:] if is_in_takeout else parts
+
+
+def _pair_flickr(listings: Sequence[Listing]) -> dict[str, str]:
+    jsons = {
+        photo_id: listing.prefix + name
+        for listing in listings
+        for name in listing.names
+        if (photo_id := flickr_account.id_of_json(name))
+    }
+    return {
+        listing.prefix + name: jsons[photo_id]
+        for listing in (listings if jsons else ())
+        for name in filter(is_media, listing.names)
+        for photo_id in flickr_account.ids_of_media(name)
+        if photo_id in jsons
+    }
+
+
+def _read(records: Callable[[bytes, str], list[Record]], path: str) -> Metadata:
+    """Nothing for an album's file, or another program's."""
+    name = printable_path(path)
+    try:
+        found = records(Path(path).read_bytes(), name)
+    except OSError as error:
+        return Metadata(problems=(f"{name} cannot be read: {error.strerror}.",))
+    except InputError as error:
+        return Metadata(problems=(str(error),))
+    return _as_metadata(found[0], Path(path).name) if found else Metadata()
+
+
+def _as_metadata(record: Record, json_name: str) -> Metadata:
+    # Takeout's title is usually the file's name, which is read already.
+    is_file_name = (
+        record.title and is_media(record.title) and json_name.startswith(split_name(record.title)[0])
+    )
+    # A service that finds no time in a file gives that of the upload.
+    is_upload_time = record.taken and record.uploaded and abs(record.taken - record.uploaded) < _UPLOAD_SLACK
+    return Metadata(
+        title=None if is_file_name else record.title,
+        description=record.description,
+        keywords=(*record.tags, *record.machine_tags),
+        taken=record.taken,
+        utc_offset=record.utc_offset,
+        position=record.position,
+        is_time_fallback=bool(is_upload_time and record.utc_offset == 0),
+    )
+
+
+COMPANION_KINDS = (
+    CompanionKind(_pair_takeout, partial(_read, takeout.records)),
+    CompanionKind(_pair_flickr, partial(_read, flickr_account.records)),
+)

@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
-from wherefrom.formats.media import values
-from wherefrom.formats.media.marks import MARKS_NAMESPACE, position_mark
-from wherefrom.formats.media.record import ESTIMATE_MARK
-from wherefrom.geotag.splices import Splice, UnsafeError, spliced
-from wherefrom.geotag.stamp import Revision, Stamp, degrees_and_microminutes
+from wherefrom.formats.media import metadata as values
+from wherefrom.formats.media.metadata import ESTIMATE_MARK, MARKS_NAMESPACE, position_mark
+from wherefrom.geotag.editors.splices import (
+    GeotagValues,
+    Revision,
+    Splice,
+    UnsafeError,
+    degrees_and_microminutes,
+    spliced,
+)
 
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -56,7 +61,7 @@ def xmp_splices(packet: bytes, revision: Revision) -> list[Splice]:
     root = _rdf_element(packet)
     descriptions = [node for node in root.children if node.name == "rdf:Description"]
     present = [node for description in descriptions for node in description.children]
-    wanted = _properties(revision) if isinstance(revision, Stamp) else {}
+    wanted = _properties(revision) if isinstance(revision, GeotagValues) else {}
     outdated = (_OUTDATED | wanted.keys() if wanted else set()) | _written_earlier(present, revision)
     if revision.copies:
         wanted["wherefrom:Copies"] = ";".join(position_mark(*copy) for copy in revision.copies)
@@ -81,7 +86,7 @@ def is_only_ours(packet: bytes, revision: Revision) -> bool:
     return rest == empty
 
 
-def _properties(stamp: Stamp) -> dict[str, str]:
+def _properties(stamp: GeotagValues) -> dict[str, str]:
     north, east = stamp.hemispheres
     properties = {
         "exif:GPSLatitude": _coordinate(stamp.latitude) + north,

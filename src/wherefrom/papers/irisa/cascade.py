@@ -1,5 +1,6 @@
-"""What both methods do around their matching of tags: each step places what the ones before could not."""
+"""What both methods do around their matching of tags, with owners, contacts and towns."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -10,24 +11,105 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wherefrom.kernels import Array, in_threads
-from wherefrom.papers.answers import Answers
-from wherefrom.papers.corpus import Corpus, owner_keys
-from wherefrom.papers.irisa.cleaning import cleaned_tags, home_town_tags
-from wherefrom.papers.irisa.contacts import read_contacts
-from wherefrom.papers.irisa.medoid import NOWHERE, medoids
-from wherefrom.papers.irisa.people import OwnerPoints, People, contact_points, usual_points
-from wherefrom.papers.irisa.points import Points
+from wherefrom import gazetteer
+from wherefrom.core.hashing import KeyIndex
+from wherefrom.core.kernels import Array, in_threads, offsets
+from wherefrom.core.sphere import positions
+from wherefrom.errors import InputError
+from wherefrom.formats import read_table
+from wherefrom.gazetteer.schema import Kind
+from wherefrom.items import to_items
+from wherefrom.items.columns import fold, match_columns
+from wherefrom.items.tags import NO_TAGS
+from wherefrom.papers.base import Answers
+from wherefrom.papers.corpus import NO_OWNER, Corpus, Vocabulary, owner_keys
+from wherefrom.papers.irisa.points import NOWHERE, Points, medoids
 from wherefrom.papers.irisa.settings import IrisaSettings
-from wherefrom.papers.irisa.tag_sets import distinct_sets
-from wherefrom.papers.irisa.towns import town_items
-from wherefrom.papers.irisa.training_tags import TrainingTags
+from wherefrom.papers.irisa.tags import TrainingTags, cleaned_tags, distinct_sets, home_town_tags
 from wherefrom.papers.irisa.visual import PRIOR, STEP, Seeing
-from wherefrom.papers.vocabulary import Vocabulary
-from wherefrom.sphere import positions
-from wherefrom.tag_lists import NO_TAGS
 
 BATCH_ROWS = 256
+
+
+def read_contacts(path: str | None) -> tuple[Array, Array]:
+    """The keys of each distinct owner and contact, from pairs or from a list of contacts a row."""
+    if path is None:
+        return np.empty(0, np.uint64), np.empty(0, np.uint64)
+    table = read_table(path)
+    for problem in table.problems:
+        logging.getLogger("wherefrom").warning("%s", problem)
+    frame = table.frame
+    owner = match_columns(frame.columns, {}).get("owner")
+    contact = next((header for header in frame.columns if fold(header) in ("contact", "contacts")), None)
+    if owner is None or contact is None:
+        raise InputError(
+            f"{table.name}: a table of contacts needs the columns owner and contact, or owner and contacts. "
+            f"It has {', '.join(frame.columns)}."
+        )
+    pairs = frame.select(owner=pl.col(owner), contact=pl.col(contact))
+    if fold(contact) == "contacts" or pairs["contact"].dtype == pl.List:
+        lists = to_items(pairs.select(tags="contact"), tag_separator=",").frame["tags"]
+        pairs = pairs.with_columns(contact=lists).explode("contact", empty_as_null=False)
+    pairs = pl.DataFrame({column.name: _as_owners(column) for column in pairs}).drop_nulls().unique()
+    return owner_keys(pairs["owner"]), owner_keys(pairs["contact"])
+
+
+def _as_owners(cells: pl.Series) -> pl.Series:
+    """Spelt as the items' owners are, so that the keys agree."""
+    return to_items(pl.DataFrame({"owner": cells})).frame["owner"]
+
+
+class OwnerPoints(NamedTuple):
+    owners: KeyIndex
+    point: Array
+
+    def lookup(self, owner: Array) -> Array:
+        """Each owner's point, or `NOWHERE`."""
+        return np.append(self.point, NOWHERE)[self.owners.lookup(owner)]
+
+
+class People(NamedTuple):
+    usual: OwnerPoints
+    by_contacts: OwnerPoints
+
+
+def usual_points(owner: Array, points: Points) -> OwnerPoints:
+    """Each owner's most frequent point, or the medoid of those that tie."""
+    commonest = (
+        pl.DataFrame({"owner": owner, "point": points.of_item})
+        .filter(pl.col("owner") != NO_OWNER)
+        .group_by("owner", "point")
+        .len()
+        .filter(pl.col("len") == pl.col("len").max().over("owner"))
+    )
+    return _medoid_by_owner(commonest, points)
+
+
+def contact_points(owner: Array, contact: Array, usual: OwnerPoints, points: Points) -> OwnerPoints:
+    """The medoid of the usual points of each owner's contacts."""
+    pairs = pl.DataFrame({"owner": owner, "point": usual.lookup(contact)})
+    return _medoid_by_owner(pairs.filter(pl.col("point") != NOWHERE), points)
+
+
+def _medoid_by_owner(pairs: pl.DataFrame, points: Points) -> OwnerPoints:
+    pairs = pairs.sort("owner", "point")
+    owners, counts = np.unique(pairs["owner"].to_numpy(), return_counts=True)
+    return OwnerPoints(
+        KeyIndex.of(owners), medoids(points.vectors, offsets(counts), pairs["point"].to_numpy())
+    )
+
+
+def town_items(min_population: int) -> pl.DataFrame:
+    """An ownerless item at each town, tagged with its name, its region's and its country's."""
+    known = gazetteer.packaged_only()
+    places = known.tables.places
+    town = np.flatnonzero((places.kind == Kind.TOWN) & (places.population >= min_population))
+    rows = known.labels_of(town).select(
+        tags=pl.concat_list("place_town", "place_region", "place_country"),
+        latitude=places.latitude[town].astype(np.float64),
+        longitude=places.longitude[town].astype(np.float64),
+    )
+    return to_items(rows).frame
 
 
 class TagIndex(Protocol):

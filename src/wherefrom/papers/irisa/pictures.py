@@ -1,25 +1,31 @@
-"""What the visual run keeps of the training pictures."""
+"""What the visual run keeps of the training pictures, and those that look most like a query."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from PIL import Image
 
+from wherefrom.core.kernels import Array, offsets
 from wherefrom.errors import InputError
-from wherefrom.kernels import Array
-from wherefrom.papers.irisa.points import Points
+from wherefrom.papers.corpus import Vocabulary
+from wherefrom.papers.irisa.points import Points, medoids
 from wherefrom.papers.irisa.settings import VisualSettings
-from wherefrom.papers.vocabulary import Vocabulary
 from wherefrom.vision import sift
-from wherefrom.vision.describing import Describer, described, short_names
-from wherefrom.vision.quantising import quantised
-from wherefrom.vision.vlad import Encoder
+from wherefrom.vision.features import Describer, described, short_names
+from wherefrom.vision.frames import KEYFRAMES
+from wherefrom.vision.search import Neighbours, quantised
+from wherefrom.vision.sift import Encoder
 
 _LEAST_DIMENSIONS = 8
-_SIFT = Describer("Finding features", sift.SIDE, lambda files: [_descriptors(frames) for frames in files])
+_SIFT = Describer(
+    "Finding features", sift.SIFT_SIDE, lambda files: [_descriptors(frames) for frames in files]
+)
+
+_QUERIES_AT_ONCE = 2048
 
 
 class Pictures(NamedTuple):
@@ -66,7 +72,7 @@ def encoded(paths: pl.Series, encoder: Encoder) -> Iterator[Array]:
         digest.update(array.data)
     describer = Describer(
         "Describing pictures",
-        sift.SIDE,
+        sift.SIFT_SIDE,
         lambda files: [encoder.encoded(_of_frames(_descriptors(frames))) for frames in files],
         kind=f"vlad-1-{digest.hexdigest()[:24]}",
     )
@@ -93,3 +99,50 @@ def _descriptors(frames: Sequence[Image.Image]) -> Array:
 
 def _of_frames(numbered: Array) -> list[Array]:
     return [numbered[numbered[:, 0] == frame, 1:] for frame in np.unique(numbered[:, 0])]
+
+
+class Matcher:
+    def __init__(self, pictures: Pictures, settings: VisualSettings) -> None:
+        self._pictures, self._settings = pictures, settings
+        self._neighbours = Neighbours(pictures.codes)
+
+    def placed(self, paths: pl.Series) -> tuple[Array, pl.Series]:
+        """A unit vector and evidence for each path: NaN and null where there is nothing to see."""
+        pictures = self._pictures
+        vectors, evidence = np.full((len(paths), 3), np.nan), pl.Series(dtype=pl.String).clear(len(paths))
+        rows = paths.is_not_null().arg_true().to_numpy()
+        queries, done = encoded(paths.drop_nulls(), pictures.encoder), 0
+        while batch := list(islice(queries, _QUERIES_AT_ONCE)):
+            best = self.matches(batch)
+            found = rows[done + best["query"].to_numpy()]
+            vectors[found] = pictures.vectors[best["point"].to_numpy()]
+            names = pictures.names.names(best["file"].to_numpy())
+            evidence.scatter(found, "looks like " + names)
+            done += len(batch)
+        return vectors, evidence
+
+    def matches(self, queries: list[Array]) -> pl.DataFrame:
+        """For each `query` with a frame, the medoid's `point`, and the best `file` that is there."""
+        listed = self._candidates(queries)
+        counts = np.bincount(listed["query"].to_numpy(), minlength=len(queries))
+        medoid = medoids(self._pictures.vectors, offsets(counts), listed["point"].to_numpy())
+        at_medoid = listed.filter(listed["point"].to_numpy() == np.repeat(medoid, counts))
+        return at_medoid.unique("query", keep="first", maintain_order=True)
+
+    def _candidates(self, queries: list[Array]) -> pl.DataFrame:
+        """By query, best first. A file scores as its best pair of frames does."""
+        pictures, most = self._pictures, self._settings.candidates
+        # Enough frames for that many files, even if each is a video.
+        scores, frames = self._neighbours.nearest(np.concatenate(queries), most * KEYFRAMES)
+        query = np.repeat(np.arange(len(queries)), [len(each) * frames.shape[1] for each in queries])
+        is_found = frames.ravel() >= 0
+        file, score = pictures.file[frames.ravel()[is_found]], pl.col("score")
+        top = score.max().over("query")
+        return (
+            pl.DataFrame({"query": query[is_found], "file": file, "point": pictures.point[file]})
+            .with_columns(score=scores.ravel()[is_found])
+            .sort("query", "score", "file", descending=[False, True, False])
+            .unique(["query", "file"], keep="first", maintain_order=True)
+            .filter(pl.int_range(pl.len()).over("query") < most)
+            .filter((score == top) | (score >= self._settings.least_share * top))
+        )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from wherefrom.papers.settings import MethodSettings, bounded
+from wherefrom.papers.base import MethodSettings, bounded
 
 
 @dataclass(frozen=True, kw_only=True)

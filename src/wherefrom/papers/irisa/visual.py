@@ -8,19 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 import numpy as np
 import polars as pl
 
-from wherefrom.extras import require
-from wherefrom.kernels import Array
-from wherefrom.papers.answers import Answers
-from wherefrom.papers.base import PaperMethod
-from wherefrom.papers.irisa.medoid import medoids
-from wherefrom.papers.irisa.points import Points
+from wherefrom.core.kernels import Array
+from wherefrom.core.sphere import positions
+from wherefrom.errors import require
+from wherefrom.papers.base import Answers, PaperMethod
+from wherefrom.papers.irisa.points import Points, medoids
 from wherefrom.papers.irisa.settings import VisualSettings
-from wherefrom.sphere import positions
-from wherefrom.storage.records import read_record, write_record
+from wherefrom.storage.arrays import read_record, write_record
 
 if TYPE_CHECKING:
-    from wherefrom.papers.irisa.matching import Matcher
-    from wherefrom.papers.irisa.pictures import Pictures
+    from wherefrom.papers.irisa.pictures import Matcher, Pictures
 
 STEP = "pixels"
 PRIOR = "the medoid of all training positions"
@@ -77,7 +74,7 @@ class Seeing(PaperMethod[_Settings, Any]):
 
     @cached_property
     def _matcher(self) -> "Matcher":
-        from wherefrom.papers.irisa.matching import Matcher
+        from wherefrom.papers.irisa.pictures import Matcher
 
         assert self.pictures is not None
         return Matcher(self.pictures, self.settings)

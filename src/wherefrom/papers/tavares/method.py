@@ -1,6 +1,6 @@
-"""The seven runs of the paper's Table 2, and the cascade that they share."""
+"""The runs of the paper's Tables 2 and 3, and the cascade that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -8,19 +8,34 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wherefrom.kernels import Array, in_threads, offsets
-from wherefrom.papers.accuracy import accurate_enough
-from wherefrom.papers.answers import Answers
-from wherefrom.papers.base import PaperMethod
-from wherefrom.papers.corpus import Corpus, incidence
-from wherefrom.papers.tavares.boxes import box_areas_km2
-from wherefrom.papers.tavares.cleaning import vocabulary_forms
-from wherefrom.papers.tavares.midpoints import midpoints
-from wherefrom.papers.tavares.settings import AreaSettings, ConcaveSettings, TavaresSettings
-from wherefrom.papers.tavares.tables import Measure, OwnerTags, Tables, with_clusters
-from wherefrom.sphere import positions, unit_vectors
+from wherefrom.core.kernels import Array, Runs, frozen, groups_of, in_threads, inlined, kernel, offsets, spans
+from wherefrom.core.sphere import positions, unit_vectors
+from wherefrom.errors import logger
+from wherefrom.formats.mediaeval_features import BINS, LEVEL_BITS, Histograms
+from wherefrom.papers.base import Answers, PaperMethod, accurate_enough
+from wherefrom.papers.corpus import Corpus, incidence, sums
+from wherefrom.papers.tavares.geometry import box_areas_km2, midpoints, top_photos
+from wherefrom.papers.tavares.tables import (
+    AreaSettings,
+    ColourSettings,
+    ConcaveSettings,
+    Measure,
+    OwnerTags,
+    Tables,
+    TavaresSettings,
+    TopSettings,
+    vocabulary_forms,
+    with_clusters,
+)
+from wherefrom.storage.arrays import scratch_record
 
 _BATCH_ROWS = 2048
+
+_LEVEL = (1 << LEVEL_BITS) - 1
+
+_PAIRS_AT_ONCE = 200_000
+_NO_PICTURE = "; by tag weight, as the row has no picture"
+_NONE_TO_COMPARE = "; by tag weight, as those tags' photos have no pictures"
 
 
 class Search(NamedTuple):
@@ -108,7 +123,7 @@ class Tavares(PaperMethod[TavaresSettings, Any]):
     def _measure(cls, settings: TavaresSettings) -> Measure | None:
         if cls.shape != "hull":
             return box_areas_km2 if cls.shape else None
-        from wherefrom.papers.tavares.hulls import hull_areas_km2
+        from wherefrom.papers.tavares.geometry import hull_areas_km2
 
         ratio = settings.concave_ratio if isinstance(settings, ConcaveSettings) else None
         return lambda latitude, longitude, first: hull_areas_km2(
@@ -146,3 +161,149 @@ class CombConvex(IafConvex):
 
 class CombConcave(IafConcave):
     name, uses_itf = "tavares-comb-concave", True
+
+
+class ColourModel(NamedTuple):
+    tables: Tables
+    histograms: Histograms  # of every training photo
+    first_tag: Array  # offsets for the photos
+    tag: Array  # sorted within a photo
+
+
+def distances(
+    model: ColourModel, first: Array, photo: Array, colours: Histograms, tags: sparse.csr_array, scale: float
+) -> Array:
+    """From each query to its group of training photos.
+
+    A vector of tags has length 1, and a histogram has length `scale`. One that is missing is as far from
+    the other as can be.
+    """
+    pairs = frozen(first), frozen(photo)
+    by_colour = _colour_cosines(*pairs, *map(frozen, (*colours, *model.histograms)))
+    by_tags = _tag_cosines(*pairs, *map(frozen, (tags.indptr, tags.indices, model.first_tag, model.tag)))
+    return np.asarray(np.sqrt(np.maximum(2 * scale**2 * (1 - by_colour) + 2 * (1 - by_tags), 0)))
+
+
+@inlined
+def _cosine(product: int, squares: int, other_squares: int) -> float:
+    return float(product / np.sqrt(float(squares) * other_squares)) if product else 0.0
+
+
+@kernel
+def _colour_cosines(
+    first: Array, photo: Array, first_asked: Array, asked: Array, first_known: Array, known: Array
+) -> Array:
+    cosines, levels = np.empty(len(photo)), np.empty(BINS, np.int64)
+    for query in range(len(first) - 1):
+        levels[:] = 0
+        for entry in asked[first_asked[query] : first_asked[query + 1]]:
+            levels[entry >> LEVEL_BITS] = entry & _LEVEL
+        own_squares = (levels * levels).sum()
+        for pair in range(first[query], first[query + 1]):
+            product = squares = 0
+            for at in range(first_known[photo[pair]], first_known[photo[pair] + 1]):
+                level = known[at] & _LEVEL
+                product += level * levels[known[at] >> LEVEL_BITS]
+                squares += level * level
+            cosines[pair] = _cosine(product, own_squares, squares)
+    return cosines
+
+
+@kernel
+def _tag_cosines(
+    first: Array, photo: Array, first_asked: Array, asked: Array, first_known: Array, known: Array
+) -> Array:
+    cosines = np.empty(len(photo))
+    for query in range(len(first) - 1):
+        start, end = first_asked[query], first_asked[query + 1]
+        for pair in range(first[query], first[query + 1]):
+            ours, opening, closing, shared = start, first_known[photo[pair]], first_known[photo[pair] + 1], 0
+            for at in range(opening, closing):
+                while ours < end and asked[ours] < known[at]:
+                    ours += 1
+                shared += ours < end and asked[ours] == known[at]
+            cosines[pair] = _cosine(shared, end - start, closing - opening)
+    return cosines
+
+
+class TopPhotos(Tavares):
+    name, uses_itf, shape = "tavares-top", False, "hull"
+    Settings: ClassVar[type[TopSettings]] = TopSettings
+
+
+class Colour(TopPhotos):
+    name, Settings, Learned, implies_pixels = "tavares-colour", ColourSettings, ColourModel, True
+    settings: ColourSettings
+
+    @property
+    def tables(self) -> Tables:
+        model: ColourModel = self.learned
+        return model.tables
+
+    @classmethod
+    def learn(cls, batches: Iterable[pl.DataFrame], settings: Any) -> ColourModel:
+        with scratch_record(Histograms) as record:
+
+            def passing() -> Iterator[pl.DataFrame]:
+                for items in accurate_enough(batches, settings.min_accuracy):
+                    record.append(_histograms(items))
+                    yield items
+
+            corpus = corpus_of(passing(), settings)
+            histograms = record.finished()
+        if lacking := np.count_nonzero(np.diff(histograms.first) == 0):
+            logger.warning(
+                "%s of %s training rows have no picture or features. Give a path column, or feature files.",
+                *(f"{lacking:,}", f"{len(corpus):,}"),
+            )
+        tables = Tables.of(corpus, settings, cls._measure(settings))
+        tags = with_clusters(corpus.tags.matrix, tables.cluster, tables.vocabulary.size).sorted_indices()
+        return ColourModel(tables, histograms, tags.indptr.astype(np.int64), tags.indices)
+
+    def _placed(self, search: Search, queries: pl.DataFrame) -> tuple[Array, pl.Series]:
+        vectors, names = super()._placed(search, queries)
+        histograms = _histograms(queries["path", "histogram"][search.rows])
+        pictured = np.flatnonzero(np.diff(histograms.first))
+        step = max(_PAIRS_AT_ONCE // self.settings.top_photos, 1)
+        batches = [pictured[start : start + step] for start in range(0, len(pictured), step)]
+        compared = np.full(len(vectors), -1)
+        found = in_threads(lambda rows: self._by_colour(search, histograms, rows), batches)
+        for rows, (middles, counts) in zip(batches, found, strict=True):
+            vectors[rows[counts > 0]], compared[rows] = middles[counts > 0], counts
+        count = pl.col("count")
+        how = (
+            pl.when(count > 0)
+            .then(pl.format("; by likeness (photos compared: {})", count))
+            .otherwise(pl.when(count < 0).then(pl.lit(_NO_PICTURE)).otherwise(pl.lit(_NONE_TO_COMPARE)))
+        )
+        return vectors, names + pl.DataFrame({"count": compared}).select(how).to_series()
+
+    def _by_colour(self, search: Search, histograms: Histograms, rows: Array) -> tuple[Array, Array]:
+        """A vector for each row, and how many different photos with a histogram it comes from."""
+        model, samples = self.learned, self.tables.samples
+        sets, which = np.unique(search.which[rows], return_inverse=True)
+        first, photo = top_photos(search.tags[sets], self._log_weight, samples, self.settings.top_photos)
+        counts = np.diff(first)[which]
+        first, photo = offsets(counts), photo[spans(first[which], counts)]
+        own_tags = search.own_tags[rows].sorted_indices()
+        apart = distances(model, first, photo, histograms.rows(rows), own_tags, self.settings.colour_scale)
+        pictured = model.histograms.first[photo + 1] > model.histograms.first[photo]
+        pairs = np.sort((groups_of(first) << 32 | photo)[pictured])
+        distinct = pairs[np.diff(pairs, prepend=-1) > 0]
+        vectors = sums(samples.vector[photo] / (1 + apart[:, None]), first)
+        return vectors, np.bincount(distinct >> 32, minlength=len(rows))
+
+
+def _histograms(items: pl.DataFrame) -> Histograms:
+    """From the feature files, or else from the pictures."""
+    cells = items["histogram"]
+    unread = cells.is_null() & items["path"].is_not_null()
+    if unread.any():
+        from wherefrom.vision.features import COLOURS, described
+
+        nothing = np.empty(0, np.uint32)
+        paths = items["path"].set(~unread, None).to_list()
+        entries = [nothing if each is None else each for each in described(paths, COLOURS)]
+        seen = Histograms(*Runs.of(entries))
+        cells = seen.cells().zip_with(unread, cells)
+    return Histograms.of(cells)

@@ -1,23 +1,123 @@
-"""What training keeps for each tag and each owner."""
+"""The settings of Tavares's methods, and what training keeps for each tag and each owner."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.sparse.linalg import svds
+from threadpoolctl import threadpool_limits
 
-from wherefrom.kernels import Array, offsets, spans
-from wherefrom.keys import KeyIndex
-from wherefrom.papers.corpus import NO_OWNER, Corpus, Tagging, incidence
-from wherefrom.papers.postings import Postings, sums
-from wherefrom.papers.tavares.outliers import inliers
-from wherefrom.papers.tavares.settings import TavaresSettings
-from wherefrom.papers.vocabulary import Vocabulary
-from wherefrom.sphere import unit_vectors
+from wherefrom.core.hashing import KeyIndex
+from wherefrom.core.kernels import Array, offsets, spans
+from wherefrom.core.sphere import EARTH_RADIUS_KM, unit_vectors
+from wherefrom.papers.base import AccuracySettings, bounded
+from wherefrom.papers.corpus import (
+    NO_OWNER,
+    Corpus,
+    Postings,
+    Tagging,
+    Vocabulary,
+    incidence,
+    sums,
+    tag_set_keys,
+)
+
+# Photos placed in bulk share one position, which makes the median distance zero.
+_ALWAYS_NEAR_KM = 1.0
 
 # From latitudes, longitudes and offsets to km². A group's positions are distinct, and run west to east.
 Measure: TypeAlias = Callable[[Array, Array, Array], Array]
+
+
+_STOP_WORDS = """
+    a about above across after again against all almost along already also although always am among an and
+    another any anyone anything anywhere are around as at away back be became because become been before
+    behind being below beside between beyond both but by can cannot could did do does doing done down during
+    each either else enough etc even ever every everyone everything everywhere except few for from further
+    get gets go goes gone got had has have having he her here hers herself him himself his how however i if
+    in indeed inside instead into is it its itself just last least less let like many may maybe me might mine
+    more most much must my myself near neither never next no nobody none nor not nothing now nowhere of off
+    often on once one only onto or other others our ours ourselves out outside over own per perhaps quite
+    rather really same several shall she should since so some someone something sometimes somewhere soon
+    still such than that the their theirs them themselves then there therefore these they this those though
+    through throughout thus to together too toward towards under unless until up upon us very via was we well
+    were what whatever when whenever where wherever whether which while who whoever whom whose why will with
+    within without would yes yet you your yours yourself yourselves
+    aren't can't couldn't didn't doesn't don't hasn't haven't he's i'd i'll i'm i've isn't it's let's she's
+    that's there's they're wasn't we're we've weren't what's won't wouldn't you're you've
+"""
+
+_MAKERS = (
+    "canon|nikon|nikkor|sony|pentax|olympus|panasonic|fujifilm|leica|kodak|minolta|konica|casio|ricoh"
+    "|samsung|sigma|tamron|tokina|zeiss|hasselblad|gopro"
+)
+_RANGES = "eos|powershot|ixus|coolpix|lumix|finepix|cybershot|iphone|zuiko"
+# Matched against the whole tag, lower-cased and without spaces. `canoncity` and `mountolympus` are places.
+_CAMERA_TAG = "|".join(
+    [
+        r"(?:geo|gps|exif|camera|lens|uploaded):.*",
+        r"geo(?:tag|tagged|tagging|coded)|gps|exif|d?slr",
+        r"[-+]?[0-9]{1,3}\.[0-9]{3,}(?:[,;][-+]?[0-9]{1,3}\.[0-9]{3,})?",
+        rf"(?:{_MAKERS})(?:(?:{_RANGES}|digital|rebel|camera|lens).*|[a-z-]{{0,8}}[0-9].*)?",
+        rf"(?:{_RANGES})(?:[a-z-]{{0,5}}[0-9].*|ography)?",
+        r"d[0-9]{2,4}[sx]?|[0-9]{1,4}d(?:(?:mark|mk)(?:i+|iv|[0-9]))?|(?:dsc|dmc|ilce)-?[a-z]*[0-9].*",
+        r"[a-z-]{0,12}[0-9][0-9.-]*mm(?:f/?[0-9].*)?",  # lenses
+        r"[fƒ]/?[0-9]{1,2}(?:\.[0-9])?|iso[0-9]{2,6}|1/[0-9]+(?:s|sec)?",
+    ]
+)
+
+# These bound the co-occurrence table, however large the corpus.
+_MOST_PAIRS = 100_000_000
+_MOST_TAGS = 50_000
+_FEWEST_SETS = 3
+_ROUNDS = 15
+_BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class TavaresSettings(AccuracySettings):
+    remove_stop_words: bool = True
+    remove_camera_tags: bool = True
+    add_lower_case: bool = True
+    owner_fallback: bool = True
+    top_photos: int | None = bounded(None, least=1, most=1_000_000)
+    remove_outliers: bool = False
+    outlier_factor: float = bounded(3.0, least=1)
+    tag_clusters: int | None = bounded(None, least=1)
+    embedding_size: int = bounded(64, least=1, most=1024)
+    seed: int = bounded(0, least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AreaSettings(TavaresSettings):
+    max_area_km2: float = bounded(62_500.0, least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConcaveSettings(AreaSettings):
+    concave_ratio: float = bounded(0.0, least=0, most=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopSettings(AreaSettings):
+    top_photos: int = bounded(100, least=1, most=1_000_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColourSettings(TopSettings):
+    colour_scale: float = bounded(1.0, above=0, most=1e6)
+
+
+def inliers(vectors: Array, tag: Array, factor: float) -> Array:
+    """Whether each point is within `factor` median distances of its tag's median. At least half are."""
+    points = pl.DataFrame(dict(zip("xyz", vectors.T, strict=True)) | {"tag": tag}).set_sorted("tag")
+    offset = points.select(pl.col("x", "y", "z") - pl.col("x", "y", "z").median().over("tag")).to_numpy()
+    km = np.linalg.norm(offset, axis=1) * EARTH_RADIUS_KM
+    usual = points.select("tag", km=km).select(pl.col("km").median().over("tag")).to_series().to_numpy()
+    return np.asarray(km <= np.maximum(factor * usual, _ALWAYS_NEAR_KM))
 
 
 class OwnerTags(NamedTuple):
@@ -105,7 +205,6 @@ def _clusters(tags: Tagging, settings: TavaresSettings) -> tuple[Array, pl.Serie
     """Each tag's cluster, and the names of the tags and clusters. A cluster takes its commonest tag's."""
     if settings.tag_clusters is None:
         return np.full(len(tags.keys), -1, np.int32), tags.names
-    from wherefrom.papers.tavares.clusters import cluster_tags
 
     cluster = cluster_tags(tags.matrix, settings.tag_clusters, settings.embedding_size, settings.seed)
     commonest = np.argsort(-np.bincount(tags.matrix.indices), kind="stable")
@@ -119,3 +218,76 @@ def _areas(run: Postings, spots: Array, spot_of: Array, measure: Measure) -> Arr
     distinct = np.diff(pairs, prepend=-1) > 0
     spot = spots[pairs[distinct].astype(np.uint32)]
     return measure(spot.imag, spot.real, offsets(distinct)[run.first])
+
+
+def vocabulary_forms(tags: pl.Series, settings: TavaresSettings) -> pl.Series:
+    """For each tag, a list of the forms that it is indexed under, or null.
+
+    >>> vocabulary_forms(pl.Series(["Lisboa", "The", "Nikon D90"]), TavaresSettings()).to_list()
+    [['Lisboa', 'lisboa'], None, None]
+    """
+    tag = pl.col("tag")
+    lower = tag.str.to_lowercase()
+    kept = tag.is_not_null()
+    if settings.remove_stop_words:
+        kept &= ~lower.is_in(_STOP_WORDS.split())
+    if settings.remove_camera_tags:
+        kept &= ~lower.str.replace_all(" ", "", literal=True).str.contains(f"^(?:{_CAMERA_TAG})$")
+    forms = pl.concat_list(tag, lower) if settings.add_lower_case else tag
+    return tags.to_frame("tag").select(pl.when(kept).then(forms)).to_series()
+
+
+def cluster_tags(photos_by_tags: sparse.csr_array, clusters: int, size: int, seed: int) -> Array:
+    """Each tag's cluster, numbered from 0, or -1 for a tag that is too rare or alone in its cluster."""
+    random = np.random.default_rng(seed)
+    # An album tagged alike is one sentence.
+    sets = photos_by_tags[random.permutation(np.unique(tag_set_keys(photos_by_tags), return_index=True)[1])]
+    sets = sets[np.flatnonzero(np.cumsum(np.diff(sets.indptr).astype(np.int64) ** 2) <= _MOST_PAIRS)]
+    uses = np.bincount(sets.indices, minlength=sets.shape[1])
+    tags = np.argsort(-uses, kind="stable")[: min(_MOST_TAGS, (uses >= _FEWEST_SETS).sum())]
+    association = positive_pmi(sets[:, tags])
+    has_company = np.diff(association.indptr) > 0
+    cluster = np.full(len(uses), -1, np.int32)
+    if has_company.sum() < 2:
+        return cluster
+    with threadpool_limits(1):  # BLAS rounds differently on more threads
+        label = k_means(_embeddings(association[has_company], size, random), clusters, random)
+    shared = np.bincount(label)[label] > 1
+    cluster[tags[has_company][shared]] = np.unique(label[shared], return_inverse=True)[1]
+    return cluster
+
+
+def positive_pmi(sets: sparse.csr_array) -> sparse.csr_array:
+    """For two different tags, the log of how much more often they meet than by chance, if above zero."""
+    counts = sets.astype(np.float32)
+    together = (counts.T @ counts).tocoo()
+    (row, column), met = together.coords, together.data
+    row, column, met = (part[row != column] for part in (row, column, met))
+    each = np.bincount(row, met)
+    pmi = np.log(met * each.sum() / (each[row] * each[column])).astype(np.float32)
+    return sparse.csr_array((pmi[pmi > 0], (row[pmi > 0], column[pmi > 0])), shape=together.shape)
+
+
+def k_means(points: Array, clusters: int, random: np.random.Generator) -> Array:
+    """Lloyd's algorithm by cosine, in blocks: SciPy's would hold every point's distance to every centre."""
+    centres = random.permutation(np.unique(points.round(3) + 0.0, axis=0))[:clusters]  # no two alike
+    for _ in range(_ROUNDS):
+        blocks = np.split(points, range(_BLOCK_ROWS, len(points), _BLOCK_ROWS))
+        label = np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
+        totals = np.zeros_like(centres)
+        np.add.at(totals, label, points)
+        centres = _unit_length(totals)
+    return label
+
+
+def _embeddings(association: sparse.csr_array, size: int, random: np.random.Generator) -> Array:
+    rank = min(association.shape)
+    if rank <= 4 * size:  # the sparse solver needs room beyond the vectors that it finds
+        left, strength, _ = np.linalg.svd(association.toarray(), full_matrices=False)
+    else:
+        left, strength, _ = svds(association, size, v0=random.standard_normal(rank, np.float32), tol=1e-3)
+    return _unit_length(left[:, :size] * np.sqrt(strength[:size]))
+
+
+def _unit_length(rows: Array) -> Array:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))

@@ -1,0 +1,160 @@
+"""What commands show at a terminal, and how they stop."""
+
+import logging
+import re
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from wherefrom.items import FILE_NAME
+from wherefrom.model import Estimate
+from wherefrom.pipeline.methods import DETAIL_COLUMNS
+from wherefrom.progress import clear_progress
+
+# Control characters, line breaks, and marks that reorder the rest of a line.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+
+SHOWN_CHARACTERS = 120
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(f"Warning: {record.getMessage()}")
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    logger, handler = logging.getLogger("wherefrom"), _Teller(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
+def show_estimate(estimates: pl.DataFrame) -> None:
+    """The only row, a field a line."""
+    row = estimates.row(0, named=True)
+    fields = {
+        "Place": _place(row),
+        "Position": _position(row),
+        "Radius": _radius(row),
+        "Source": row["estimated_by"],
+        "Evidence": row["evidence"],
+        "Details": _details(row),
+    }
+    for number, alternative in enumerate(_alternatives(row), start=1):
+        fields[f"Option {number}"] = alternative
+    table = Table.grid(Column(style="bold"), Column(overflow="fold"), padding=(0, 2))
+    for label, value in fields.items():
+        if value:
+            table.add_row(label, _plain(value))
+    Console().print(table)
+
+
+def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame, rows: int) -> None:
+    """The first of the `rows`, each under the most telling thing that the user gave."""
+    table = Table(
+        Column("Item", overflow="fold"),
+        Column("Place", overflow="fold"),
+        Column("Position", overflow="fold"),
+        Column("Radius", justify="right", no_wrap=True),
+        Column("Evidence", overflow="fold"),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+    )
+    tags = pl.col("tags").list.join(", ").replace("", None)
+    label = pl.coalesce("title", tags, "description", FILE_NAME, "id").str.head(SHOWN_CHARACTERS)
+    shown = estimates.with_columns(items.select(label=label))
+    for row in shown.iter_rows(named=True):
+        place = " ".join(filter(None, [_place(row), _details(row), "; ".join(_alternatives(row))]))
+        table.add_row(*map(_plain, [row["label"], place, _position(row), _radius(row), row["evidence"]]))
+    Console().print(table)
+    if rows > len(shown):
+        tell(f"These are the first {len(shown)} of {rows:,} rows. Write them all with -o FILE.")
+
+
+def _plain(text: str | None) -> Text:
+    return Text(printable(text or ""))  # Text is never read as markup
+
+
+def _place(row: dict[str, Any]) -> str | None:
+    return "no answer" if row["estimated_latitude"] is None else row["estimated_place"]
+
+
+def _position(row: dict[str, Any]) -> str | None:
+    if row["estimated_latitude"] is None:
+        return None
+    return f"{row['estimated_latitude']:.4f}, {row['estimated_longitude']:.4f}"
+
+
+def _radius(row: dict[str, Any]) -> str | None:
+    km = row["radius_km"]
+    if km is None:
+        return None
+    return f"{km:,.0f} km" if km >= 10 else f"{round(km, 2):g} km"
+
+
+def _alternatives(row: dict[str, Any]) -> list[str]:
+    return [
+        f"{each.probability:.0%} within {each.radius_km:g} km of {each.place or 'an unnamed spot'}"
+        for each in Estimate.of(row).alternatives
+    ]
+
+
+def _details(row: dict[str, Any]) -> str:
+    return "; ".join(
+        f"{name.removeprefix('place_')}: {row[name]}" for name in DETAIL_COLUMNS if row.get(name)
+    )
+
+
+class _Terminated(KeyboardInterrupt):
+    pass
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    is_main = threading.current_thread() is threading.main_thread()
+    usual = signal.signal(signal.SIGTERM, _terminate) if is_main else None
+    try:
+        yield
+    except BaseException as error:
+        stop = _interruption_behind(error)
+        if stop is None:
+            raise
+        clear_progress()
+        is_terminated = isinstance(stop, _Terminated)
+        tell("Terminated." if is_terminated else "Interrupted.")
+        sys.exit(128 + (signal.SIGTERM if is_terminated else signal.SIGINT))
+    finally:
+        if usual is not None:
+            signal.signal(signal.SIGTERM, usual)
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise _Terminated
+
+
+def _interruption_behind(error: BaseException | None) -> BaseException | None:
+    """Typer, Numba and Polars each wrap it in an error of their own."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error

@@ -1,0 +1,1 @@
+"""Geometry, hashing, compiled loops and resources, which every room uses."""

@@ -1,0 +1,189 @@
+"""Scoring a model, or a table of estimates, against known positions."""
+
+import math
+import os
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from wherefrom.errors import InputError
+from wherefrom.evaluation.results import Comparison, Result, record_inputs
+from wherefrom.evaluation.scores import TIGHT_RADIUS_KM, RadiusBand, Scores
+from wherefrom.evaluation.trials import temporary_bench
+from wherefrom.evaluation.truth import IS_MEDIA, DayScores, HiddenDays, Truth, matched_predictions
+from wherefrom.model import Model, load
+from wherefrom.pipeline.inputs import Ids, Input, Reader, Source
+from wherefrom.pipeline.options import pixel_keywords
+from wherefrom.storage.atomic import check_folder
+
+_FEW_DAYS = 20
+
+
+def evaluate(
+    truth: "Source | Sequence[Source]",
+    *,
+    model: Model | str | os.PathLike[str] | None = None,
+    predictions: "Source | None" = None,
+    always: bool = False,
+    pixels: bool = False,
+    network: str | os.PathLike[str] | None = None,
+    hide: Literal["days", "all"] | None = None,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+    tag_separator: str | None = None,
+    positions: "Source | Sequence[Source] | None" = None,
+    only: "Ids | None" = None,
+    without: "Ids | None" = None,
+    report: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> Scores:
+    """Hide the positions in `truth`, place its rows, and score those that had one.
+
+    Args:
+        truth: A file, folder or frame with positions, or a list of them.
+        model: A model or its folder. Without one, the gazetteer alone is scored.
+        predictions: Estimates to score instead, matched on `id`, or by row order where there are no ids.
+        always: Give a best guess where there is no evidence.
+        hide: `"all"` positions at once, or whole `"days"` in five rounds, with the other days' positions
+            given. By default, days for a folder of photos and all for a table.
+        seed: Decides which days are hidden together.
+        columns: Our column names mapped to those of `truth`.
+        tag_separator: What separates tags in a cell, if not what it seems to be.
+        pixels, network, positions, only, without: As for `Model.locate`.
+        report: A folder in which to write the report that `compare` gives.
+        overwrite: Replace an earlier report.
+
+    >>> import polars as pl
+    >>> truth = pl.DataFrame({"tags": ["lisboa", "IMG_0042"], "lat": [38.71, 1.5], "lon": [-9.14, 2.5]})
+    >>> evaluate(truth).within_km[10]
+    0.5
+    """
+    looking = pixel_keywords(pixels, network)
+    if predictions is not None and (model is not None or always or looking):
+        raise InputError("Predictions are scored as they are. Leave out the model, --always and --pixels.")
+    if hide not in ("days", "all", None):
+        raise InputError(f"hide must be 'days' or 'all', not {hide!r}.")
+    if predictions is not None and hide == "days":
+        raise InputError("Predictions are scored as they are. Leave out --hide.")
+    if report is not None:
+        check_folder(Path(report), overwrite=overwrite)
+    locator = load(model) if isinstance(model, str | os.PathLike) else model
+    by_id: dict[str, Any] = {"positions": positions, "only": only, "without": without}
+    reader = Reader(columns=columns, tag_separator=tag_separator, need_positions=True, **by_id)
+    rows = reader.read(truth)
+    test, days = Truth.of(rows.items), None
+    if predictions is not None:
+        estimates = matched_predictions(predictions, test.items["id"], (columns or {}).get("id"))
+        name, result = "predictions", Result(*test.errors_and_radii(estimates))
+    else:
+        name = locator.method if locator else "gazetteer"
+        locator = locator or Model()
+        if hide == "days" or (hide is None and _is_library(truth, rows)):
+            days = HiddenDays(test, seed)
+            result = Result(
+                *test.errors_and_radii(days.estimates(locator, rows.tracks, always=always, **looking))
+            )
+        elif report is None or looking or rows.tracks is not None:
+            estimates = locator.place(test.hidden(), always=always, tracks=rows.tracks, **looking)
+            result = Result(*test.errors_and_radii(estimates))
+        else:
+            result = _measured(model, test, always=always)
+    if report is not None:
+        sources = {"test": truth, "model": model, "predictions": predictions, **by_id}
+        Comparison(
+            results={name: result},
+            rows=test.scored,
+            inputs=record_inputs(sources),
+            always=always if predictions is None else None,
+        ).save(report, overwrite=overwrite)
+    if days:
+        return DayScores(**vars(result.scores), days=days.days, rounds=days.rounds)
+    return result.scores
+
+
+def _is_library(truth: "Source | Sequence[Source]", rows: Input) -> bool:
+    sources = truth if isinstance(truth, list | tuple) else [truth]
+    has_folder = any(isinstance(source, str | os.PathLike) and Path(source).is_dir() for source in sources)
+    return has_folder and bool(rows.items.select(IS_MEDIA.any()).item())
+
+
+def _measured(model: Model | str | os.PathLike[str] | None, test: Truth, *, always: bool) -> Result:
+    """Placed in a process of its own, so that time and memory mean what they do in `compare`."""
+    with temporary_bench() as bench:
+        if isinstance(model, Model):
+            model.save(bench.folder / "model")
+            model = bench.folder / "model"
+        return bench.try_model(None if model is None else Path(model), test, always=always)
+
+
+def summary(scores: Scores) -> str:
+    if not isinstance(scores, DayScores):
+        return _figures(scores)
+    paragraphs = (textwrap.fill(paragraph, 80) for paragraph in (_trial(scores), _outcome(scores)))
+    return "\n\n".join([*paragraphs, _figures(scores)])
+
+
+def _trial(scores: DayScores) -> str:
+    photos = f"{scores.rows:,} geotagged photo{'s' * (scores.rows != 1)}"
+    if scores.days == 1:
+        return f"Hid the positions of {photos} at once: there is only one day, so no other could help."
+    return (
+        f"Hid the positions of {photos}, whole days at a time ({scores.days:,} days in {scores.rounds} "
+        "rounds), and placed them from their words and your other days."
+        + " That is few days, so the figures are rough."
+        * (scores.days < _FEW_DAYS)
+    )
+
+
+def _outcome(scores: DayScores) -> str:
+    if not scores.answered:
+        return "None got an answer. Keywords, captions or folder names that name places would change that."
+    near = scores.within_km
+    radius = (
+        ""
+        if scores.radius_holds is None
+        else (
+            f"The true position was inside the stated radius for {scores.radius_holds:.0%} of the answers, "
+            "where 90% is promised. "
+        )
+    )
+    return (
+        f"Of these photos, {near[1]:.0%} were placed within 1 km, {near[10]:.0%} within 10 km and "
+        f"{near[100]:.0%} within 100 km, and {1 - scores.answered:.0%} got no answer. {radius}"
+        "This is what to expect on a day without any GPS. Photos taken between geotagged ones usually "
+        "do better."
+    )
+
+
+def _figures(scores: Scores) -> str:
+    lines = [
+        ("Rows", f"{scores.rows:,}", ""),
+        ("Answered", _percent(scores.answered), ""),
+        *((f"Within {km:,g} km", _percent(share), "") for km, share in scores.within_km.items()),
+        ("Median error", _km(scores.median_error_km), "of all rows; no answer counts as infinite"),
+        ("Mean error", _km(scores.mean_error_km), "of answered rows"),
+        (f"Radius up to {TIGHT_RADIUS_KM:g} km", _percent(scores.radius_within_25_km), "of all rows"),
+        ("Radius holds", _percent(scores.radius_holds), "of answers with a radius; 90% is promised"),
+        *(
+            (f"  {band_name(band)}", _percent(band.holds), f"of {band.rows:,}")
+            for band in scores.radius_bands
+        ),
+    ]
+    return "\n".join(f"{label:<20}{value:>12}  {note}".rstrip() for label, value, note in lines)
+
+
+def band_name(band: RadiusBand) -> str:
+    if math.isinf(band.up_to_km):
+        return f"over {band.above_km:,g} km"
+    return f"{band.above_km:,g} to {band.up_to_km:,g} km"
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _km(km: float | None) -> str:
+    if km is None:
+        return "-"
+    return "infinite" if math.isinf(km) else f"{km:,.2f} km"

@@ -1,1 +1,0 @@
-"""What photo services say about photos: Google Takeout and Flickr."""

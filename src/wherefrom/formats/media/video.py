@@ -1,0 +1,119 @@
+"""Videos, opened with PyAV."""
+
+import re
+from typing import IO
+
+import av
+
+from wherefrom.errors import InputError
+from wherefrom.formats.media import metadata as values
+from wherefrom.formats.media.containers import boxes
+from wherefrom.formats.media.metadata import NOTHING, Metadata, iso_6709, merged
+from wherefrom.formats.media.photo import read_packet
+
+# With no decoder allowed, opening does not stop to decode a frame.
+_OPTIONS = {"codec_whitelist": "none", "probesize": "32"}
+_OWN_OPTIONS = {
+    "mov": {"export_all": "1", "export_xmp": "1"},
+    **{name: {"probesize": "500000"} for name in ("mpeg", "mpegts")},  # no header lists their streams
+}
+_APPLE = "com.apple.quicktime."
+_POSITION_TAG = re.compile(
+    r"(?:^location(?:-\w+)?|iso6709|xyz|latitude|longitude|gps_?(?:coordinates|position)?)$"
+)
+_NUMBERS = re.compile(r"\d\W*[NS]?[-+,; ]+[EW]?\d")
+_NO_FIX = re.compile(r"(?:[-+][0.,]+){2}[-+/]")  # an altitude may follow
+_AVCHD_MARK = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
+_AVCHD_DATE, _AVCHD_LATITUDE, _AVCHD_LONGITUDE = 0x18, 0xB1, 0xB5
+_LONGEST_AVCHD_LIST = 2048
+_LONGEST_3GPP_TEXT = 65_536
+
+
+def read_video(file: IO[bytes], size: int, container: str) -> Metadata:
+    file.seek(0)
+    if file.read(8)[4:] == b"ftyp":  # whatever its ending says
+        container = "mov"
+    file.seek(0)
+    options = _OPTIONS | _OWN_OPTIONS.get(container, {})
+    try:
+        with av.open(file, "r", format=container, container_options=options) as video:
+            tags = {name.lower(): value for name, value in video.metadata.items()}
+            if container == "mpegts" and video.streams.video:
+                return _read_avchd(bytes(next(video.demux(video.streams.video[0]))))
+    except (av.FFmpegError, ValueError) as error:
+        raise InputError("damaged, cut short or not what its ending says") from error
+    if container == "mov":
+        tags |= _3gpp_texts(file, size)
+
+    def text(*names: str) -> str | None:
+        return next(filter(None, (values.text(tags.get(name)) for name in names)), None)
+
+    zoned, utc = (
+        values.moment(text(_APPLE + "creationdate", "date", "date_recorded")),
+        values.moment(text("creation_time")),
+    )
+    taken, utc_offset = zoned if zoned[1] is not None or utc[0] is None else utc
+    own = Metadata(
+        title=text(_APPLE + "title", _APPLE + "displayname", "title", "titl"),
+        description=text(_APPLE + "description", "description", "dscp", _APPLE + "comment", "comment"),
+        location=text(_APPLE + "location.name"),
+        keywords=values.texts(re.split("[,;]", text(_APPLE + "keywords", "keywords", "kywd") or "")),
+        taken=taken,
+        utc_offset=utc_offset,
+        camera=values.camera(
+            text(_APPLE + "make", "com.android.manufacturer", "make"),
+            text(_APPLE + "model", "com.android.model", "model"),
+        ),
+    )
+    xmp = NOTHING
+    if packet := tags.get("xmp"):
+        try:
+            xmp = read_packet(packet.encode())
+        except InputError:
+            xmp = values.located(None, None, re.findall(r"(?:Latitude|Longitude)\W+([^<\"']*)", packet))
+    if taken and not xmp.utc_offset:  # a time in UTC is worth more than one with no zone
+        xmp = xmp._replace(taken=None, utc_offset=None)
+    return merged([Metadata(title=own.title, description=own.description), xmp, own, _located(tags)])
+
+
+def _located(tags: dict[str, str]) -> Metadata:
+    # Apple's own is the finest. A plain `location` may also be a name.
+    names = sorted(filter(_POSITION_TAG.search, tags), key=lambda name: not name.startswith(_APPLE))
+    written = [tags[name].strip() for name in names if "location" not in name or _NUMBERS.search(tags[name])]
+    written = [one for one in written if not _NO_FIX.match(one)]
+    return values.located(next(filter(None, map(iso_6709, written)), None), None, written)
+
+
+def _read_avchd(frame: bytes) -> Metadata:
+    """Camcorders put a list in each key frame: a byte for the tag, then four for the value."""
+    listed = frame.partition(_AVCHD_MARK)[2][:_LONGEST_AVCHD_LIST].replace(b"\0\0\3", b"\0\0")
+    end = min(1 + 5 * int.from_bytes(listed[:1]), len(listed) - 4)
+    fields = {listed[at]: listed[at + 1 : at + 5] for at in range(1, end, 5)}
+
+    def angle(tag: int) -> str:
+        parts = [fields[part] for part in range(tag + 1, tag + 4) if part in fields]
+        fractions = " ".join(f"{int.from_bytes(part[:2])}/{int.from_bytes(part[2:])}" for part in parts)
+        return fractions + (values.text(fields.get(tag, b"").decode("latin-1")) or "")
+
+    digits = (fields.get(_AVCHD_DATE, b"")[1:] + fields.get(_AVCHD_DATE + 1, b"")).hex()
+    clock = re.sub("(....)(..)(..)(..)(..)(..)", r"\1-\2-\3 \4:\5:\6", digits)
+    north, east = angle(_AVCHD_LATITUDE), angle(_AVCHD_LONGITUDE)
+    found = values.located(values.position(north, east), None, (north, east))
+    return found._replace(taken=values.moment(clock)[0])
+
+
+def _3gpp_texts(file: IO[bytes], size: int) -> dict[str, str]:
+    """The title and description that iMovie and some phones write, which FFmpeg reads as empty."""
+    level = list(boxes(file, 0, size))
+    for kind in (b"moov", b"udta"):
+        level = [
+            inner for box in level if box.kind == kind for inner in boxes(file, box.start, min(box.end, size))
+        ]
+    found = {}
+    for box in level:
+        if box.kind in (b"titl", b"dscp"):
+            file.seek(box.start)
+            data = file.read(min(box.end - box.start, _LONGEST_3GPP_TEXT))[6:]  # after flags and language
+            encoding = "utf-16" if data.startswith(b"\xfe\xff") else "utf-8"
+            found[box.kind.decode()] = data.decode(encoding, errors="replace")
+    return found

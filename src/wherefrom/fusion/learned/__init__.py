@@ -1,1 +1,0 @@
-"""What a model learns from geotagged items, and how it is stored."""

@@ -1,0 +1,149 @@
+"""A stage gathers candidates for some rows. Ranking them, and the radius, are the same for every stage."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+
+import numpy as np
+import polars as pl
+
+from wherefrom.core.kernels import Array
+from wherefrom.fusion.calibration import calibrated_radius_km, calibration_features
+from wherefrom.fusion.candidates import RANKED_RADII_KM, CandidateSet, Ranking, shortlist
+from wherefrom.fusion.network import Features, Network
+from wherefrom.fusion.reasons import MOST_REASONS, Reasons
+from wherefrom.fusion.store.build import TermModel
+from wherefrom.fusion.store.history import SIGNATURE_WORDS
+from wherefrom.gazetteer import Gazetteer
+from wherefrom.gazetteer.area import Area
+
+if TYPE_CHECKING:
+    from wherefrom.fusion.pixels.picture_index import PictureIndex
+    from wherefrom.vision.networks import NetworkFiles
+
+Networks: TypeAlias = Mapping[str, Network]
+_Found = TypeVar("_Found", bound=CandidateSet)
+
+SEARCHED_PICTURE = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """The rows to place, and all else that a stage may go by."""
+
+    items: pl.DataFrame
+    gazetteer: Gazetteer
+    area: Area | None = None  # that answers are limited to
+    term_models: Sequence[TermModel] = ()
+    picture_indexes: "Sequence[PictureIndex]" = ()
+    image_network: "NetworkFiles | None" = None  # if pictures are to be looked at
+    tracks: pl.DataFrame | None = None
+    clock_offsets: Mapping[str, int] = field(default_factory=dict)
+
+
+class Answers(NamedTuple):
+    """For each row, a shortlist of distinct spots with the winner first, and why it won."""
+
+    point: Array
+    place: Array
+    logits: Array  # along the last axis, one for each of RANKED_RADII_KM
+    radius_km: Array
+    is_answered: Array
+    searched: Array  # 0 for nothing, 1 for a text, or SEARCHED_PICTURE
+    signature: Array  # of the row's terms
+    source: Array  # of objects
+    reasons: Reasons
+
+    @classmethod
+    def blank(cls, rows: int, listed: int) -> Self:
+        return cls(
+            np.zeros((rows, listed, 3), np.float32),
+            np.zeros((rows, listed), np.int64),
+            np.zeros((rows, listed, len(RANKED_RADII_KM)), np.float32),
+            np.zeros(rows),
+            np.zeros(rows, bool),
+            np.zeros(rows, np.int8),
+            np.zeros((rows, SIGNATURE_WORDS), np.uint64),
+            np.zeros(rows, object),
+            Reasons.none(rows, MOST_REASONS),
+        )
+
+    def take(self, rows: Array | slice) -> Self:
+        parts: list[Any] = [*(part[rows] for part in self[:-1]), self.reasons.take(rows)]
+        return type(self)(*parts)
+
+    def ranked(self, ranking: Ranking, **changes: Any) -> Self:
+        """With the ranking's shortlist in place of its own."""
+        listed: dict[str, Any] = {
+            "point": ranking.point,
+            "place": ranking.place,
+            "logits": ranking.listed_logits,
+        }
+        return self._replace(**listed | changes)
+
+    def put(self, rows: Array, others: "Answers") -> None:
+        for part, other in zip((*self[:-1], *self.reasons), (*others[:-1], *others.reasons), strict=True):
+            part[rows] = other
+
+
+class Stage(Protocol[_Found]):
+    name: ClassVar[str]  # its networks are f"{name}_ranker" and f"{name}_calibration"
+    weights_file: ClassVar[Path]
+    calibration_inputs: ClassVar[tuple[str, ...]]  # among the ranker's features
+
+    @classmethod
+    def prepare(cls, context: Context, previous: Answers) -> Self | None:
+        """Once every row has been through the stages before. None if there is nothing to do."""
+
+    def candidates(self, start: int, end: int, previous: Answers, networks: Networks) -> Iterator[_Found]:
+        """For those of the rows from `start` to `end` that it has something to say about."""
+
+    def bonus(self, found: _Found, logits: Array, previous: Answers) -> Array | float:
+        """Added to each candidate's score. From here on, `previous` holds only the rows of `found`."""
+        return 0.0
+
+    def explain(self, found: _Found, ranking: Ranking, previous: Answers) -> "Conclusion": ...
+
+
+class Conclusion(NamedTuple):
+    answers: Answers  # but for their radius
+    least_km: Array  # bounds on the radius
+    most_km: Array
+    is_new: Array | None = None  # where the stage adds something, if not everywhere
+
+
+class StageResult(NamedTuple):
+    rows: Array
+    conclusion: Conclusion
+    calibration_features: Features
+
+
+def stage_results(
+    stage: Stage[Any], start: int, end: int, previous: Answers, networks: Networks
+) -> Iterator[StageResult]:
+    """All but the radius."""
+    for found in stage.candidates(start, end, previous, networks):
+        earlier = previous.take(found.rows)
+        logits = networks[f"{stage.name}_ranker"](found.features, found.offsets, found.absent)
+        bonus = stage.bonus(found, logits, earlier)
+        ranking = shortlist(found.candidates, logits, earlier.point.shape[1], bonus)
+        shown = calibration_features(found, ranking, stage.calibration_inputs)
+        yield StageResult(found.rows, stage.explain(found, ranking, earlier), shown)
+
+
+def run_stage(stage: Stage[Any], start: int, end: int, answers: Answers, networks: Networks) -> None:
+    """Replaces the answers of the rows from `start` to `end` that the stage adds to."""
+    for rows, (new, least_km, most_km, is_new), shown in stage_results(stage, start, end, answers, networks):
+        radius_km = calibrated_radius_km(shown, networks[f"{stage.name}_calibration"], least_km, most_km)
+        new = new._replace(radius_km=radius_km)
+        answers.put(*((rows, new) if is_new is None else (rows[is_new], new.take(is_new))))
+
+
+def least_radius_km(gazetteer: Gazetteer, place: Array) -> Array:
+    """An item may be anywhere in a named place."""
+    return np.asarray(0.7 * extent_km(gazetteer, place))
+
+
+def extent_km(gazetteer: Gazetteer, place: Array) -> Array:
+    return np.asarray(gazetteer.tables.places.extent_km[place] * (place >= 0))

@@ -1,0 +1,1 @@
+"""What a `fusion` model keeps, and how training builds it."""

@@ -1,0 +1,1 @@
+"""The text stage and its sources."""

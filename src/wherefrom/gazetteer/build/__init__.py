@@ -1,0 +1,1 @@
+"""Building the packaged index from the data packages."""

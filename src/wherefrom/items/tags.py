@@ -1,0 +1,213 @@
+"""Cells of tags as lists, and tags that spell out a position."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from wherefrom.errors import InputError
+from wherefrom.items.columns import as_text, present
+
+TAGS = pl.List(pl.String)
+NO_TAGS = pl.lit([], TAGS)
+
+_CELL = pl.col("cell")
+_TAG = pl.element()
+_ENTITY = r"&#?\w+;"
+_GEO_WITH_COMMA = r"geo:(?:lat|lon|long)=-?\d+,\d+"
+_BARE = _CELL.str.replace_all(rf'"[^"]*"|{_ENTITY}|{_GEO_WITH_COMMA}', "")
+_BARS_ALONE = r"^[^,;]*\|[^,;]*$"
+_LISTED = r"""^\s*\[\s*(?:["'\d].*)?\]\s*$|^\s*\[[^\[\]]*\]\s*$"""
+_LIST_ITEM = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,\[\]][^,\[\]]*"""
+_TREE = (
+    r"(?i)^\s*(?:people|persons?|places?|locations?|events?|subjects?|who|what|where|darktable|personen|orte"
+    r"|personnes|lieux|personas|lugares|persone|luoghi)\s*[|/]"
+)
+_FLICKR_MARKS = r'^[^,;|"]*(?:\s"[^"]+"|"[^"]+"\s)(?:[^,;|"]|"[^"]+")*$|^\s*#[^\s,;|]+(?:\s+#[^\s,;|]+)+\s*$'
+_NEEDS_CARE = r'["\[|;]|geo:'
+_HIDES_ITS_STYLE = re.compile(r'["\[|#]|geo:|&[^\s,;&]+;')
+_SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "bar": "|", "space": " ", "tab": "\t"}
+_FEWEST_CELLS_TO_JUDGE = 5
+
+_LISTS = ("machine_tags", "tags")
+_PROSE = ("title", "description")
+_COLUMNS = _LISTS + _PROSE
+_HINTS = [f"geo{mark}{axis}" for mark in ("", ":", "_") for axis in ("lat", "lon")]
+_NUMBER = r"[-+−]?[0-9]+(?:\.[0-9]+)?"
+_LATITUDE = r"geo[:_]?lat(?:itude)?"
+_LONGITUDE = r"geo[:_]?lon(?:g|gitude)?"
+# Looser than what is read: Flickr's cleaned `geolat3871` has lost its point, yet gives the answer away.
+_ANY_TAG = rf"(?i)\b(?:{_LATITUDE}|{_LONGITUDE})\s*[=:]?\s*{_NUMBER}(?:,[0-9]+\b)?[nsew]?"
+
+
+@dataclass
+class TagStyle:
+    """How a column separates its tags. The first cells that show it settle it for all later ones."""
+
+    separator: str | None = None
+    bars: bool = False
+    """Whether bars separate in a cell that has neither commas nor semicolons."""
+
+
+def read_tags(cells: pl.Series, separator: str | None, style: TagStyle | None = None) -> pl.Series:
+    """A list of tags for each cell, never null. Without a `separator`, the column's own is found."""
+    if separator == "":
+        raise InputError("The tag separator is empty. Give a character such as ',' or ';'.")
+    if isinstance(cells.dtype, pl.List | pl.Array):
+        return _from_lists(cells)
+    frame = as_text(cells).to_frame("cell")
+    if separator is not None:
+        return frame.select(_unless_listed(_split(_SEPARATOR_NAMES.get(separator, separator)))).to_series()
+    needs_care = bool(frame.to_series().str.contains(_NEEDS_CARE).any())
+    style = style or TagStyle()
+    if style.separator is None:
+        style.separator, style.bars = _find_style(frame, needs_care=needs_care)
+    if needs_care or style.separator == ";":
+        return frame.select(_unless_listed(_split_in_style(style))).to_series()
+    return frame.select(_SPLIT_AT_SPACES if style.separator == " " else _SPLIT_AT_COMMAS).to_series()
+
+
+def read_tags_apart(cells: pl.Series) -> pl.Series:
+    """What `read_tags` makes of each text as a column of its own, in few passes."""
+    separators = [_plain_separator(cell or "") for cell in cells]
+    runs: list[tuple[str | None, list[int]]] = [
+        (mark, [row for row, separator in enumerate(separators) if separator == mark]) for mark in ",;"
+    ]
+    runs += [(None, [row]) for row, separator in enumerate(separators) if separator is None]
+    read = [read_tags(cells.gather(rows), None, TagStyle(mark)) for mark, rows in runs if rows]
+    return pl.concat(read).gather(pl.Series([row for _, rows in runs for row in rows]).arg_sort())
+
+
+def _plain_separator(cell: str) -> str | None:
+    """The style of a lone cell, where it shows at a glance."""
+    if _HIDES_ITS_STYLE.search(cell):
+        return None
+    return ";" if ";" in cell else ","
+
+
+def _from_lists(cells: pl.Series) -> pl.Series:
+    if cells.dtype != TAGS:
+        as_text(cells.head(1))  # refuses lists of records
+        cells = cells.cast(TAGS)
+    # Looking is several times quicker than dropping.
+    if any(chunk.explode(empty_as_null=False, keep_nulls=False).has_nulls() for chunk in cells.get_chunks()):
+        cells = cells.list.drop_nulls()
+    return cells.fill_null(NO_TAGS) if cells.has_nulls() else cells
+
+
+def _tidy(tags: pl.Expr) -> pl.Expr:
+    return tags.list.eval(present(_TAG.str.strip_chars())).list.drop_nulls().fill_null(NO_TAGS)
+
+
+def _split(separator: str) -> pl.Expr:
+    """Split, but not inside a quoted phrase, an HTML entity or the decimal comma of a geo: tag."""
+    if len(separator) > 1:
+        return _CELL.str.split(separator)
+    mark = r"\s" if separator == " " else rf"\x{{{ord(separator):x}}}"
+    phrase = '"[^"]*"' if separator == " " else r'\s*"[^"]*"'
+    tag = rf"(?:{phrase}|{_GEO_WITH_COMMA}|{_ENTITY}|[^{mark}])(?:{_GEO_WITH_COMMA}|{_ENTITY}|[^{mark}])*"
+    return _CELL.str.extract_all(tag).list.eval(_TAG.str.replace(r'^\s*"([^"]*)"\s*$', "$1"))
+
+
+def _unless_listed(tags: pl.Expr) -> pl.Expr:
+    """Cells written as a JSON or Python list are read as one, whatever the separator."""
+    python = _TAG.str.replace(r"(?s)^'(.*)'$", "$1").str.replace_all(r"\\(['\\])", "$1")
+    item = pl.when(_TAG.str.starts_with('"')).then(_TAG.str.json_path_match("$")).otherwise(python)
+    listed = pl.when(_CELL.str.contains(f"(?s){_LISTED}")).then(_CELL)
+    return _tidy(pl.coalesce(listed.str.extract_all(_LIST_ITEM).list.eval(item), tags))
+
+
+def _split_in_style(style: TagStyle) -> pl.Expr:
+    tags = _split(style.separator or ",")
+    if not style.bars:
+        return tags
+    barred = _BARE.str.contains(_BARS_ALONE)
+    return pl.when(barred & ~_CELL.str.contains(_TREE)).then(_split("|")).otherwise(tags)
+
+
+def _find_style(frame: pl.DataFrame, *, needs_care: bool) -> tuple[str | None, bool]:
+    """No separator when no cell shows one."""
+    if _is_flickr_style(frame):
+        return " ", False
+    bare = frame.select(_BARE if needs_care else _CELL).to_series()
+    commas, semicolons, bars_alone = (bare.str.contains(mark).sum() for mark in (",", ";", _BARS_ALONE))
+    if not (commas or semicolons or bars_alone):
+        return None, False
+    # Commas also occur inside tags (`Paris, Texas; bridge`), so semicolons need not outnumber them.
+    return ";" if semicolons and 2 * semicolons >= commas else ",", bars_alone > max(commas, semicolons)
+
+
+def _is_flickr_style(frame: pl.DataFrame) -> bool:
+    """Spaces separate only on clear signs: quoted phrases, hashtags, or long runs of lower-case words."""
+    cells = frame.to_series()
+    filled = cells.len() - cells.null_count()
+    if 10 * cells.str.contains(r'^[^"]*[,;|]').sum() > filled:
+        return False
+    if 50 * cells.str.contains(_FLICKR_MARKS).sum() > filled:
+        return True
+    if filled < _FEWEST_CELLS_TO_JUDGE:
+        return False
+    long_runs = cells.str.contains(r"\S+(?: \S+){4}").sum()
+    return 3 * long_runs >= filled and 20 * cells.str.contains(r"\p{Lu}").sum() <= filled
+
+
+_SPLIT_AT_COMMAS = _tidy(_CELL.str.split(","))
+_SPLIT_AT_SPACES = _tidy(_CELL.str.split(" "))
+
+
+def might_have_position_tags(text: str) -> bool:
+    lowered = text.lower()
+    return any(hint in lowered for hint in _HINTS)
+
+
+def strip_position_tags(items: pl.DataFrame) -> pl.DataFrame:
+    """The items without such tags."""
+    return _rewrite_suspects(items, _COLUMNS, _stripped)
+
+
+def apply_position_tags(items: pl.DataFrame) -> pl.DataFrame:
+    """The items without such tags, and with the position that they gave where there was none."""
+    return _rewrite_suspects(items, (*_COLUMNS, "latitude", "longitude"), lambda few: _stripped(_filled(few)))
+
+
+def _rewrite_suspects(
+    items: pl.DataFrame, names: Sequence[str], rewrite: Callable[[pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    """Patterns are slow and these tags are rare, so a plain search picks the rows to look at."""
+    hinted = (_text(name).str.contains_any(_HINTS, ascii_case_insensitive=True) for name in _COLUMNS)
+    rows = items.select(pl.any_horizontal(hinted)).to_series().arg_true()
+    if rows.is_empty():
+        return items
+    # Lists cannot be scattered into, so gather from the old rows followed by the new.
+    old = items.select(names)
+    order = pl.int_range(len(old), eager=True)
+    order.scatter(rows, pl.int_range(len(old), len(old) + len(rows), eager=True))
+    return items.with_columns(pl.concat([old, rewrite(old[rows])])[order])
+
+
+def _filled(items: pl.DataFrame) -> pl.DataFrame:
+    latitude, longitude = _coordinate(_LATITUDE), _coordinate(_LONGITUDE)
+    usable = (latitude.abs() <= 90) & (longitude.abs() <= 180) & ((latitude != 0) | (longitude != 0))
+    return items.with_columns(
+        pl.col("latitude").fill_null(pl.when(usable).then(latitude)),
+        pl.col("longitude").fill_null(pl.when(usable).then(longitude)),
+    )
+
+
+def _coordinate(axis: str) -> pl.Expr:
+    # Nothing may cling to the number: `38.71S` is not 38.71, nor 38.
+    pattern = rf"(?i)\b{axis}\s*[=:]\s*({_NUMBER})(?:$|[^\w.]|\.\B)"
+    number = pl.coalesce(_text(name).str.extract(pattern) for name in _COLUMNS)
+    return number.str.replace("−", "-", literal=True).cast(pl.Float64, strict=False)
+
+
+def _stripped(items: pl.DataFrame) -> pl.DataFrame:
+    rest = pl.element().str.replace_all(_ANY_TAG, "").str.strip_chars()
+    return items.with_columns(
+        pl.col(_LISTS).list.eval(rest.filter(rest != "")), pl.col(_PROSE).str.replace_all(_ANY_TAG, "")
+    )
+
+
+def _text(name: str) -> pl.Expr:
+    return pl.col(name).list.join(" ") if name in _LISTS else pl.col(name)

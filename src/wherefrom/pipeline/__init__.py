@@ -1,0 +1,1 @@
+"""From inputs to placed rows, for any method."""

@@ -1,0 +1,250 @@
+"""An answer for every row of an input of any size: its own position, or else the method's."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from wherefrom.core.resources import Resources, memory_estimate, room
+from wherefrom.errors import logger
+from wherefrom.formats import Table, check_target, write_batches
+from wherefrom.formats.files import replaces_workbook
+from wherefrom.formats.gpx import joined_tracks
+from wherefrom.formats.media.metadata import SCREENSHOT
+from wherefrom.formats.xlsx import refuse_to_replace
+from wherefrom.items import ITEM_SCHEMA
+from wherefrom.items.columns import names_to_free
+from wherefrom.items.tags import apply_position_tags
+from wherefrom.pipeline.inputs import Input
+from wherefrom.pipeline.methods import Method
+from wherefrom.pipeline.options import Request, check_offsets
+from wherefrom.pipeline.reviews import DECISION, as_decided, as_evidence, circles_of, no_surer_than
+from wherefrom.pipeline.sources import gathered
+from wherefrom.progress import progress
+
+_SCREENSHOT_REASON = "a screenshot, which has no place of its own"
+_NAMES = (
+    "screen[ _-]?(?:shot|recording|cap)|bildschirm(?:foto|aufnahme)|capture d.[ée]cran"
+    "|captura de (?:pantalla|tela|ecr)|schermata|schermafbeelding|sk[äæ]rm(?:bild|billede|avbild)"
+    "|zrzut ekranu|снимок экрана|スクリーンショット|스크린샷|截屏|屏幕截图"
+)
+# A missing camera alone is no sign: scans and tables have none.
+_IS_SCREENSHOT = (
+    pl.col("camera").is_null()
+    & pl.col("latitude").is_null()
+    & pl.any_horizontal(
+        pl.col("path", "folder").str.contains(rf"(?i)(?:^|[/\\])(?:{_NAMES})[^/\\]*$"),
+        pl.col("title").str.contains(rf"(?i)^(?:{_NAMES})[\W_]*\d"),
+        pl.col("path").is_not_null() & pl.col("tags").list.contains(SCREENSHOT),
+    ).fill_null(False)
+)
+
+GIVEN = "given"
+IS_GIVEN = pl.col("latitude").is_not_null()
+
+FIRST_ITEMS = 50
+_SPILLED_AT_ONCE = 120_000_000  # bytes
+
+
+def without_screenshots(items: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The items with nothing left of screenshots to go on, and which those are."""
+    found = items.select(_IS_SCREENSHOT).to_series()
+    if not found.any():
+        return items, found
+    lists = pl.col(pl.List(pl.String))
+    kept = pl.when(~found)
+    return items.with_columns(
+        kept.then(pl.col(pl.String, pl.Datetime)), kept.then(lists).otherwise(lists.list.head(0))
+    ), found
+
+
+def unanswered_screenshots(estimates: pl.DataFrame, found: pl.Series, *, always: bool) -> pl.DataFrame:
+    """With the reason for each screenshot, and no answer: a track would lead even a blank row."""
+    if not always:
+        estimates = estimates.with_columns(
+            pl.when(found).then(pl.lit("[]" if name == "alternatives" else None)).otherwise(name).alias(name)
+            for name in estimates.columns
+        )
+    return estimates.with_columns(
+        evidence=pl.when(found).then(pl.lit(_SCREENSHOT_REASON)).otherwise("evidence")
+    )
+
+
+def place_items(method: Method, items: pl.DataFrame, request: Request) -> pl.DataFrame:
+    """The columns that were asked for, one row an item."""
+    if request.clock_offsets and items.height:
+        check_offsets(request.clock_offsets, items["camera"])
+    return place_prepared(method, prepared(items), replace(request, reviewed=circles_of([items])))
+
+
+def prepared(items: pl.DataFrame) -> pl.DataFrame:
+    """With the positions from tags and reviews, and `in_columns` to tell those from a row's own."""
+    in_columns = items["latitude"].is_not_null().alias("in_columns")
+    return as_evidence(apply_position_tags(items).with_columns(in_columns))
+
+
+def place_prepared(
+    method: Method, items: pl.DataFrame, request: Request, *, knows_given: bool = False
+) -> pl.DataFrame:
+    """`knows_given` says that the method has had the rows with a position already."""
+    known = items["latitude"].is_not_null()
+    shown = (items.filter(~known) if knows_given else items)[ITEM_SCHEMA.names()]
+    shown, is_screenshot = without_screenshots(shown)
+    estimated = method.place(shown, **request.keywords_for(method, shown)).select(request.columns)
+    if is_screenshot.any():
+        which = is_screenshot.filter(shown["latitude"].is_null())
+        estimated = unanswered_screenshots(estimated, which, always=request.always)
+    estimated = no_surer_than(request.reviewed, estimated)
+    if not known.any():
+        return as_decided(estimated, items)
+    given = _given(items.select("latitude", "longitude", "in_columns").filter(known))
+    rows = pl.concat([(~known).arg_true(), known.arg_true()])
+    both = pl.concat([estimated, given.select(estimated.columns)], how="vertical_relaxed")
+    return as_decided(both[rows.arg_sort()], items)
+
+
+def _given(positions: pl.DataFrame) -> pl.DataFrame:
+    from wherefrom import gazetteer
+
+    latitude, longitude = positions["latitude"], positions["longitude"]
+    names = gazetteer.load().describe(latitude.to_numpy(), longitude.to_numpy(), np.zeros(len(latitude)))
+    return names.with_columns(
+        estimated_latitude=latitude,
+        estimated_longitude=longitude,
+        radius_km=0.0,
+        alternatives=pl.lit("[]"),
+        estimated_by=pl.lit(GIVEN),
+        evidence=pl.when(positions["in_columns"])
+        .then(pl.lit("the row's own position"))
+        .otherwise(pl.lit("geo:lat and geo:lon tags")),
+    )
+
+
+@dataclass(frozen=True)
+class LocateResult:
+    """Rows with their estimates, to be used once."""
+
+    frames: Iterable[pl.DataFrame]
+    like: Table | None
+    rows: int
+    answered: int
+    first_items: pl.DataFrame
+
+    def first_rows(self) -> pl.DataFrame:
+        """Those of `first_items`."""
+        return next(frame for frame in self.frames if frame.height or not self.rows).head(FIRST_ITEMS)
+
+    def write(self, output: Path | None, *, overwrite: bool) -> None:
+        write_batches(self.frames, output, overwrite=overwrite, like=self.like, map_writer=_write_map)
+
+
+def _write_map(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+    from wherefrom.maps.page import write
+
+    write(frames, stream, like)
+
+
+def locate_parts(
+    method: Method,
+    parts: Iterable[Input],
+    request: Request,
+    resources: Resources,
+    *,
+    output: Path | None = None,
+) -> LocateResult:
+    """`output` is only checked, so that one too small for the rows is refused before they are placed."""
+    request.keywords_for(method)
+    parts = with_free_names(_sparing_workbooks(parts, output), request)
+    held, free = deque[Input](), room(resources)
+    for part in parts:
+        held.append(part)
+        free -= memory_estimate(part.frame, part.items)
+        if free < 0 or resources.is_remote:
+            return _through_scratch(method, chain(_drained(held), parts), request, resources, output)
+    whole = Input.joined(list(_drained(held)))
+    check_target(output, overwrite=True, rows=whole.items.height)
+    estimates = place_items(method, whole.items, with_tracks(request, [whole.tracks]))
+    answered = estimates["estimated_latitude"].count()
+    frame = whole.frame.with_columns(estimates)
+    return LocateResult([frame], whole.table, frame.height, answered, whole.items.head(FIRST_ITEMS))
+
+
+def with_free_names(parts: Iterable[Input], request: Request) -> Iterator[Input]:
+    """The parts, with the user's own columns out of the way of those that will be added."""
+    told: set[str] = set()
+    for part in parts:
+        names = names_to_free(part.frame.columns, request.columns)
+        for name in sorted(names.keys() - told):
+            logger.warning(
+                "Your column %r is kept as %r, since the estimates use its name.", name, names[name]
+            )
+        told.update(names)
+        if names:
+            part = replace(
+                part, frame=part.frame.rename(names), table=part.table and part.table.rename(names)
+            )
+        yield part
+
+
+def _sparing_workbooks(parts: Iterable[Input], output: Path | None) -> Iterator[Input]:
+    """The output is made in the manner of the first input, so it must not replace a later workbook."""
+    first = None
+    for part in parts:
+        table = part.table
+        first = first or (table.name if table else "a frame")
+        if output and table and table.sheet and table.name != first and replaces_workbook(table, output):
+            refuse_to_replace(table.sheet, table.name)
+        yield part
+
+
+def with_tracks(request: Request, tracks: Iterable[pl.DataFrame | None]) -> Request:
+    return replace(request, tracks=joined_tracks([request.tracks, *tracks]))
+
+
+def _through_scratch(
+    method: Method,
+    parts: Iterable[Input],
+    request: Request,
+    resources: Resources,
+    output: Path | None,
+) -> LocateResult:
+    from wherefrom.pipeline.spill import PlacedGroups, Spill
+
+    assert resources.scratch is not None
+    first_items = ITEM_SCHEMA.to_frame()
+    no_estimates = place_items(method, first_items, request)  # which also refuses a bad request early
+    spill = Spill(resources.scratch, groups_given=not hasattr(method, "with_context"))
+    tracks: list[pl.DataFrame | None] = []
+    decided: list[pl.DataFrame] = []
+    for batch in gathered(parts, lambda part: memory_estimate(part.frame, part.items), _SPILLED_AT_ONCE):
+        if first_items.is_empty():
+            first_items = pl.concat((part.items for part in batch), how="diagonal").head(FIRST_ITEMS)
+        spill.add(batch)
+        tracks += [part.tracks for part in batch]
+        decided += [
+            part.items.select(DECISION).drop_nulls() for part in batch if DECISION in part.items.columns
+        ]
+        check_target(output, overwrite=True, rows=spill.rows)
+    like = spill.like()
+    like = like if like.name else replace(like, lists_extracted=False)  # a frame has no file to speak for it
+    request = replace(with_tracks(request, tracks), reviewed=circles_of(decided))
+    groups = PlacedGroups(spill, method, request, resources)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        with progress("Writing", spill.rows) as advance:
+            for frame, estimates in zip(spill.frames(), groups.estimates(), strict=True):
+                yield frame.with_columns(no_estimates if estimates is None else estimates)
+                advance(frame.height)
+
+    return LocateResult(frames(), like, spill.rows, groups.answered, first_items)
+
+
+def _drained(held: deque[Input]) -> Iterator[Input]:
+    """So that each part's memory is freed once it has been used."""
+    while held:
+        yield held.popleft()

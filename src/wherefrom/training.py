@@ -1,0 +1,115 @@
+"""Learning a model from geotagged rows."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from wherefrom.errors import InputError, logger
+from wherefrom.items.tags import strip_position_tags
+from wherefrom.model import Model, load
+from wherefrom.pipeline.inputs import Ids, Reader, Source
+from wherefrom.pipeline.methods import DEFAULT_METHOD, checked_settings, method_class, setting_names
+from wherefrom.pipeline.options import pixel_keywords, resources_for
+
+
+def train(
+    source: "Source | Sequence[Source]",
+    *,
+    method: str = DEFAULT_METHOD,
+    columns: Mapping[str, str] | None = None,
+    tag_separator: str | None = None,
+    positions: "Source | Sequence[Source] | None" = None,
+    only: "Ids | None" = None,
+    without: "Ids | None" = None,
+    pixels: bool = False,
+    network: str | os.PathLike[str] | None = None,
+    add_to: Model | str | os.PathLike[str] | None = None,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    cluster: str | None = None,
+    **settings: Any,
+) -> Model:
+    """Learn from the rows that have a position, in a file or frame or a list of them.
+
+    Files are read in batches. `columns`, `tag_separator`, `positions`, `only` and `without` are as for
+    `Model.locate`, and any keyword not listed here is a setting of the method. For `fusion`:
+
+    Args:
+        pixels: Keep what is seen in each row's `path`, to match other pictures against. IRISA's tag
+            methods take it too.
+        network: The SigLIP network to look with: a folder, or a name on the model hub.
+        add_to: A model or its folder. The result is as if its rows had been read again; it is left unchanged.
+        memory: A budget such as `"2GB"`. What does not fit goes to disk.
+        scratch: The folder for that.
+        cluster: A Dask scheduler's address.
+    """
+    fit = method_class(method).fit
+    if pixels and method != DEFAULT_METHOD:
+        settings |= _pixel_settings(method)
+    settings = checked_settings(method, settings)
+    reader = Reader(
+        columns=columns,
+        tag_separator=tag_separator,
+        positions=positions,
+        only=only,
+        without=without,
+        need_positions=True,
+    )
+    batches = geotagged(reader.stream(source))
+    if method != DEFAULT_METHOD:
+        for name, value in {
+            "network": network,
+            "add_to": add_to,
+            "memory": memory,
+            "scratch": scratch,
+            "cluster": cluster,
+        }.items():
+            if value is not None:
+                raise InputError(
+                    f"Only {DEFAULT_METHOD} has the option {name}; {method} trains afresh, in memory."
+                )
+        return Model(fit(batches, **settings), settings)
+    base = add_to if isinstance(add_to, Model | None) else load(add_to)
+    if base is not None and base.method != method:
+        raise InputError(
+            f"Rows can be added only to a {method} model, and this one is {base.method}. Train it afresh."
+        )
+    with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
+        looking = pixel_keywords(pixels, network)
+        fitted = fit(batches, resources=resources, base=base and base._method, **looking)
+    if looking and not getattr(fitted, "has_pictures", False):
+        raise InputError(
+            "No row with a position has a picture that can be read. Give a folder of photos, or a table "
+            "whose path column names them, or leave out --pixels."
+        )
+    model = Model(fitted, settings)
+    model._bases = {**base._origin, **base._bases} if base else {}
+    return model
+
+
+def _pixel_settings(method: str) -> dict[str, bool]:
+    if "pixels" in setting_names(method):
+        return {"pixels": True}
+    if not getattr(method_class(method), "implies_pixels", False):
+        raise InputError(f"The method {method} does not look at pictures. Leave out --pixels.")
+    return {}
+
+
+def geotagged(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The rows that a method may learn from."""
+    rows = used = 0
+    for items in batches:
+        placed = items.drop_nulls("latitude")
+        rows += items.height
+        used += placed.height
+        if placed.height:
+            yield strip_position_tags(placed)
+    if not used:
+        raise InputError(
+            "No row has a position, so there is nothing to learn from. Training needs rows with a "
+            "latitude and a longitude."
+        )
+    if used < rows:
+        logger.warning("Left out %s of %s rows for having no position.", f"{rows - used:,}", f"{rows:,}")
