@@ -3,6 +3,7 @@
 python3 run.py example    place the bundled table
 python3 run.py test       run the tests; further arguments go to pytest
 python3 run.py check      check style, types and the order of imports
+python3 run.py floors     check accuracy and the radius on the data folder given next
 python3 run.py wheel      build the wheel, and run the example from it outside the checkout
 python3 run.py lowest     the same on the lowest versions allowed, and import every module
 """
@@ -68,6 +69,15 @@ def check():
     run(program(ENVIRONMENT, "lint-imports"))
 
 
+def floors(*folders):
+    run(
+        prepared(for_development=False),
+        "-m",
+        "benchmarks.floors",
+        *(Path(each).resolve() for each in folders),
+    )
+
+
 def wheel():
     python = prepared(for_development=False)
     with tempfile.TemporaryDirectory() as name:
@@ -99,7 +109,7 @@ def installed_example(folder):
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (example, test, check, wheel, lowest)}
+    tasks = {task.__name__: task for task in (example, test, check, floors, wheel, lowest)}
     if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

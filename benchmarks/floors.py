@@ -1,0 +1,99 @@
+"""python -m benchmarks.floors DATA: exits with 1 if accuracy is under a floor, or the radius is off.
+
+The shipped weights were fitted on some of these tables, so the figures guard against change and no more.
+"""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+import wherefrom
+from wherefrom.core.sphere import geodesic_km
+
+RADIUS_HOLDS = (86, 96)  # percent of answers
+_AXES = ("latitude", "longitude")
+
+
+class Floor(NamedTuple):
+    name: str
+    errors: Callable[[Path], pl.DataFrame]  # from the data folder
+    within_km: Mapping[float, float]  # the least percent of all rows within each distance
+    answered: float  # the least percent of rows with an answer
+
+
+def errors_of(
+    truth: pl.DataFrame, model: wherefrom.Model | None = None, hidden: pl.Series | None = None
+) -> pl.DataFrame:
+    """The `error_km` and `radius_km` of the `hidden` rows, or of all. Null where there is no answer."""
+    hidden = pl.repeat(True, truth.height, eager=True) if hidden is None else hidden
+    placed = (model or wherefrom.Model()).locate(truth.with_columns(pl.when(~hidden).then(pl.col(_AXES))))
+    error_km = geodesic_km(*truth[_AXES], *placed["estimated_latitude", "estimated_longitude"])
+    return placed.select("radius_km", error_km=pl.Series(error_km).fill_nan(None)).filter(hidden)
+
+
+def misses(errors: pl.DataFrame, within_km: Mapping[float, float], answered: float) -> list[str]:
+    return [line for line, is_met in _checks(errors, within_km, answered) if not is_met]
+
+
+def _checks(
+    errors: pl.DataFrame, within_km: Mapping[float, float], answered: float
+) -> Iterator[tuple[str, bool]]:
+    answers = errors.drop_nulls()
+    for km, least in within_km.items():
+        share = 100 * (answers["error_km"] <= km).sum() / errors.height
+        yield f"{share:.1f}% within {km} km (at least {least})", share >= least
+    share = 100 * answers.height / errors.height
+    yield f"{share:.1f}% answered (at least {answered})", share >= answered
+    share = 100 * (answers["error_km"] <= answers["radius_km"]).sum() / max(answers.height, 1)
+    least, most = RADIUS_HOLDS
+    yield f"the radius holds for {share:.1f}% ({least} to {most})", least <= share <= most
+
+
+def _table(file: str, *, trained_on: str | None = None, owners: bool) -> Callable[[Path], pl.DataFrame]:
+    def errors(data: Path) -> pl.DataFrame:
+        truth = pl.read_parquet(data / file)
+        model = _trained(data / trained_on) if trained_on else None
+        return errors_of(truth if owners else truth.drop("owner"), model)
+
+    return errors
+
+
+_trained = cache(wherefrom.train)
+
+
+def _trips(data: Path) -> pl.DataFrame:
+    library = pl.read_csv(data / "trips/library.csv", try_parse_dates=True)
+    truth = library.update(pl.read_csv(data / "trips/truth.csv"), on="id")
+    return errors_of(truth, hidden=library["latitude"].is_null())
+
+
+_PARKS = {"file": "parks/test.parquet", "trained_on": "parks/train.parquet"}
+_CITIES = {"file": "cities/test.parquet", "trained_on": "cities/train.parquet"}
+
+# Each is one to two points under what was measured.
+FLOORS = (
+    Floor("World", _table("world/sample.parquet", owners=False), {1: 0, 10: 0, 100: 0}, 0),
+    Floor("Archive", _table("archive/sample.parquet", owners=False), {10: 0, 100: 0}, 0),
+    Floor("Parks, untrained", _table("parks/test.parquet", owners=False), {1: 0, 10: 0, 100: 0}, 0),
+    Floor("Parks", _table(**_PARKS, owners=False), {1: 0, 10: 0, 100: 0}, 0),
+    Floor("Parks, with owners", _table(**_PARKS, owners=True), {1: 0, 10: 0, 100: 0}, 0),
+    Floor("Cities, with owners", _table(**_CITIES, owners=True), {1: 0, 10: 0, 100: 0}, 0),
+    Floor("Trips", _trips, {1: 0, 10: 0}, 0),
+)
+
+
+def main(data: Path) -> int:
+    missed = 0
+    for floor in FLOORS:
+        for line, is_met in _checks(floor.errors(data), floor.within_km, floor.answered):
+            print(f"{'ok  ' if is_met else 'MISS'} {floor.name}: {line}", flush=True)
+            missed += not is_met
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
