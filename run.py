@@ -21,7 +21,7 @@ ENVIRONMENT = ROOT / ".venv"
 IMPORT_ALL = """
 import importlib, pkgutil, wherefrom
 for module in pkgutil.walk_packages(wherefrom.__path__, "wherefrom."):
-    if module.name not in ("wherefrom.__main__", "wherefrom.vision.towers"):
+    if module.name not in ("wherefrom.__main__", "wherefrom.vision.siglip"):
         importlib.import_module(module.name)
 """
 
