@@ -20,9 +20,10 @@ from wherefrom.pipeline import sources as pandas_frames
 from wherefrom.pipeline.inputs import Ids, Input, Reader, Source
 from wherefrom.pipeline.locate import LocateResult, locate_parts, place_items, with_free_names, with_tracks
 from wherefrom.pipeline.methods import DEFAULT_METHOD, METHODS, Method, method_class
-from wherefrom.pipeline.options import Request, resources_for
+from wherefrom.pipeline.options import resources_for
+from wherefrom.request import Capabilities, Request
 from wherefrom.storage.atomic import replacing_folder, undo_broken_swap
-from wherefrom.storage.manifest import Manifest, open_folder, read_manifest, seal_folder, steadily
+from wherefrom.storage.manifest import Manifest, open_folder, read_manifest, read_one_version, seal_folder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,6 +107,11 @@ class Model:
     def method(self) -> str:
         """The name of the method."""
         return self._method.name
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """What the method supports."""
+        return self._method.capabilities
 
     @overload
     def locate(self, source: str, **options: Unpack[LocateOptions]) -> Estimate: ...
@@ -226,7 +232,7 @@ class Model:
     def text_item(self, text: str) -> pl.DataFrame:
         """The text as one item for `place`: its title, and its tags too if the method reads only those."""
         item = _titled_item(text)
-        if getattr(self._method, "reads_only_tags", False):
+        if not self.capabilities.reads_titles:
             return item.with_columns(to_items(item.select(tags="title")).frame["tags"])
         return item
 
@@ -247,7 +253,8 @@ class Model:
         if might_have_position_tags(text):
             estimates = place_items(self._method, item, request)
         else:
-            estimates = self._method.place(item, **request.keywords_for(self._method))
+            request.check(self.method, self.capabilities)
+            estimates = self._method.place(item, item.clear(), request)
         return Estimate.of(estimates.row(0, named=True))
 
 
@@ -255,7 +262,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. Raises `ModelError` if it is missing, damaged, or from a newer release."""
     folder = Path(path)
     undo_broken_swap(folder)
-    return steadily(folder, lambda: _read(folder))
+    return read_one_version(folder, lambda: _read(folder))
 
 
 def _read(folder: Path) -> Model:

@@ -45,8 +45,8 @@ def train(
         scratch: The folder for that.
         cluster: A Dask scheduler's address.
     """
-    fit = method_class(method).fit
-    if pixels and method != DEFAULT_METHOD:
+    fit, capabilities = method_class(method).fit, method_class(method).capabilities
+    if pixels and "pixels" not in capabilities.options:
         settings |= _pixel_settings(method)
     settings = checked_settings(method, settings)
     reader = Reader(
@@ -58,7 +58,7 @@ def train(
         need_positions=True,
     )
     batches = geotagged(reader.stream(source))
-    if method != DEFAULT_METHOD:
+    if not capabilities.is_incremental:
         for name, value in {
             "network": network,
             "add_to": add_to,
@@ -79,7 +79,7 @@ def train(
     with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
         looking = pixel_keywords(pixels, network)
         fitted = fit(batches, resources=resources, base=base and base._method, **looking)
-    if looking and not getattr(fitted, "has_pictures", False):
+    if looking and not fitted.has_pictures:
         raise InputError(
             "No row with a position has a picture that can be read. Give a folder of photos, or a table "
             "whose path column names them, or leave out --pixels."
@@ -92,7 +92,7 @@ def train(
 def _pixel_settings(method: str) -> dict[str, bool]:
     if "pixels" in setting_names(method):
         return {"pixels": True}
-    if not getattr(method_class(method), "implies_pixels", False):
+    if not method_class(method).capabilities.needs_pixels:
         raise InputError(f"The method {method} does not look at pictures. Leave out --pixels.")
     return {}
 

@@ -174,7 +174,7 @@ def split(
     # If a part replaces the input it goes last, so that a failure loses no rows.
     for target in sorted(parts, key=lambda target: target.resolve() == Path(source).resolve()):
         part = frame.filter(parts[target])
-        write_table(part, target, overwrite=overwrite, like=table and _rows_of(table, parts[target]))
+        write_table(part, target, overwrite=overwrite, template=table and _rows_of(table, parts[target]))
         tell(f"Wrote {len(part):,} rows to {target}.")
 
 

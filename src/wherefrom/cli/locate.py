@@ -53,7 +53,7 @@ def locate(
     from wherefrom.formats import check_target
     from wherefrom.model import Model, load
     from wherefrom.pipeline.inputs import Input, Reader
-    from wherefrom.pipeline.options import Request
+    from wherefrom.request import Request
 
     if output:
         check_target(output, overwrite=overwrite)

@@ -16,8 +16,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wherefrom.items import FILE_NAME
+from wherefrom.items.columns import DETAIL_COLUMNS
 from wherefrom.model import Estimate
-from wherefrom.pipeline.methods import DETAIL_COLUMNS
 from wherefrom.progress import clear_progress
 
 # Control characters, line breaks, and marks that reorder the rest of a line.

@@ -61,7 +61,7 @@ def review(
 
     from wherefrom.model import Model, load
     from wherefrom.pipeline.inputs import Reader
-    from wherefrom.pipeline.options import Request
+    from wherefrom.request import Request
     from wherefrom.web import server as serving
     from wherefrom.web.review import review_app
     from wherefrom.web.review_session import ReviewSession

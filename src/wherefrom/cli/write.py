@@ -85,7 +85,7 @@ def write(
     )
     planned = plan.outcome
     # A terminal shows only the first few, so what loses or changes a value leads.
-    edits = sorted(plan.edits, key=lambda edit: (bool(edit.stamp), not edit.held_ours))
+    edits = sorted(plan.edits, key=lambda edit: (bool(edit.values), not edit.held_ours))
     preview([_line(edit) for edit in edits])
     for reason, number in Counter(planned.left_out.values()).most_common():
         tell(f"Left out, as {reason}: {counted(number)}.")
@@ -110,12 +110,12 @@ def write(
 
 
 def _line(edit: "Edit") -> str:
-    if not (stamp := edit.stamp):
+    if not (values := edit.values):
         return f"{'remove':38} {edit.path}  ({edit.why_removed})"
     addition = "embed" if edit.is_embedded else "merge" if edit.before else "create"
     action = "change" if edit.held_ours else addition
-    names = ", ".join(filter(None, (stamp.city, stamp.country)))
-    circle = f"{stamp.latitude:9.5f} {stamp.longitude:10.5f} {stamp.radius_km:6.2f} km"
+    names = ", ".join(filter(None, (values.city, values.country)))
+    circle = f"{values.latitude:9.5f} {values.longitude:10.5f} {values.radius_km:6.2f} km"
     return f"{action:6} {circle}  {edit.path}{f'  ({names})' if names else ''}"
 
 

@@ -1,6 +1,7 @@
 """`fusion` as a method: train it, place items with it, save and load it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -24,6 +25,7 @@ from wherefrom.fusion.store.build import SavedTermModel, TermModel, learn
 from wherefrom.fusion.text.stage import TextStage
 from wherefrom.gazetteer.area import named_area
 from wherefrom.progress import progress
+from wherefrom.request import OPTIONS, Capabilities, Request, seconds_by_camera
 from wherefrom.storage.arrays import read_record
 
 STAGES: list[type[Stage[Any]]] = [TextStage, PixelStage, OwnerStage]
@@ -38,9 +40,12 @@ _NOT_ASKED = "This model was trained on pictures too. Add --pixels to use them."
 
 class Fusion:
     name: ClassVar[str] = "fusion"
+    capabilities = Capabilities(
+        options=OPTIONS, reads_titles=True, is_incremental=True, places_rows_apart=True
+    )
 
     def __init__(self, *models: SavedTermModel, indexes: Sequence[PictureIndex] = ()) -> None:
-        """What was trained comes first, then any rows given beside the query."""
+        """What was trained comes first, then any rows given with the queries."""
         self._models, self._indexes, self._has_reminded = models, indexes, False
 
     @classmethod
@@ -66,6 +71,10 @@ class Fusion:
             models, indexes=collector.indexes(files, resources.scratch if resources else None, *indexes)
         )
 
+    @classmethod
+    def settings_class(cls) -> None:
+        """It has no settings."""
+
     @property
     def has_pictures(self) -> bool:
         return bool(self._indexes)
@@ -78,19 +87,15 @@ class Fusion:
         return known
 
     def with_context(
-        self,
-        given: Iterable[pl.DataFrame],
-        resources: Resources | None = None,
-        *,
-        pixels: bool = False,
-        network: str | None = None,
+        self, given: Iterable[pl.DataFrame], request: Request, resources: Resources | None = None
     ) -> Self:
         """A copy for which these geotagged items are evidence too."""
         batches = (batch for batch in given if batch.height)
         first = next(batches, None)
         if first is None:
             return self
-        network = chosen_network(network, self._indexes).name if pixels else None
+        pixels = request.pixels
+        network = chosen_network(request.network_name, self._indexes).name if pixels else None
         more = self.fit(chain([first], batches), resources=resources, pixels=pixels, network=network)
         return type(self)(*self._models, *more._models, indexes=[*self._indexes, *more._indexes])
 
@@ -106,46 +111,40 @@ class Fusion:
         models = (SavedTermModel(read_record(each, TermModel)) for each in saved)
         return cls(*models, indexes=[PictureIndex.read(each) for each in indexes])
 
-    def place(
-        self,
-        items: pl.DataFrame,
-        *,
-        always: bool,
-        details: bool = True,
-        within: str | None = None,
-        alternatives: int = 0,
-        reasons: bool = False,
-        tracks: pl.DataFrame | None = None,
-        clock_offsets: Mapping[str, int] | None = None,
-        pixels: bool = False,
-        network: str | None = None,
-    ) -> pl.DataFrame:
-        places = gazetteer.load()
-        area = None if within is None else named_area(places, within)
-        known, pixels = self, self._looks_at(items, asked=pixels)
-        if tracks is not None:  # whoever gives a track says that the rows were taken along it
-            items = items.with_columns(pl.col("owner").fill_null(""))
-        if items["latitude"].null_count() < items.height:
-            given, items = (items.filter(pl.col("latitude").is_null() == wanted) for wanted in (False, True))
-            known = self.with_context([given] if items.height else [], pixels=pixels, network=network)
+    def place(self, queries: pl.DataFrame, given: pl.DataFrame, request: Request) -> pl.DataFrame:
+        places, always, alternatives = gazetteer.load(), request.always, request.alternatives
+        area = None if request.within is None else named_area(places, request.within)
+        known, pixels = self, self._uses_pixels(queries, asked=request.pixels)
+        if request.tracks is not None:  # whoever gives a track says that the rows were taken along it
+            queries, given = (rows.with_columns(pl.col("owner").fill_null("")) for rows in (queries, given))
+        if given.height and queries.height:
+            known = self.with_context(
+                [given], request if pixels else replace(request, pixels=False, network=None)
+            )
+        offsets = request.clock_offsets
         context = Context(
-            items=items,
+            items=queries,
             gazetteer=places,
             area=area,
             term_models=[each.model for each in known._models],
             picture_indexes=known._indexes,
-            image_network=chosen_network(network, known._indexes) if pixels else None,
-            tracks=tracks,
-            clock_offsets=clock_offsets or {},
+            image_network=chosen_network(request.network_name, known._indexes) if pixels else None,
+            tracks=request.tracks,
+            clock_offsets=seconds_by_camera(offsets, pl.concat([queries["camera"], given["camera"]]))
+            if offsets
+            else {},
         )
-        is_only_text = not pixels and items["owner"].null_count() == items.height
-        answers = Answers.blank(items.height, max(alternatives, 1 if is_only_text else SHORTLIST))
+        is_only_text = not pixels and queries["owner"].null_count() == queries.height
+        answers = Answers.blank(queries.height, max(alternatives, 1 if is_only_text else SHORTLIST))
         for kind in STAGES:
             if stage := kind.prepare(context, answers):
                 step = partial(
                     run_stage, stage, answers=answers, networks=shipped_networks(kind.weights_file)
                 )
-                _in_batches(step, items.height)
+                if queries.height > BATCH_ROWS:
+                    _in_batches(step, queries.height)
+                else:
+                    step(0, queries.height)
         if area is not None:
             narrowed = np.minimum(answers.radius_km, area.width_km)
             answers.radius_km[:] = np.where(answers.is_answered, narrowed, area.width_km)
@@ -153,16 +152,16 @@ class Fusion:
         def columns(start: int, end: int) -> pl.DataFrame:
             some = answers.take(slice(start, end))
             more = [output.alternatives(some, places, alternatives)] if alternatives else []
-            more += [output.reasons(some, always=always)] if reasons else []
-            return output.estimates(some, places, always=always, details=details).hstack(more)
+            more += [output.reasons(some, always=always)] if request.reasons else []
+            return output.estimates(some, places, always=always, details=request.details).hstack(more)
 
-        frames = _in_batches(columns, items.height)
+        frames = _in_batches(columns, queries.height)
         return frames[0] if len(frames) == 1 else pl.concat(frames)
 
-    def _looks_at(self, items: pl.DataFrame, *, asked: bool) -> bool:
-        if not (asked or self._indexes) or items["latitude"].null_count() == 0:
+    def _uses_pixels(self, queries: pl.DataFrame, *, asked: bool) -> bool:
+        if not (asked or self._indexes) or queries.is_empty():
             return False
-        has_paths = bool((items["path"].is_not_null() & items["latitude"].is_null()).any())
+        has_paths = queries["path"].null_count() < queries.height
         if asked != has_paths and not self._has_reminded:
             self._has_reminded = True
             logger.warning(_NO_PICTURES if asked else _NOT_ASKED)

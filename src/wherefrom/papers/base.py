@@ -1,7 +1,6 @@
 """What the published methods share: settings, saving, loading and the shape of their answers."""
 
 import json
-import logging
 import math
 import os
 from abc import ABC, abstractmethod
@@ -17,8 +16,10 @@ import polars as pl
 
 from wherefrom import gazetteer
 from wherefrom.core.kernels import Array
-from wherefrom.errors import InputError
+from wherefrom.core.resources import Resources
+from wherefrom.errors import InputError, logger
 from wherefrom.items import ESTIMATE_COLUMNS
+from wherefrom.request import Capabilities, Request
 from wherefrom.storage.arrays import read_record, write_record
 
 _Default = TypeVar("_Default")
@@ -27,6 +28,7 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 _BOUNDS = {"least": "at least", "above": "above", "most": "at most"}
 
 TAGS_SHOWN = 4
+VISUAL = Capabilities(needs_pixels=True)
 _Learned = TypeVar("_Learned")
 
 
@@ -51,11 +53,11 @@ class MethodSettings:
             object.__setattr__(self, setting.name, value)
 
 
-def alternatives(hint: Any) -> tuple[Any, ...]:
+def allowed_kinds(hint: Any) -> tuple[Any, ...]:
     """The types, or for a `Literal` the values, that a setting can have."""
     if get_origin(hint) is Literal:
         return get_args(hint)
-    return tuple(each for part in get_args(hint) for each in alternatives(part)) or (hint,)
+    return tuple(each for part in get_args(hint) for each in allowed_kinds(part)) or (hint,)
 
 
 def _plain(value: object) -> object:
@@ -68,7 +70,7 @@ def _plain(value: object) -> object:
 
 
 def _is_allowed(value: Any, hint: Any, setting: Field[Any]) -> bool:
-    kinds = alternatives(hint)
+    kinds = allowed_kinds(hint)
     if type(value) not in (int, float):
         return type(value) in kinds or (isinstance(value, str) and value in kinds)
     limits = setting.metadata
@@ -84,7 +86,7 @@ def _allowed(hint: Any, setting: Field[Any]) -> str:
     limits = " and ".join(f"{_BOUNDS[name]} {at:,}" for name, at in setting.metadata.items())
     return " or ".join(
         f"{_KINDS[kind]} ({limits})" if limits and kind in (int, float) else _KINDS.get(kind, repr(kind))
-        for kind in alternatives(hint)
+        for kind in allowed_kinds(hint)
     )
 
 
@@ -138,17 +140,19 @@ class PaperMethod(ABC, Generic[_Settings, _Learned]):
     name: ClassVar[str]
     Settings: ClassVar[type[MethodSettings]]
     Learned: ClassVar[type[Any]]  # a record of arrays, as `write_record` takes
-    reads_only_tags: ClassVar[bool] = True
-    implies_pixels: ClassVar[bool] = False
+    capabilities = Capabilities()
 
     def __init__(self, settings: _Settings, learned: _Learned) -> None:
         self.settings = settings
         self.learned = learned
 
+    @classmethod
+    def settings_class(cls) -> type[MethodSettings]:
+        return cls.Settings
+
     @property
-    def uses_pixels(self) -> bool:
-        """Whether this model looks at the pictures of the rows that it places."""
-        return self.implies_pixels
+    def has_pictures(self) -> bool:
+        return self.capabilities.needs_pixels
 
     @classmethod
     @abstractmethod
@@ -164,12 +168,14 @@ class PaperMethod(ABC, Generic[_Settings, _Learned]):
         chosen: Any = cls.Settings(**settings)
         return cls(chosen, cls.learn(batches, chosen))
 
-    def place(self, items: pl.DataFrame, *, always: bool) -> pl.DataFrame:
+    def place(self, queries: pl.DataFrame, given: pl.DataFrame, request: Request) -> pl.DataFrame:
         """These methods answer every row, whatever `always` says."""
-        unplaced = items["latitude"].is_null()
-        if not unplaced.any():
-            return Answers.none().frame()
-        return self.answer(items.filter(unplaced), items.filter(~unplaced)).frame()
+        return (self.answer(queries, given) if queries.height else Answers.none()).frame()
+
+    def with_context(
+        self, given: Iterable[pl.DataFrame], request: Request, resources: Resources | None = None
+    ) -> Self:
+        raise InputError(f"{self.name} cannot add rows to what it has learned.")
 
     def write(self, folder: Path) -> None:
         (folder / "settings.json").write_text(json.dumps(asdict(self.settings), indent=1), encoding="utf-8")
@@ -200,4 +206,4 @@ def accurate_enough(batches: Iterable[pl.DataFrame], min_accuracy: int) -> Itera
         message = (
             f"Left out {rows - used:,} of {rows:,} rows for an accuracy below min_accuracy={min_accuracy}."
         )
-        logging.getLogger("wherefrom").warning(message)
+        logger.warning(message)

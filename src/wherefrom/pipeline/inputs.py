@@ -119,7 +119,7 @@ class Reader:
         frame: pl.DataFrame,
         table: Table | None,
         log: ProblemLog,
-        habits: ColumnConventions | None = None,
+        conventions: ColumnConventions | None = None,
     ) -> Input:
         may_come_later = self.positions is not None or bool(table and table.may_gain_columns)
         try:
@@ -128,7 +128,7 @@ class Reader:
                 columns=self.columns,
                 tag_separator=self.tag_separator,
                 need_positions=self.need_positions and not may_come_later,
-                habits=habits,
+                conventions=conventions,
             )
         except InputError as error:
             if table is None:
@@ -163,10 +163,10 @@ class Reader:
         if not isinstance(source, str | os.PathLike):
             yield self.to_input(as_polars(source), None, log)
             return
-        habits = ColumnConventions()
+        conventions = ColumnConventions()
         for table in read_batches(os.fspath(source), BATCH_ROWS, advance):
             log.add(table.problems)
-            yield self.to_input(table.frame, table, log, habits)
+            yield self.to_input(table.frame, table, log, conventions)
 
     @property
     def _id_column(self) -> str | None:

@@ -17,15 +17,15 @@ from wherefrom.formats.files import replaces_workbook
 from wherefrom.formats.gpx import joined_tracks
 from wherefrom.formats.media.metadata import SCREENSHOT
 from wherefrom.formats.xlsx import refuse_to_replace
-from wherefrom.items import ITEM_SCHEMA
+from wherefrom.items import ITEM_SCHEMA, REASONS
 from wherefrom.items.columns import names_to_free
 from wherefrom.items.tags import apply_position_tags
 from wherefrom.pipeline.inputs import Input
 from wherefrom.pipeline.methods import Method
-from wherefrom.pipeline.options import Request, check_offsets
 from wherefrom.pipeline.reviews import DECISION, as_decided, as_evidence, circles_of, no_surer_than
 from wherefrom.pipeline.sources import gathered
 from wherefrom.progress import progress
+from wherefrom.request import Request, check_offsets
 
 _SCREENSHOT_REASON = "a screenshot, which has no place of its own"
 _NAMES = (
@@ -44,6 +44,8 @@ _IS_SCREENSHOT = (
     ).fill_null(False)
 )
 
+_NO_REASONS = pl.lit(None, REASONS).alias("reasons")
+
 GIVEN = "given"
 IS_GIVEN = pl.col("latitude").is_not_null()
 
@@ -51,7 +53,49 @@ FIRST_ITEMS = 50
 _SPILLED_AT_ONCE = 120_000_000  # bytes
 
 
-def without_screenshots(items: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+def place_items(
+    method: Method,
+    items: pl.DataFrame,
+    request: Request,
+    *,
+    is_prepared: bool = False,
+    knows_given: bool = False,
+) -> pl.DataFrame:
+    """The columns that were asked for, one row an item.
+
+    `is_prepared` is for a share of an input that has been through `prepared`. `knows_given` says that the
+    method has had the rows with a position already.
+    """
+    if not is_prepared:
+        if request.clock_offsets and items.height:
+            check_offsets(request.clock_offsets, items["camera"])
+        items, request = prepared(items), replace(request, reviewed=circles_of([items]))
+    request.check(method.name, method.capabilities)
+    is_given, plain = items["latitude"].is_not_null(), items[ITEM_SCHEMA.names()]
+    queries, is_screenshot = _blank_screenshots(plain.filter(~is_given))
+    estimates = method.place(queries, plain.clear() if knows_given else plain.filter(is_given), request)
+    if request.reasons and "reasons" not in method.capabilities.options:
+        estimates = estimates.with_columns(_NO_REASONS)
+    estimates = estimates.select(request.columns)
+    if is_screenshot.any():
+        estimates = _refuse_screenshots(estimates, is_screenshot, request)
+    estimates = no_surer_than(request.reviewed, estimates)
+    if is_given.any():
+        given = _given(items.select("latitude", "longitude", "in_columns").filter(is_given))
+        rows = pl.concat([(~is_given).arg_true(), is_given.arg_true()])
+        estimates = pl.concat([estimates, given.select(request.columns)], how="vertical_relaxed")[
+            rows.arg_sort()
+        ]
+    return as_decided(estimates, items)
+
+
+def prepared(items: pl.DataFrame) -> pl.DataFrame:
+    """With the positions from tags and reviews, and `in_columns` to tell those from a row's own."""
+    in_columns = items["latitude"].is_not_null().alias("in_columns")
+    return as_evidence(apply_position_tags(items).with_columns(in_columns))
+
+
+def _blank_screenshots(items: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     """The items with nothing left of screenshots to go on, and which those are."""
     found = items.select(_IS_SCREENSHOT).to_series()
     if not found.any():
@@ -63,49 +107,13 @@ def without_screenshots(items: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     ), found
 
 
-def unanswered_screenshots(estimates: pl.DataFrame, found: pl.Series, *, always: bool) -> pl.DataFrame:
+def _refuse_screenshots(estimates: pl.DataFrame, found: pl.Series, request: Request) -> pl.DataFrame:
     """With the reason for each screenshot, and no answer: a track would lead even a blank row."""
-    if not always:
-        estimates = estimates.with_columns(
-            pl.when(found).then(pl.lit("[]" if name == "alternatives" else None)).otherwise(name).alias(name)
-            for name in estimates.columns
-        )
+    emptied = [name for name in estimates.columns if name == "reasons" or not request.always]
     return estimates.with_columns(
-        evidence=pl.when(found).then(pl.lit(_SCREENSHOT_REASON)).otherwise("evidence")
-    )
-
-
-def place_items(method: Method, items: pl.DataFrame, request: Request) -> pl.DataFrame:
-    """The columns that were asked for, one row an item."""
-    if request.clock_offsets and items.height:
-        check_offsets(request.clock_offsets, items["camera"])
-    return place_prepared(method, prepared(items), replace(request, reviewed=circles_of([items])))
-
-
-def prepared(items: pl.DataFrame) -> pl.DataFrame:
-    """With the positions from tags and reviews, and `in_columns` to tell those from a row's own."""
-    in_columns = items["latitude"].is_not_null().alias("in_columns")
-    return as_evidence(apply_position_tags(items).with_columns(in_columns))
-
-
-def place_prepared(
-    method: Method, items: pl.DataFrame, request: Request, *, knows_given: bool = False
-) -> pl.DataFrame:
-    """`knows_given` says that the method has had the rows with a position already."""
-    known = items["latitude"].is_not_null()
-    shown = (items.filter(~known) if knows_given else items)[ITEM_SCHEMA.names()]
-    shown, is_screenshot = without_screenshots(shown)
-    estimated = method.place(shown, **request.keywords_for(method, shown)).select(request.columns)
-    if is_screenshot.any():
-        which = is_screenshot.filter(shown["latitude"].is_null())
-        estimated = unanswered_screenshots(estimated, which, always=request.always)
-    estimated = no_surer_than(request.reviewed, estimated)
-    if not known.any():
-        return as_decided(estimated, items)
-    given = _given(items.select("latitude", "longitude", "in_columns").filter(known))
-    rows = pl.concat([(~known).arg_true(), known.arg_true()])
-    both = pl.concat([estimated, given.select(estimated.columns)], how="vertical_relaxed")
-    return as_decided(both[rows.arg_sort()], items)
+        pl.when(found).then(pl.lit("[]" if name == "alternatives" else None)).otherwise(name).alias(name)
+        for name in emptied
+    ).with_columns(evidence=pl.when(found).then(pl.lit(_SCREENSHOT_REASON)).otherwise("evidence"))
 
 
 def _given(positions: pl.DataFrame) -> pl.DataFrame:
@@ -114,6 +122,7 @@ def _given(positions: pl.DataFrame) -> pl.DataFrame:
     latitude, longitude = positions["latitude"], positions["longitude"]
     names = gazetteer.load().describe(latitude.to_numpy(), longitude.to_numpy(), np.zeros(len(latitude)))
     return names.with_columns(
+        _NO_REASONS,
         estimated_latitude=latitude,
         estimated_longitude=longitude,
         radius_km=0.0,
@@ -140,7 +149,7 @@ class LocateResult:
         return next(frame for frame in self.frames if frame.height or not self.rows).head(FIRST_ITEMS)
 
     def write(self, output: Path | None, *, overwrite: bool) -> None:
-        write_batches(self.frames, output, overwrite=overwrite, like=self.like, map_writer=_write_map)
+        write_batches(self.frames, output, overwrite=overwrite, template=self.like, map_writer=_write_map)
 
 
 def _write_map(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
@@ -158,7 +167,7 @@ def locate_parts(
     output: Path | None = None,
 ) -> LocateResult:
     """`output` is only checked, so that one too small for the rows is refused before they are placed."""
-    request.keywords_for(method)
+    request.check(method.name, method.capabilities)
     parts = with_free_names(_sparing_workbooks(parts, output), request)
     held, free = deque[Input](), room(resources)
     for part in parts:
@@ -218,7 +227,7 @@ def _through_scratch(
     assert resources.scratch is not None
     first_items = ITEM_SCHEMA.to_frame()
     no_estimates = place_items(method, first_items, request)  # which also refuses a bad request early
-    spill = Spill(resources.scratch, groups_given=not hasattr(method, "with_context"))
+    spill = Spill(resources.scratch, groups_given=not method.capabilities.is_incremental)
     tracks: list[pl.DataFrame | None] = []
     decided: list[pl.DataFrame] = []
     for batch in gathered(parts, lambda part: memory_estimate(part.frame, part.items), _SPILLED_AT_ONCE):

@@ -9,12 +9,13 @@ from types import NoneType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, get_type_hints
 
 from wherefrom.errors import InputError
-from wherefrom.items.columns import DETAIL_COLUMNS as DETAIL_COLUMNS
-from wherefrom.papers.base import MethodSettings, alternatives
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `--help` lists the methods, and must not wait for Polars
     import polars as pl
 
+    from wherefrom.core.resources import Resources
+    from wherefrom.papers.base import MethodSettings
+    from wherefrom.request import Capabilities, Request
 
 DEFAULT_METHOD = "fusion"
 
@@ -41,24 +42,32 @@ _TRUTHS = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(["false", "
 
 
 class Method(Protocol):
-    """A way to place items. Only the default method has to work untrained.
-
-    One with settings declares them as `Settings`, a subclass of `MethodSettings`. One that ignores titles
-    sets `reads_only_tags`, and is given a lone text as tags.
-    """
+    """A way to place items. Only the default method has to work untrained."""
 
     name: ClassVar[str]
+    capabilities: "Capabilities"
+
+    @classmethod
+    def settings_class(cls) -> "type[MethodSettings] | None": ...
 
     @classmethod
     def fit(cls, batches: "Iterable[pl.DataFrame]", **settings: Any) -> Self:
         """Learn from one pass over item frames. Every row has a position, and no tag spells it out."""
         ...
 
-    def place(self, items: "pl.DataFrame", *, always: bool) -> "pl.DataFrame":
-        """One row for each item without a position, in order: the estimate and detail columns.
+    @property
+    def has_pictures(self) -> bool:
+        """Whether it learned from any."""
+        ...
 
-        Items with a position are evidence.
-        """
+    def place(self, queries: "pl.DataFrame", given: "pl.DataFrame", request: "Request") -> "pl.DataFrame":
+        """The request's columns, one row a query. `given` are the input's rows that have a position."""
+        ...
+
+    def with_context(
+        self, given: "Iterable[pl.DataFrame]", request: "Request", resources: "Resources | None" = None
+    ) -> Self:
+        """A copy that has learned these rows too. Only an incremental method is asked."""
         ...
 
     def write(self, folder: Path) -> None:
@@ -71,6 +80,11 @@ class Method(Protocol):
         ...
 
 
+def list_methods() -> list[str]:
+    """The names that `train` and `compare` take. The first is the default."""
+    return list(METHODS)
+
+
 def method_class(name: str) -> type[Method]:
     if name not in METHODS:
         raise InputError(f"The method must be one of {', '.join(METHODS)}, not {name!r}.")
@@ -80,26 +94,26 @@ def method_class(name: str) -> type[Method]:
 
 
 def setting_names(method: str) -> list[str]:
-    return [setting.name for setting in fields(_settings_class(method))]
+    declared = method_class(method).settings_class()
+    return [setting.name for setting in fields(declared)] if declared else []
 
 
 def checked_settings(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting of the method, with defaults for those not given. Raises `InputError`."""
     _require_known(method, settings)
-    return asdict(_settings_class(method)(**settings))
+    declared = method_class(method).settings_class()
+    return asdict(declared(**settings)) if declared else {}
 
 
 def parse_settings(method: str, texts: Mapping[str, str]) -> dict[str, Any]:
     """Typed values for the settings given as text, to pass to `train`. Raises `InputError`."""
+    from wherefrom.papers.base import allowed_kinds
+
     _require_known(method, texts)
-    hints = get_type_hints(_settings_class(method))
-    settings = {name: _parsed(text, alternatives(hints[name])) for name, text in texts.items()}
+    hints = get_type_hints(method_class(method).settings_class()) if texts else {}
+    settings = {name: _parsed(text, allowed_kinds(hints[name])) for name, text in texts.items()}
     checked_settings(method, settings)
     return settings
-
-
-def _settings_class(method: str) -> type[MethodSettings]:
-    return getattr(method_class(method), "Settings", MethodSettings)
 
 
 def _require_known(method: str, given: Iterable[str]) -> None:

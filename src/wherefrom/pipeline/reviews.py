@@ -18,7 +18,7 @@ from wherefrom.formats.media.containers import pixel_digest
 from wherefrom.formats.media.scan import read_file
 from wherefrom.formats.media.walk import is_media, printable_path
 from wherefrom.items import FILE_NAME
-from wherefrom.pipeline.methods import DETAIL_COLUMNS
+from wherefrom.items.columns import DETAIL_COLUMNS
 from wherefrom.storage.decisions import FILES, REJECTED, RESET, Decision, Subject, change_marks, decisions_in
 
 REVIEW = "review"  # as `estimated_by`
@@ -34,7 +34,18 @@ _state, _latitude, _longitude, _radius, _place, _evidence = map(
 )
 
 _TAIL_BYTES = 4096
-_TELLING = ("id", "owner", "title", "description", "tags", "location", "city", "county", "state", "country")
+_IDENTIFYING = (
+    "id",
+    "owner",
+    "title",
+    "description",
+    "tags",
+    "location",
+    "city",
+    "county",
+    "state",
+    "country",
+)
 _ROW_NUMBER = r"^\d{1,6}$"  # such an id may be another row's after the next export
 
 
@@ -53,7 +64,7 @@ def as_evidence(items: pl.DataFrame) -> pl.DataFrame:
         return items
     items = items.with_columns(pl.when(pl.col("latitude").is_null()).then(DECISION))  # a real position wins
     is_close = (_state != REJECTED) & (_radius.fill_null(0) <= _WIDEST_POSITION_KM)
-    keeps_text, is_heard, lists = (
+    keeps_text, is_kept, lists = (
         is_close.fill_null(True),
         _state.ne_missing(REJECTED),
         pl.col(pl.List(pl.String)),
@@ -61,8 +72,8 @@ def as_evidence(items: pl.DataFrame) -> pl.DataFrame:
     return items.with_columns(
         pl.when(keeps_text).then(pl.col(pl.String).exclude("owner", "camera", "location")),
         pl.when(keeps_text).then(lists).otherwise(lists.list.head(0)),
-        pl.when(is_heard).then(pl.col("owner")),
-        location=pl.when(keeps_text).then("location").when(is_heard).then(_place),
+        pl.when(is_kept).then(pl.col("owner")),
+        location=pl.when(keeps_text).then("location").when(is_kept).then(_place),
         latitude=pl.when(is_close).then(_latitude).otherwise("latitude"),
         longitude=pl.when(is_close).then(_longitude).otherwise("longitude"),
     )
@@ -111,6 +122,7 @@ def as_decided(estimates: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
         "estimated_by": pl.when(_state != REJECTED).then(pl.lit(REVIEW)),
         "evidence": pl.concat_str(_state + " in review", _evidence, separator="; ", ignore_nulls=True),
         "alternatives": pl.lit("[]"),
+        "reasons": pl.lit(None),
         **{name: pl.when(_state != REJECTED).then(name) for name in DETAIL_COLUMNS},
     }
     return estimates.with_columns(items[DECISION]).select(
@@ -190,7 +202,7 @@ class DecisionKeys:
         return found
 
     def _rows(self, items: pl.DataFrame, scope: str) -> Iterator[Subject]:
-        cells = items.select(_TELLING).with_columns(
+        cells = items.select(_IDENTIFYING).with_columns(
             pl.col("tags").list.join(","), taken=items["taken"].dt.epoch("s")
         )
         content = pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator="\t")

@@ -18,14 +18,14 @@ from wherefrom.core.resources import Resources, ScratchFolder, memory_estimate, 
 from wherefrom.errors import InputError, OutputError, logger
 from wherefrom.formats import Table
 from wherefrom.formats.table import lists_with_commas
-from wherefrom.gazetteer.user import store as shelf
+from wherefrom.gazetteer.user import store
 from wherefrom.items import ITEM_SCHEMA
 from wherefrom.pipeline.inputs import Input
-from wherefrom.pipeline.locate import IS_GIVEN, place_prepared, prepared
+from wherefrom.pipeline.locate import IS_GIVEN, place_items, prepared
 from wherefrom.pipeline.methods import Method, method_class
-from wherefrom.pipeline.options import Request
 from wherefrom.pipeline.sources import stacked
 from wherefrom.progress import progress
+from wherefrom.request import Request
 
 ROW = "row"  # an item's position in its batch
 _BUCKET_BITS = 12
@@ -52,7 +52,7 @@ class Spill:
             self.folder = ScratchFolder(parent)
         self.rows = self.given_rows = 0
         self.bucket_starts: list[Array] = []  # for each batch
-        self.bucket_footprints = np.zeros(BUCKETS)
+        self.bucket_bytes_needed = np.zeros(BUCKETS)
         self._groups_given = groups_given
         self._shapes: dict[str, pl.DataFrame] = {}
         self._lists_with_commas: set[str] = set()
@@ -81,7 +81,7 @@ class Spill:
         write_scratch(frame, self._file("rows", batch))
         write_scratch(items[np.argsort(bucket, kind="stable")], self.items_file(batch))
         self.bucket_starts.append(offsets(counts).astype(np.uint32))
-        self.bucket_footprints += counts * (memory_estimate(items) / max(items.height, 1))
+        self.bucket_bytes_needed += counts * (memory_estimate(items) / max(items.height, 1))
         self.rows += items.height
         self.given_rows += items["latitude"].count()
 
@@ -184,7 +184,7 @@ class PlacedGroups:
 
     def __init__(self, spill: Spill, method: Method, request: Request, resources: Resources) -> None:
         self._spill = spill
-        edges = _group_edges(spill.bucket_footprints, resources)
+        edges = _group_edges(spill.bucket_bytes_needed, resources)
         starts = np.array([each[edges] for each in spill.bucket_starts], np.int64)
         self._rows = np.diff(starts)  # by batch and group
         groups = [
@@ -198,10 +198,9 @@ class PlacedGroups:
             for group, rows in enumerate(self._rows.T)
             if rows.any()
         ]
-        with_context = getattr(method, "with_context", None)
-        if with_context and 0 < spill.given_rows < spill.rows:
+        if method.capabilities.is_incremental and 0 < spill.given_rows < spill.rows:
             given = (items.select(ITEM_SCHEMA.names()) for items in spill.given_items())
-            method = with_context(given, resources, **request.looking)
+            method = method.with_context(given, request, resources)
         sent = _saved(method, spill.folder.path / "method") if resources.is_remote else method
         self.answered = 0
         with progress("Placing", spill.rows) as advance:
@@ -222,19 +221,19 @@ class PlacedGroups:
         return self._spill.folder.path / f"estimates-{group}.arrow"
 
 
-def _group_edges(footprints: Array, resources: Resources) -> Array:
+def _group_edges(bytes_needed: Array, resources: Resources) -> Array:
     """The first bucket of each group, and the end of the last."""
     # Half, since allocators keep much of what the reading and the earlier groups have freed.
     size = min(room(resources) / resources.threads / 2, _LARGEST_GROUP)
     if resources.is_remote:
-        size = min(size, max(footprints.sum() / _GROUPS_FOR_A_CLUSTER, _SMALLEST_GROUP))
-    if (lacking := footprints.max() - room(resources)) > 0:
+        size = min(size, max(bytes_needed.sum() / _GROUPS_FOR_A_CLUSTER, _SMALLEST_GROUP))
+    if (lacking := bytes_needed.max() - room(resources)) > 0:
         logger.warning(
             "An owner's rows are placed together, and the largest owner's may need %s GB more than --memory.",
             math.ceil(lacking / 1e8) / 10,
         )
     edges, held = [0], 0.0
-    for bucket, needed in enumerate(footprints.tolist()):
+    for bucket, needed in enumerate(bytes_needed.tolist()):
         if held and held + needed > size:
             edges.append(bucket)
             held = 0.0
@@ -250,7 +249,7 @@ def _saved(method: Method, folder: Path) -> _SavedMethod:
 
 
 def _added_gazetteers() -> list[bytes]:
-    return [shelf.identity(name) for name in shelf.names()]
+    return [store.identity(name) for name in store.names()]
 
 
 def _place_group(sent: Method | _SavedMethod, request: Request, group: _Group) -> tuple[int, int]:
@@ -258,6 +257,8 @@ def _place_group(sent: Method | _SavedMethod, request: Request, group: _Group) -
     return_freed_memory()
     method = sent.read() if isinstance(sent, _SavedMethod) else sent
     items = read_pieces(group.items)
-    estimates = place_prepared(method, items, request, knows_given=hasattr(method, "with_context"))
+    estimates = place_items(
+        method, items, request, is_prepared=True, knows_given=method.capabilities.is_incremental
+    )
     write_scratch(estimates.with_columns(items[ROW]), group.estimates)
     return items.height, estimates["estimated_latitude"].count()

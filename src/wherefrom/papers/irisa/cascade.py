@@ -26,7 +26,7 @@ from wherefrom.papers.corpus import NO_OWNER, Corpus, Vocabulary, owner_keys
 from wherefrom.papers.irisa.points import NOWHERE, Points, medoids
 from wherefrom.papers.irisa.settings import IrisaSettings
 from wherefrom.papers.irisa.tags import TrainingTags, cleaned_tags, distinct_sets, home_town_tags
-from wherefrom.papers.irisa.visual import PRIOR, STEP, Seeing
+from wherefrom.papers.irisa.visual import PRIOR, STEP, PictureMethod
 
 BATCH_ROWS = 256
 
@@ -132,7 +132,7 @@ _Settings = TypeVar("_Settings", bound=IrisaSettings)
 _Index = TypeVar("_Index", bound=TagIndex)
 
 
-class Cascade(Seeing[_Settings], Generic[_Settings, _Index]):
+class Cascade(PictureMethod[_Settings], Generic[_Settings, _Index]):
     """`Learned` holds `vectors`, `prior`, `people`, and an index each for `machine_tags` and `tags`."""
 
     @classmethod
@@ -160,7 +160,7 @@ class Cascade(Seeing[_Settings], Generic[_Settings, _Index]):
                 "the medoid of the contacts' usual positions",
             ),
             "home town": lambda rows: self._by_tags(model.tags, rows, home_town_tags(rows["hometown"])),
-            **(visual if self.uses_pixels else {}),
+            **(visual if self.has_pictures else {}),
         }
 
     @classmethod
@@ -168,7 +168,9 @@ class Cascade(Seeing[_Settings], Generic[_Settings, _Index]):
         pairs = read_contacts(settings.contacts)  # first, so that a bad file fails before the long pass
         towns = [town_items(settings.gazetteer_population)] if settings.gazetteer else []
         clean = partial(cleaned_tags, stop_words=settings.stop_words)
-        corpus = Corpus.of(_read(chain(batches, towns), settings), {"machine_tags": clean, "tags": clean})
+        corpus = Corpus.of(
+            _with_chosen_tags(chain(batches, towns), settings), {"machine_tags": clean, "tags": clean}
+        )
         photos = len(corpus) - sum(part.height for part in towns)
         points = Points.of(corpus.latitude, corpus.longitude)
         usual = usual_points(corpus.owner, points)
@@ -217,7 +219,7 @@ class Cascade(Seeing[_Settings], Generic[_Settings, _Index]):
         return Found(_at(self.learned.vectors, point[of_row]), evidence)
 
 
-def _read(batches: Iterable[pl.DataFrame], settings: IrisaSettings) -> Iterator[pl.DataFrame]:
+def _with_chosen_tags(batches: Iterable[pl.DataFrame], settings: IrisaSettings) -> Iterator[pl.DataFrame]:
     for items in batches:
         yield items if settings.machine_tags else items.with_columns(machine_tags=NO_TAGS)
 

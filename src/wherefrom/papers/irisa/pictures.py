@@ -15,13 +15,13 @@ from wherefrom.papers.corpus import Vocabulary
 from wherefrom.papers.irisa.points import Points, medoids
 from wherefrom.papers.irisa.settings import VisualSettings
 from wherefrom.vision import sift
-from wherefrom.vision.features import Describer, described, short_names
+from wherefrom.vision.features import Extractor, extracted, short_names
 from wherefrom.vision.frames import KEYFRAMES
 from wherefrom.vision.search import Neighbours, quantised
 from wherefrom.vision.sift import Encoder
 
 _LEAST_DIMENSIONS = 8
-_SIFT = Describer(
+_SIFT = Extractor(
     "Finding features", sift.SIFT_SIDE, lambda files: [_descriptors(frames) for frames in files]
 )
 
@@ -70,20 +70,20 @@ def encoded(paths: pl.Series, encoder: Encoder) -> Iterator[Array]:
     digest = hashlib.sha256()
     for array in (*encoder.local, encoder.words, *encoder.whole):
         digest.update(array.data)
-    describer = Describer(
+    extractor = Extractor(
         "Describing pictures",
         sift.SIFT_SIDE,
         lambda files: [encoder.encoded(_of_frames(_descriptors(frames))) for frames in files],
         kind=f"vlad-1-{digest.hexdigest()[:24]}",
     )
     nothing = encoder.encoded([])
-    return (nothing if vectors is None else vectors for vectors in described(paths.to_list(), describer))
+    return (nothing if vectors is None else vectors for vectors in extracted(paths.to_list(), extractor))
 
 
 def _sample(paths: pl.Series, enough: int) -> list[list[Array]]:
     """The descriptors of the first files' frames."""
     files: list[list[Array]] = []
-    for numbered in described(paths.to_list(), _SIFT):
+    for numbered in extracted(paths.to_list(), _SIFT):
         files.append([] if numbered is None else _of_frames(numbered))
         if (enough := enough - len(files[-1])) <= 0:
             break

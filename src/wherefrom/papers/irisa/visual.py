@@ -1,6 +1,7 @@
 """`irisa-visual`: the medoid of the training files that look most like the query. Also the cascade's step."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
@@ -11,7 +12,7 @@ import polars as pl
 from wherefrom.core.kernels import Array
 from wherefrom.core.sphere import positions
 from wherefrom.errors import require
-from wherefrom.papers.base import Answers, PaperMethod
+from wherefrom.papers.base import VISUAL, Answers, MethodSettings, PaperMethod
 from wherefrom.papers.irisa.points import Points, medoids
 from wherefrom.papers.irisa.settings import VisualSettings
 from wherefrom.storage.arrays import read_record, write_record
@@ -25,14 +26,10 @@ PRIOR = "the medoid of all training positions"
 _Settings = TypeVar("_Settings", bound=VisualSettings)
 
 
-class Seeing(PaperMethod[_Settings, Any]):
+class PictureMethod(PaperMethod[_Settings, Any]):
     """A method that also learns from the training pictures, if it implies pixels or is set to use them."""
 
     pictures: "Pictures | None" = None
-
-    @property
-    def uses_pixels(self) -> bool:
-        return self.pictures is not None
 
     @classmethod
     def fit(cls, batches: Iterable[pl.DataFrame], **settings: Any) -> Self:
@@ -48,6 +45,7 @@ class Seeing(PaperMethod[_Settings, Any]):
                 yield items
 
         method = super().fit(passing(), **settings)
+        method.capabilities = VISUAL
         method.pictures = Pictures.of(pl.concat(pictured), method.settings)
         return method
 
@@ -62,14 +60,15 @@ class Seeing(PaperMethod[_Settings, Any]):
         if cls._wants_pixels(method.settings):
             from wherefrom.papers.irisa.pictures import Pictures
 
+            method.capabilities = VISUAL
             method.pictures = read_record(folder / "pictures", Pictures)
         return method
 
     @classmethod
-    def _wants_pixels(cls, settings: object) -> bool:
+    def _wants_pixels(cls, settings: MethodSettings) -> bool:
         """Raises `InputError` if it does, and the libraries are missing."""
-        if wanted := cls.implies_pixels or getattr(settings, "pixels", False):
-            require("visual", cls.name if cls.implies_pixels else f"{cls.name} with --pixels")
+        if wanted := cls.capabilities.needs_pixels or asdict(settings).get("pixels", False):
+            require("visual", cls.name if cls.capabilities.needs_pixels else f"{cls.name} with --pixels")
         return wanted
 
     @cached_property
@@ -84,8 +83,8 @@ class VisualModel(NamedTuple):
     prior: Array
 
 
-class IrisaVisual(Seeing[VisualSettings]):
-    name, Settings, Learned, implies_pixels = "irisa-visual", VisualSettings, VisualModel, True
+class IrisaVisual(PictureMethod[VisualSettings]):
+    name, Settings, Learned, capabilities = "irisa-visual", VisualSettings, VisualModel, VISUAL
 
     @classmethod
     def learn(cls, batches: Iterable[pl.DataFrame], settings: VisualSettings) -> VisualModel:

@@ -12,7 +12,7 @@ from wherefrom.core.kernels import Array, Runs, frozen, groups_of, in_threads, i
 from wherefrom.core.sphere import positions, unit_vectors
 from wherefrom.errors import logger
 from wherefrom.formats.mediaeval_features import BINS, LEVEL_BITS, Histograms
-from wherefrom.papers.base import Answers, PaperMethod, accurate_enough
+from wherefrom.papers.base import VISUAL, Answers, PaperMethod, accurate_enough
 from wherefrom.papers.corpus import Corpus, incidence, sums
 from wherefrom.papers.tavares.geometry import box_areas_km2, midpoints, top_photos
 from wherefrom.papers.tavares.tables import (
@@ -232,7 +232,7 @@ class TopPhotos(Tavares):
 
 
 class Colour(TopPhotos):
-    name, Settings, Learned, implies_pixels = "tavares-colour", ColourSettings, ColourModel, True
+    name, Settings, Learned, capabilities = "tavares-colour", ColourSettings, ColourModel, VISUAL
     settings: ColourSettings
 
     @property
@@ -299,11 +299,11 @@ def _histograms(items: pl.DataFrame) -> Histograms:
     cells = items["histogram"]
     unread = cells.is_null() & items["path"].is_not_null()
     if unread.any():
-        from wherefrom.vision.features import COLOURS, described
+        from wherefrom.vision.features import COLOURS, extracted
 
         nothing = np.empty(0, np.uint32)
         paths = items["path"].set(~unread, None).to_list()
-        entries = [nothing if each is None else each for each in described(paths, COLOURS)]
+        entries = [nothing if each is None else each for each in extracted(paths, COLOURS)]
         seen = Histograms(*Runs.of(entries))
         cells = seen.cells().zip_with(unread, cells)
     return Histograms.of(cells)
