@@ -85,9 +85,9 @@ def embedding(data: Path, network: str) -> None:
 
 
 def search() -> None:
-    """Synthetic vectors: blends of three of the shipped gallery's, with noise of the gallery's covariance."""
-    with np.load(SHIPPED_FILE) as gallery:
-        real = (gallery["centre"] + gallery["step"] * gallery["steps"]).astype(np.float32)
+    """Synthetic vectors: blends of three shipped place prompts, with noise of the same covariance."""
+    with np.load(SHIPPED_FILE) as prompts:
+        real = (prompts["centre"] + prompts["step"] * prompts["steps"]).astype(np.float32)
     random = np.random.default_rng(0)
     _, strength, axes = np.linalg.svd(real - real.mean(axis=0), full_matrices=False)
     noise = axes * (strength[:, None] / np.float32(len(real) ** 0.5))

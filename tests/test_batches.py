@@ -7,9 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wherefrom.formats import csv as delimited
-from wherefrom.formats import files as reading
-from wherefrom.formats import read_batches, read_table
+from wherefrom.formats import csv, files, read_batches, read_table
 from wherefrom.formats.streams import Block, whole_lines
 from wherefrom.items import to_items
 from wherefrom.pipeline.inputs import Reader
@@ -17,7 +15,7 @@ from wherefrom.pipeline.inputs import Reader
 
 @pytest.fixture
 def save(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 64)
 
     def saved(text, name="a.csv", encoding="utf-8"):
         (tmp_path / name).write_bytes(text.encode(encoding))
@@ -40,8 +38,8 @@ def contents(tables):
 def test_csv_is_the_same_wherever_it_is_cut(body, size):
     header, data = b"id,tags\n1,a\n", body.encode()
     chunks = [header, *(data[start : start + size] for start in range(0, len(data), size))]
-    whole = delimited.parse([Block(header + data, "t")])
-    assert contents(delimited.parse(whole_lines(chunks, "t"))) == contents(whole)
+    whole = csv.parse_delimited([Block(header + data, "t")])
+    assert contents(csv.parse_delimited(whole_lines(chunks, "t"))) == contents(whole)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -56,7 +54,7 @@ def test_two_line_cells_across_blocks(save, encoding):
 
 
 def test_the_first_batch_comes_before_the_rest_is_read(monkeypatch):
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 1000)
     stream = io.BytesIO(b"id,tags\n" + b"1,lisboa\n" * 100_000)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
     assert next(read_batches("-")).frame.row(0) == ("1", "lisboa")

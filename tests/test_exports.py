@@ -167,7 +167,7 @@ def test_get_info_keeps_raw_tags_and_not_the_looked_up_town(tmp_path):
 
 def test_a_stranger_s_title_never_becomes_a_formula(tmp_path):
     table = read_table(save(tmp_path / "a.json", SEARCH))
-    write_table(table.frame, tmp_path / "out.csv", like=table)
+    write_table(table.frame, tmp_path / "out.csv", template=table)
     assert pl.read_csv(tmp_path / "out.csv")["title"][0] == "'=Tram"
 
 

@@ -12,11 +12,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import wherefrom
 from tests.picture_files import another_view, saved, scene
-from wherefrom.vision import search as neighbours
-from wherefrom.vision import search as quantising
+from wherefrom.vision import search
 from wherefrom.vision.networks import network_files
 from wherefrom.vision.sift import frame_keypoints, shared_squares
-from wherefrom.vision.siglip import PhraseTower, PictureTower
+from wherefrom.vision.siglip import PhraseEncoder, PictureEncoder
 
 SMALL = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
 
@@ -40,7 +39,7 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_towers_agree_with_plain_transformers(folder):
+def test_the_encoders_agree_with_plain_transformers(folder):
     pictures, phrases = [scene(seed) for seed in range(11)], ["A photo of Paris", "a cat"]
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     with torch.inference_mode():
@@ -51,8 +50,8 @@ def test_the_towers_agree_with_plain_transformers(folder):
             ),
         )
     files = network_files(str(folder))
-    assert PictureTower(files).vectors(pictures) == pytest.approx(plain.image_embeds.numpy(), abs=0.02)
-    assert PhraseTower(files).vectors(phrases) == pytest.approx(plain.text_embeds.numpy(), abs=0.02)
+    assert PictureEncoder(files).vectors(pictures) == pytest.approx(plain.image_embeds.numpy(), abs=0.02)
+    assert PhraseEncoder(files).vectors(phrases) == pytest.approx(plain.text_embeds.numpy(), abs=0.02)
 
 
 def test_a_named_folder_is_used_and_remembered(folder, tmp_path, command):
@@ -82,10 +81,10 @@ def test_a_bad_folder_is_explained(folder, tmp_path, file, content, message):
 
 @pytest.mark.parametrize("searched_whole", [100, 10_000])
 def test_the_index_finds_what_a_full_scan_does(searched_whole, monkeypatch):
-    monkeypatch.setattr(quantising, "_KEPT_WHOLE", searched_whole)
+    monkeypatch.setattr(search, "_KEPT_WHOLE", searched_whole)
     vectors = np.random.default_rng(0).normal(size=(2000, 16))
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16)
-    similarity, found = neighbours.Neighbours(quantising.index_of(vectors)).nearest(vectors[:50], 5)
+    similarity, found = search.Neighbours(search.index_of(vectors)).nearest(vectors[:50], 5)
     exact = vectors[:50].astype(float) @ vectors.T.astype(float)
     assert found[:, 0].tolist() == list(range(50))
     assert similarity == pytest.approx(-np.sort(-exact)[:, :5], abs=0.02)

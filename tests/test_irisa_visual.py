@@ -12,7 +12,7 @@ from wherefrom.errors import InputError
 from wherefrom.evaluation.compare import left_out
 from wherefrom.papers.irisa.pictures import Matcher, Pictures
 from wherefrom.papers.irisa.settings import VisualSettings
-from wherefrom.vision import search as quantising
+from wherefrom.vision import search
 from wherefrom.vision.search import Neighbours
 from wherefrom.vision.sift import Whitening, vlad
 
@@ -42,10 +42,10 @@ def test_whitening_gives_the_leading_axes_equal_variance(shape):
 
 @pytest.mark.parametrize("expected", [1200, 10**6], ids=["scanned", "in lists"])
 def test_codes_are_short_and_find_the_nearest_vector(monkeypatch, expected):
-    monkeypatch.setattr(quantising, "LEARNED_FROM", 400)
+    monkeypatch.setattr(search, "LEARNED_FROM", 400)
     random = np.random.default_rng(0)
     vectors = unit(random.normal(size=(1200, 64)))
-    stored = quantising.quantised(np.split(vectors, 12), 12, expected)
+    stored = search.quantised(np.split(vectors, 12), 12, expected)
     assert stored.nbytes < vectors.nbytes / 3
     _, numbers = Neighbours(stored).nearest(unit(vectors + random.normal(0, 0.03, vectors.shape)), 1)
     assert (numbers[:, 0] == np.arange(1200)).mean() > 0.95
@@ -56,7 +56,7 @@ def test_the_answer_is_the_medoid_of_the_files_with_the_best_frames(share):
     random = np.random.default_rng(0)
     frames, file = unit(random.normal(size=(120, 8))), np.repeat(np.arange(40), 3)
     north, east = random.uniform(-30, 30, (2, 40))
-    codes = quantising.quantised([frames], 8, 120)
+    codes = search.quantised([frames], 8, 120)
     pictures = Pictures(None, codes, file, np.arange(40), unit_vectors(north, east), None)
     queries = [unit(random.normal(size=(count, 8))) for count in [1, 0, 4, 2, 1, 3, 8]]
     expected = []

@@ -12,8 +12,7 @@ import wherefrom
 from tests.media_files import at, gps, photo, sidecar, video
 from wherefrom.errors import InputError
 from wherefrom.formats import read_batches, read_table, write_table
-from wherefrom.formats.media import library
-from wherefrom.formats.media import scan as scanning
+from wherefrom.formats.media import library, scan
 from wherefrom.formats.media.scan import read_file, read_media
 from wherefrom.formats.media.sidecars import fingerprint
 
@@ -241,7 +240,7 @@ def test_a_rescan_reads_only_what_changed(pictures, reads):
 def test_an_interrupted_scan_resumes(pictures, reads, monkeypatch):
     for name in "abc":
         photo(pictures / f"{name}.jpg")
-    monkeypatch.setattr(scanning, "_FILES_A_JOB", 1)
+    monkeypatch.setattr(scan, "_FILES_A_JOB", 1)
 
     def interrupted(path):
         if path.endswith("c.jpg"):

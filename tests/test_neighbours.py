@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from wherefrom.errors import ModelError
-from wherefrom.vision import search as quantising
+from wherefrom.vision import search
 from wherefrom.vision.search import Neighbours, centres_of
 
 KINDS = ["halves", "singles", "product", "product_lists", "scalar_lists"]
@@ -32,10 +32,10 @@ def test_an_index_that_is_cut_short_is_refused(stored, kind, kept):
 
 
 def test_copies_of_a_few_vectors_leave_lists_empty_and_are_still_found(monkeypatch):
-    monkeypatch.setattr(quantising, "_KEPT_WHOLE", 10)
-    monkeypatch.setattr(quantising, "_LISTS_SCANNED", 30)
+    monkeypatch.setattr(search, "_KEPT_WHOLE", 10)
+    monkeypatch.setattr(search, "_LISTS_SCANNED", 30)
     vectors = np.eye(4, dtype=np.float16)
-    neighbours = Neighbours(quantising.index_of(np.repeat(vectors, 50, axis=0)))
+    neighbours = Neighbours(search.index_of(np.repeat(vectors, 50, axis=0)))
     similarity, number = neighbours.nearest(vectors, 50)
     assert np.sort(number).ravel().tolist() == list(range(200))
     assert similarity == pytest.approx(1, abs=0.01)

@@ -12,8 +12,8 @@ from picture_files import difference, filmed, saved, scene
 from PIL import Image, ImageOps
 
 from wherefrom.errors import InputError
-from wherefrom.vision import frames as keyframes
-from wherefrom.vision.features import Describer, described
+from wherefrom.vision import frames
+from wherefrom.vision.features import Extractor, extracted
 from wherefrom.vision.frames import frames_of
 
 UPRIGHT = scene(0)
@@ -127,7 +127,7 @@ def test_a_picture_past_the_limit_is_refused_from_its_header(tmp_path, side):
 
 
 def test_a_video_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(keyframes, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(frames, "MAX_PIXELS", 1000)
     with pytest.raises(InputError, match="more than 1,000 pixels"):
         only_frame(filmed([UPRIGHT], tmp_path / "a.mp4"))
 
@@ -171,9 +171,9 @@ class Counter:
 
     def __init__(self, kind="widths", stop_at=None):
         self.widths, self.stop_at = [], stop_at
-        self.describer = Describer("Measuring", 500, self.describe, kind)
+        self.extractor = Extractor("Measuring", 500, self.extract, kind)
 
-    def describe(self, files):
+    def extract(self, files):
         widths = [frames[0].width for frames in files]
         if self.stop_at in widths:
             raise KeyboardInterrupt
@@ -181,7 +181,7 @@ class Counter:
         return [np.array(width) for width in widths]
 
     def of(self, *paths):
-        return [each and int(each) for each in described([p and str(p) for p in paths], self.describer)]
+        return [each and int(each) for each in extracted([p and str(p) for p in paths], self.extractor)]
 
 
 @pytest.fixture

@@ -17,11 +17,9 @@ from tests.picture_files import another_view, filmed, saved, scene
 from wherefrom import errors as extras
 from wherefrom import gazetteer
 from wherefrom.core.sphere import great_circle_km, points_km
-from wherefrom.fusion.pixels import features as viewing
-from wherefrom.fusion.pixels import picture_index as album
+from wherefrom.fusion.pixels import features, picture_index
 from wherefrom.pipeline import locate as locating
-from wherefrom.vision import features as embeddings
-from wherefrom.vision import place_prompts as gallery
+from wherefrom.vision import place_prompts
 from wherefrom.vision.networks import NetworkFiles
 
 SIZE = (400, 300)
@@ -51,7 +49,7 @@ def glance(frame):
     return unit(levels - levels.mean())
 
 
-class Tower:
+class FakeEncoder:
     """Knows each made-up scene, and gives it the vector that a picture of its subject might have."""
 
     def __init__(self, known):
@@ -72,25 +70,25 @@ class Tower:
 
 @pytest.fixture(scope="module")
 def stand_in(tmp_path_factory):
-    with np.load(gallery.SHIPPED_FILE) as shipped:
+    with np.load(place_prompts.SHIPPED_FILE) as shipped:
         identity = str(shipped["network"])
     network = NetworkFiles("stand-in", tmp_path_factory.mktemp("network"), identity, 224)
-    return network, Tower(gallery.place_prompts_of(network))
+    return network, FakeEncoder(place_prompts.place_prompts_of(network))
 
 
 @pytest.fixture(autouse=True)
-def tower(stand_in, tmp_path, monkeypatch):
-    network, tower = stand_in
+def encoder(stand_in, tmp_path, monkeypatch):
+    network, encoder = stand_in
     other = NetworkFiles("other", network.folder, "0" * 16, 224)
-    monkeypatch.setattr(album, "network_files", lambda name: other if name == "other" else network)
-    monkeypatch.setattr(embeddings, "_tower", lambda network: tower)
+    monkeypatch.setattr(picture_index, "network_files", lambda name: other if name == "other" else network)
+    monkeypatch.setattr("wherefrom.vision.features._encoder", lambda network: encoder)
     monkeypatch.setattr("wherefrom.vision.features._FILE_NAME", str(tmp_path / "seen.sqlite"))
     monkeypatch.chdir(tmp_path)
     for look in LOOKS:
         saved(picture(look), tmp_path / f"{LOOKS.index(look)}.jpg")
     saved(another_view(picture("shed")), tmp_path / "again.jpg")
-    tower.seen = 0
-    return tower
+    encoder.seen = 0
+    return encoder
 
 
 def rows(*looks, **columns):
@@ -118,9 +116,9 @@ def test_a_landmark_is_placed_and_named_and_a_cat_is_not():
     assert wherefrom.locate(rows("cat"), pixels=True, always=True)["radius_km"][0] > 2000
 
 
-def test_pictures_are_not_opened_unless_asked(tower):
+def test_pictures_are_not_opened_unless_asked(encoder):
     assert wherefrom.locate(rows("Eiffel Tower"))["estimated_latitude"][0] is None
-    assert tower.seen == 0
+    assert encoder.seen == 0
 
 
 def test_a_picture_settles_an_ambiguous_name():
@@ -210,7 +208,7 @@ def test_adding_pictures_is_like_training_afresh():
     assert km_off(kept.locate(asked, pixels=True), HOME) < 0.01
 
 
-def test_an_album_too_large_for_memory_is_the_same(monkeypatch):
+def test_an_index_too_large_for_memory_is_the_same(monkeypatch):
     known, asked = pl.concat([at(HOME, "shed", "barn"), at(TAJ, "hut")]), rows("again.jpg", "hut")
     held = wherefrom.train(known, pixels=True).locate(asked, pixels=True)
     monkeypatch.setattr("wherefrom.fusion.pixels.picture_index._HELD", 2)
@@ -218,11 +216,11 @@ def test_an_album_too_large_for_memory_is_the_same(monkeypatch):
     assert wherefrom.load("model").locate(asked, pixels=True).equals(held)
 
 
-def test_a_file_is_seen_once_whatever_its_name(tmp_path, tower):
+def test_a_file_is_seen_once_whatever_its_name(tmp_path, encoder):
     wherefrom.locate(rows("Taj Mahal"), pixels=True)
     (tmp_path / "1.jpg").rename("moved.jpg")
     assert km_off(wherefrom.locate(rows("moved.jpg"), pixels=True), TAJ) < 1
-    assert tower.seen == 1
+    assert encoder.seen == 1
 
 
 def test_a_bad_file_is_named_and_its_text_still_counts(tmp_path, caplog):
@@ -262,10 +260,10 @@ def test_chances_around_a_point_match_the_obvious_sum():
     random = np.random.default_rng(0)
     spots, point = (points_km(*random.uniform(0, 9, (2, count))) for count in (200, 7))
     chance, row, reaches = random.random((3, 200), np.float32), np.arange(7) % 3, np.float32([100, 700])
-    after, before = viewing._masses(row, point, chance, chance[0], spots, reaches)
+    after, before = features._masses(row, point, chance, chance[0], spots, reaches)
     km = np.linalg.norm(point[:, None] - spots, axis=-1)
     share = np.maximum(1 - (km / reaches[:, None, None]) ** 2, 0) ** 2
     assert after == pytest.approx((share * chance[row]).sum(axis=-1), abs=1e-3)
     assert before == pytest.approx(share @ chance[0], abs=1e-3)
-    likeliest = viewing._likeliest_near(chance, spots, point[:3], np.array([300.0]))
+    likeliest = features._likeliest_near(chance, spots, point[:3], np.array([300.0]))
     assert likeliest[:, 0].tolist() == (chance * (km[:3] < 300)).argmax(axis=1).tolist()

@@ -9,8 +9,9 @@ import polars as pl
 import pytest
 
 import wherefrom
+from wherefrom.evaluation.compare import Comparison
 from wherefrom.evaluation.report_figures import Viewport, median_by_cell
-from wherefrom.evaluation.results import Comparison, Cost, DatasetStats, InputRecord, Result, record_inputs
+from wherefrom.evaluation.results import Cost, DatasetStats, InputRecord, Result, record_inputs
 from wherefrom.items import to_items
 
 MARKUP = '<script>alert("x")</script> & $a_$'

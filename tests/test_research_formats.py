@@ -12,8 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wherefrom.errors import InputError, OutputError
-from wherefrom.formats import files as reading
-from wherefrom.formats import read_batches, read_table, write_table
+from wherefrom.formats import files, read_batches, read_table, write_table
 from wherefrom.formats.yfcc import ENCODED, ENCODED_LIST, PLAIN, decode_lines
 from wherefrom.items import to_items
 
@@ -94,7 +93,7 @@ def test_yfcc_streams_and_names_bad_lines(pack, monkeypatch):
         + yfcc()
     )
     data = pack(text.rstrip().encode())
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
     batches, whole = list(read_batches("-")), read_table(saved(data))
     assert len(batches) > 1

@@ -15,7 +15,7 @@ from wherefrom.cli import main
 from wherefrom.formats import write_table
 from wherefrom.pipeline import inputs
 from wherefrom.pipeline import locate as locating
-from wherefrom.storage import atomic as swapping
+from wherefrom.storage import atomic
 from wherefrom.storage.atomic import drafts_of, replacing
 
 resource = pytest.importorskip("resource")
@@ -33,7 +33,7 @@ main(sys.argv[2:])
 KILLED_BETWEEN_RENAMES = """
 import os, pathlib, wherefrom
 from wherefrom.storage import swapping
-swapping._exchange = lambda *folders: False
+atomic._exchange = lambda *folders: False
 pathlib.Path.rename = lambda old, new: (os.rename(old, new), os._exit(9))
 wherefrom.Model().save("model", overwrite=True)
 """
@@ -110,7 +110,7 @@ def test_a_kill_between_the_two_renames_loses_nothing(monkeypatch):
     assert subprocess.run([sys.executable, "-c", KILLED_BETWEEN_RENAMES]).returncode == 9
     assert not Path("model").exists()
     assert_old_outputs_are_whole()
-    monkeypatch.setattr(swapping, "_exchange", lambda *folders: False)
+    monkeypatch.setattr(atomic, "_exchange", lambda *folders: False)
     wherefrom.Model().save("model", overwrite=True)
     assert wherefrom.load("model").locate("quenvik").longitude is None and not litter()
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from wherefrom.errors import ModelError, OutputError
-from wherefrom.storage import manifest as folders
+from wherefrom.storage import manifest
 from wherefrom.storage.arrays import read_arrays, write_arrays
 from wherefrom.storage.atomic import replacing, replacing_folder
 from wherefrom.storage.cache import cached_folder
@@ -121,16 +121,16 @@ def test_damage_is_caught(model, name, harm):
     ("change", "message"), [({"format_version": 2}, "Upgrade wherefrom"), ({"method": "tox"}, "damaged")]
 )
 def test_a_changed_manifest_is_refused(model, change, message):
-    manifest = model / MANIFEST_NAME
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    file = model / MANIFEST_NAME
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
     with pytest.raises(ModelError, match=message):
         open_folder(model, kind="model")
 
 
 def test_a_large_file_is_read_only_once_after_a_copy(model, tmp_path, monkeypatch):
     copy = shutil.copytree(model, tmp_path / "copy", copy_function=shutil.copyfile)
-    read, checksum = [], folders._file_checksum
-    monkeypatch.setattr(folders, "_file_checksum", lambda file: read.append(file) or checksum(file))
+    read, checksum = [], manifest._file_checksum
+    monkeypatch.setattr(manifest, "_file_checksum", lambda file: read.append(file) or checksum(file))
     for folder in (model, copy, copy):
         assert open_folder(folder, kind="model").settings == {"cells": [1, 2]}
     assert [file for file in read if file.name == "large.npy"] == [copy / "part" / "large.npy"]

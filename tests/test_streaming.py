@@ -10,8 +10,7 @@ from library import library
 
 import wherefrom
 from wherefrom.cli import main
-from wherefrom.formats import files as reading
-from wherefrom.formats import read_table, write_batches, write_table, xlsx
+from wherefrom.formats import files, read_table, write_batches, write_table, xlsx
 from wherefrom.pipeline import inputs, spill
 from wherefrom.pipeline import locate as locating
 from wherefrom.pipeline import spill as group_placing
@@ -33,7 +32,7 @@ def shrink(monkeypatch):
         groups, place = [], group_placing._place_group
         monkeypatch.setattr(group_placing, "_place_group", lambda *job: groups.append(job) or place(*job))
         monkeypatch.setattr(inputs, "BATCH_ROWS", 400)
-        monkeypatch.setattr(reading, "BLOCK_BYTES", 30_000)
+        monkeypatch.setattr(files, "BLOCK_BYTES", 30_000)
         monkeypatch.setattr(locating, "room", lambda resources: 1000)
         monkeypatch.setattr(locating, "_SPILLED_AT_ONCE", 400_000)
         monkeypatch.setattr(group_placing, "_LARGEST_GROUP", 500_000)

@@ -10,8 +10,7 @@ import polars as pl
 import pytest
 
 import wherefrom
-from wherefrom.formats import files as reading
-from wherefrom.formats import read_batches, read_table, write_table
+from wherefrom.formats import files, read_batches, read_table, write_table
 from wherefrom.items import ESTIMATE_COLUMNS, to_items
 
 
@@ -159,7 +158,7 @@ def test_code_pages(encoding, title):
 
 
 def test_a_code_page_holds_for_the_whole_file(monkeypatch):
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 200)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 200)
     read("id,title\n" + "1,Москва Красная площадь\n" * 8 + "2,plain\n" * 60 + "3,Yя\n", "cp1251")
     assert list(read_batches("in.csv"))[-1].frame["title"][-1] == "Yя"
 
@@ -175,7 +174,7 @@ def test_text_does_not_become_a_formula(ending):
     }
     write_table(pl.DataFrame([cells]), f"in.{ending}")
     table = read_table(f"in.{ending}")
-    write_table(table.frame, "out.csv", like=table)
+    write_table(table.frame, "out.csv", template=table)
     written = read_table("out.csv").frame
     assert written.columns[2] == "'=B1"
     assert written.row(0) == ("'-abc", '\'=HYPERLINK("x")', "'@SUM(1)", "-3,5", "+02:00")

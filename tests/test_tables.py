@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from wherefrom.errors import InputError, OutputError
 from wherefrom.formats import check_target, read_batches, read_table, write_table
-from wherefrom.formats import csv as delimited
+from wherefrom.formats.csv import parse_delimited
 from wherefrom.formats.streams import Block
 from wherefrom.items import Problem, to_items
 
@@ -113,7 +113,7 @@ def test_reads_what_the_csv_module_writes(cells, separator):
     rows = [(str(number), cell) for number, cell in enumerate(cells)]
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator).writerows([("id", "tags"), *rows])
-    table = next(delimited.parse([Block(stream.getvalue().encode(), "t")]))
+    table = next(parse_delimited([Block(stream.getvalue().encode(), "t")]))
     assert table.frame.fill_null("").rows() == rows
     assert table.problems == []
 
@@ -121,7 +121,7 @@ def test_reads_what_the_csv_module_writes(cells, separator):
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.text('ab ,"\n\r', max_size=30))
 def test_no_text_is_lost_however_broken(body):
-    frame = next(delimited.parse([Block(f"id,tags\n{body}".encode(), "t")])).frame
+    frame = next(parse_delimited([Block(f"id,tags\n{body}".encode(), "t")])).frame
     letters = "".join(cell or "" for row in frame.rows() for cell in row)
     assert list(filter(str.isalpha, letters)) == list(filter(str.isalpha, body))
 
@@ -129,7 +129,7 @@ def test_no_text_is_lost_however_broken(body):
 def test_a_spreadsheet_comes_back_alike(read, tmp_path):
     table = read('\ufeffid;;tags;tags;lat\r\n00123;NA;"two\nlines";=1+1;48,85\r\n')
     added = table.frame.with_columns(radius_km=-1.5, evidence=pl.lit("=cmd()"), town=pl.lit("@x"))
-    write_table(added, "out.csv", like=table)
+    write_table(added, "out.csv", template=table)
     assert (tmp_path / "out.csv").read_bytes().decode() == (
         "\ufeffid;;tags;tags;lat;radius_km;evidence;town\r\n"
         "00123;NA;\"two\nlines\";=1+1;48,85;-1,5;'=cmd();'@x\r\n"
@@ -175,7 +175,7 @@ def test_xlsx_keeps_types_and_writes_no_formula_or_link(read):
     assert table.lines.to_list() == [4, 6]
     assert to_items(table.frame).frame["tags"].to_list() == [["oslo"], ["2019"]]
     added = {"evidence": ["=1+1", "http://example.org"], "note": ["{=A1}", "<r>a</r>"]}
-    write_table(table.frame.hstack(pl.DataFrame(added)), "out.xlsx", like=table)
+    write_table(table.frame.hstack(pl.DataFrame(added)), "out.xlsx", template=table)
     sheet = openpyxl.load_workbook("out.xlsx").active
     assert list(sheet.values) == [
         (*header, *added),

@@ -13,7 +13,7 @@ from scipy import sparse
 import wherefrom
 from wherefrom.core.sphere import midpoint
 from wherefrom.errors import InputError
-from wherefrom.papers import corpus as postings
+from wherefrom.papers import corpus
 from wherefrom.papers.tavares.tables import TavaresSettings, cluster_tags, positive_pmi, vocabulary_forms
 
 AREAS = {"bbox": slow_box_km2, "convex": slow_convex_km2, "concave": slow_convex_km2}
@@ -192,7 +192,7 @@ def test_the_size_of_a_run_of_tags_changes_nothing(method, monkeypatch, tmp_path
     training = photos(7, 2, each=30)
     queries = queries_for(training, 8)
     whole = wherefrom.train(training, method=method, **options).locate(queries)
-    monkeypatch.setattr(postings, "RUN_PAIRS", 9)
+    monkeypatch.setattr(corpus, "RUN_PAIRS", 9)
     wherefrom.train(list(training.iter_slices(11)), method=method, **options).save(tmp_path / "model")
     assert_frame_equal(wherefrom.load(tmp_path / "model").locate(queries), whole, check_exact=True)
 

@@ -6,7 +6,7 @@ from paper_photos import CENTRES, scattered, slow_box_km2, slow_convex_km2
 
 from wherefrom.core.kernels import offsets
 from wherefrom.core.sphere import EARTH_RADIUS_KM, positions, unit_vectors
-from wherefrom.papers.tavares import geometry as hulls
+from wherefrom.papers.tavares import geometry
 from wherefrom.papers.tavares.geometry import box_areas_km2, hull_areas_km2
 from wherefrom.papers.tavares.tables import inliers
 
@@ -53,7 +53,7 @@ def test_a_worldwide_tag_covers_most_of_the_globe(ratio):
 
 @pytest.mark.parametrize("thinned_above", [10, 10_000])
 def test_a_concave_hull_follows_an_l_across_the_antimeridian(thinned_above, monkeypatch):
-    monkeypatch.setattr(hulls, "THINNED_ABOVE", thinned_above)
+    monkeypatch.setattr(geometry, "THINNED_ABOVE", thinned_above)
     north, east = np.mgrid[-50:51, -50:51].reshape(2, -1) / 100
     inside = (north <= 0) | (east <= 0)
     shape = north[inside], east[inside] % 360 - 180

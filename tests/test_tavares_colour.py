@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 import wherefrom
 from wherefrom.core.sphere import midpoint
 from wherefrom.errors import InputError
-from wherefrom.formats import files as reading
+from wherefrom.formats import files
 from wherefrom.vision.features import histogram
 
 RED, BLUE = Image.new("RGB", (8, 8), (250, 0, 0)), Image.new("RGB", (8, 8), (0, 0, 250))
@@ -30,7 +30,7 @@ def numbered(rows, start):
 
 @pytest.mark.parametrize("scale", [1, 5])
 def test_it_matches_the_formula_worked_slowly(tmp_path, monkeypatch, scale):
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 20_000)
     training = numbered(photos(0, 300), 0)
     queries = numbered(queries_for(training, 1), 1000).filter(~pl.col("tags").list.contains("unseen"))[:-1]
     random = np.random.default_rng(0)
@@ -138,7 +138,7 @@ def test_bad_lines_are_named_and_the_rest_are_read(tables, caplog):
         feature_line(6, [level / 512 for level in levels]).partition(" tamura")[0],
     ]
     Path("bad").write_text("".join(lines))
-    found = list(reading.read_features("bad"))
+    found = list(files.read_features("bad"))
     assert [each for ids, _, _ in found for each in ids] == ["2", "6"]
     whole, scaled = (cell.to_list() for _, histograms, _ in found for cell in histograms.cells())
     assert whole == scaled == [at << 16 | level for at, level in enumerate(levels) if level]

@@ -12,7 +12,7 @@ from wherefrom.core.grid import cells_of
 from wherefrom.core.hashing import text_keys
 from wherefrom.core.resources import Resources, ScratchFolder
 from wherefrom.core.sphere import great_circle_km, points_km, positions
-from wherefrom.fusion.store import build as learning
+from wherefrom.fusion.store import build
 from wherefrom.fusion.store.terms import FOCUS_LEVELS, MAX_SPOTS
 from wherefrom.items import to_items
 
@@ -26,16 +26,16 @@ def photo(owner, tags, latitude, longitude):
 
 def learn(*batches, **options):
     items = (to_items(pl.DataFrame(batch, infer_schema_length=None)).frame for batch in batches)
-    return learning.learn(items, **options).model
+    return build.learn(items, **options).model
 
 
 def keys(*texts):
     return text_keys(pl.Series(texts))
 
 
-def summary(knowledge, tag):
+def summary(model, tag):
     """A term's owners, its focus, and the share of each of its spots."""
-    table = knowledge.terms
+    table = model.terms
     (term,) = table.keys.lookup(keys(tag))
     assert term >= 0
     spots = slice(table.first[term], table.first[term + 1])
@@ -79,7 +79,7 @@ def cell_of(each):
     return int(cells_of(each["latitude"], each["longitude"]))
 
 
-def test_knowledge_is_the_same_however_the_input_is_cut_ordered_or_repeated(photos):
+def test_the_model_is_the_same_however_the_input_is_cut_ordered_or_repeated(photos):
     photos = photos + [each | {"owner": None} for each in photos[:50]]
     whole = learn(photos)
     assert all(array.size for array in arrays(whole))
@@ -94,9 +94,9 @@ def assert_same(found, expected):
 
 def test_spilling_in_small_shards_and_ranges_changes_nothing(photos, tmp_path, monkeypatch):
     whole = learn(photos)
-    monkeypatch.setattr(learning, "_SHARD_ROWS", 40)
+    monkeypatch.setattr(build, "_SHARD_ROWS", 40)
     items = to_items(pl.DataFrame(photos)).frame
-    stored = learning.learn(items.iter_slices(7), Resources(memory=100_000, scratch=tmp_path))
+    stored = build.learn(items.iter_slices(7), Resources(memory=100_000, scratch=tmp_path))
     assert stored.scratch.path.is_relative_to(tmp_path)
     assert_same(stored.model, whole)
     del stored
@@ -123,7 +123,7 @@ def test_a_scratch_folder_left_by_a_killed_run_is_removed_and_a_live_one_is_not(
 
 
 def test_shares_and_focus_follow_their_definitions(photos):
-    knowledge = learn(photos)
+    model = learn(photos)
     for tag in TAGS:
         visited = defaultdict(set)
         for each in photos:
@@ -132,7 +132,7 @@ def test_shares_and_focus_follow_their_definitions(photos):
         expected = Counter()
         for cells in visited.values():
             expected.update(dict.fromkeys(cells, 1 / len(cells) / len(visited)))
-        owners, focus, shares = summary(knowledge, tag)
+        owners, focus, shares = summary(model, tag)
         assert owners == len(visited)
         assert shares == pytest.approx(dict(expected), abs=1e-5)
         assert list(shares.values()) == sorted(shares.values(), reverse=True)
@@ -170,10 +170,10 @@ def test_a_widespread_term_keeps_its_peak_and_its_weight_in_few_spots():
     assert sum(shares.values()) == pytest.approx(1)
 
 
-def most_alike(knowledge, place, tag):
+def most_alike(model, place, tag):
     start = [place[0]], [place[1]]
     terms = np.array([0]), np.array([1]), keys(tag), np.ones(1, np.float32)
-    return positions(knowledge.exemplars.most_alike(cells_of(*start), points_km(*start), *terms)[0])
+    return positions(model.exemplars.most_alike(cells_of(*start), points_km(*start), *terms)[0])
 
 
 @pytest.mark.parametrize(
@@ -181,12 +181,10 @@ def most_alike(knowledge, place, tag):
     [((38.71, -9.14), (38.7125, -9.14)), ((-16.8, 179.998), (-16.8, -179.998)), ((90, 5), (89.996, 5))],
 )
 def test_exemplars_lead_to_similar_items_in_the_next_cell(here, beside):
-    knowledge = learn(
-        [photo("a", ["alpha"], *here), photo("b", ["bravo"], *beside), photo("c", ["echo"], 1, 1)]
-    )
-    assert great_circle_km(*most_alike(knowledge, here, "alpha"), *here) < 0.005
-    assert great_circle_km(*most_alike(knowledge, here, "bravo"), *beside) < 0.005
-    assert great_circle_km(*most_alike(knowledge, beside, "echo"), *beside) < 0.005
+    model = learn([photo("a", ["alpha"], *here), photo("b", ["bravo"], *beside), photo("c", ["echo"], 1, 1)])
+    assert great_circle_km(*most_alike(model, here, "alpha"), *here) < 0.005
+    assert great_circle_km(*most_alike(model, here, "bravo"), *beside) < 0.005
+    assert great_circle_km(*most_alike(model, beside, "echo"), *beside) < 0.005
 
 
 @pytest.mark.parametrize("owners", [2, 60])

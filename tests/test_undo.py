@@ -7,7 +7,9 @@ import pytest
 from geotag_files import names, photo, snapshot, table
 
 import wherefrom
+from wherefrom.formats.media.scan import read_media
 
+COPY = {1: "S", 2: (33.0, 51.0, 25.2), 3: "W", 4: (70.0, 36.0, 0.0)}  # of the estimate in `table`
 MOVED = "it is gone with its photo, and still holds the estimate if they were moved"
 
 
@@ -58,6 +60,42 @@ def test_an_undo_that_restores_nothing_fails(album, command):
     sidecar.unlink()
     assert "Nothing was restored" in command("undo", status=1).err
     assert states() == ["undone"]
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif", "a.webp", "a.nef", "a.b.jpg"])
+@pytest.mark.parametrize("naming", ["full", "adobe"])
+def test_a_sidecar_stays_while_the_photo_holds_a_copy_of_its_estimate(album, name, naming):
+    path = photo(album / name)
+    made, other = wherefrom.write(table(path, photo(album / "z.jpg")), sidecar_names=naming).changed
+    photo(path, gps=COPY)
+    for done in (wherefrom.undo(dry_run=True), wherefrom.undo()):
+        assert done.changed == [other] and f"copied its estimate into {name}" in done.skipped[made]
+    assert read_media(path).position is None
+    photo(path)
+    assert wherefrom.undo().changed == [made] and states() == ["undone"]
+
+
+def test_an_embedded_estimate_stays_while_another_file_of_the_shot_holds_a_copy(album):
+    path = photo(album / "a.jpg")
+    wherefrom.write(table(path), embed=True)
+    photo(album / "a.nef", gps=COPY)
+    assert list(wherefrom.undo().skipped) == [path]
+
+
+def test_a_write_is_undone_if_the_earlier_one_still_knows_the_copy(album):
+    path = photo(album / "a.nef")
+    [sidecar] = wherefrom.write(table(path)).changed
+    photo(path, gps=COPY)
+    wherefrom.write(table(path, at=(45.7578, 4.832)))
+    assert wherefrom.undo().changed == [sidecar]
+    assert list(wherefrom.undo().skipped) == [sidecar] and read_media(path).position is None
+
+
+def test_a_real_position_added_since_does_not_keep_the_sidecar(album):
+    path = photo(album / "a.jpg")
+    made = wherefrom.write(table(path)).changed
+    photo(path, gps=COPY | {1: "N"})
+    assert wherefrom.undo().changed == made
 
 
 @pytest.fixture

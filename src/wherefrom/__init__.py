@@ -41,9 +41,8 @@ __all__ = [
 ]
 
 if typing.TYPE_CHECKING:
-    from wherefrom.evaluation.compare import compare
+    from wherefrom.evaluation.compare import Comparison, compare
     from wherefrom.evaluation.evaluate import evaluate
-    from wherefrom.evaluation.results import Comparison
     from wherefrom.evaluation.scores import Scores, score
     from wherefrom.evaluation.split import split
     from wherefrom.gazetteer.user.files import add_gazetteer, fetch_gazetteer, remove_gazetteer
@@ -58,7 +57,7 @@ else:
     _HOMES = {
         "Alternative": "model",
         "AddedGazetteer": "gazetteer.user.store",
-        "Comparison": "evaluation.results",
+        "Comparison": "evaluation.compare",
         "Estimate": "model",
         "Model": "model",
         "Outcome": "geotag.journal",

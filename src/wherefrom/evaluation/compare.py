@@ -9,15 +9,17 @@ from typing import Any
 import polars as pl
 
 from wherefrom.errors import InputError, ProblemLog, logger, require
-from wherefrom.evaluation.results import Comparison, DatasetStats, Result, record_inputs
+from wherefrom.evaluation.report_tables import overview, texts
+from wherefrom.evaluation.results import DatasetStats, Measurements, Result, record_inputs
+from wherefrom.evaluation.scores import notebook_table
 from wherefrom.evaluation.trials import (
     VISUAL_RUNS,
-    Bench,
     TrialError,
+    TrialFolder,
     chosen_methods,
     listed,
     settings_by_method,
-    temporary_bench,
+    temporary_trials,
 )
 from wherefrom.evaluation.truth import Truth
 from wherefrom.pipeline.inputs import Ids, Reader, Source
@@ -25,10 +27,53 @@ from wherefrom.pipeline.joins import read_ids
 from wherefrom.progress import progress
 from wherefrom.training import geotagged
 
+_COST_COLUMNS = {"train_seconds": pl.Float64, "place_seconds": pl.Float64, "peak_bytes": pl.Int64}
 _PATHS_TRIED = 50  # of a batch: a catalogue may list file names without the files
 
 
-class Sights:
+class Comparison(Measurements):
+    """Methods measured on the same test rows.
+
+    Attributes:
+        results: By method: its `scores`, its `cost`, and `error_km` and `radius_km` for each row.
+        failures: By method, why it has no result.
+        rows: The scored test items.
+        training: The counts of the training rows, or None if the training was done elsewhere.
+        settings: By method, the settings that were changed.
+    """
+
+    def __repr__(self) -> str:
+        return f"<wherefrom.Comparison: {', '.join(self.results)} on {len(self.rows):,} rows>"
+
+    def _repr_html_(self) -> str:
+        table = overview(self)
+        rows = [[texts(cell, grouped=True)[0] or "-" for cell in row] for row in table.rows]
+        notes = [f"Scored on {len(self.rows):,} test rows.", self.sharing_warning]
+        notes += [f"{method} failed: {reason}" for method, reason in self.failures.items()]
+        return notebook_table(table.header[: max(map(len, rows), default=None)], rows, filter(None, notes))
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each method that ran: its name, the columns of `Scores.to_frame`, and its cost."""
+        return pl.concat(
+            result.scores.to_frame().select(
+                pl.lit(method).alias("method"),
+                pl.all(),
+                *(
+                    pl.lit(result.cost and getattr(result.cost, name), kind).alias(name)
+                    for name, kind in _COST_COLUMNS.items()
+                ),
+            )
+            for method, result in self.results.items()
+        )
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a folder with `report.html` and its CSV files. It appears whole or not at all."""
+        from wherefrom.evaluation.report import write_report
+
+        write_report(self, path, overwrite=overwrite)
+
+
+class _PossibleVisualRuns:
     """The visual runs that some rows allow."""
 
     def __init__(self) -> None:
@@ -93,19 +138,21 @@ def compare(
     changed = settings_by_method(chosen_methods(named), settings or {})
     reader = Reader(columns=columns, tag_separator=tag_separator, positions=positions, need_positions=True)
     reader, train_tables = reader.set_features_apart(train)
-    in_training, in_test = Sights(), Sights()
-    with temporary_bench() as bench:
+    in_training, in_test = _PossibleVisualRuns(), _PossibleVisualRuns()
+    with temporary_trials() as trials:
         if test is not None:
             reader, test_tables = reader.set_features_apart(test)  # both sides' features serve both
             truth = Truth.of(pl.concat(reader.stream(test_tables)))
-            training = _stage(in_training.watched(reader.stream(train_tables)), bench)
+            training = _add_training(in_training.watched(reader.stream(train_tables)), trials)
         elif test_ids is not None:
             chosen = _ListedRows(test_ids, (columns or {}).get("id"))
-            training = _stage(in_training.watched(chosen.set_aside(reader.stream(train_tables))), bench)
+            training = _add_training(
+                in_training.watched(chosen.set_aside(reader.stream(train_tables))), trials
+            )
             truth = Truth.of(chosen.items())
         in_test.add(truth.scored)
-        unseeing = left_out(changed, named or (), in_training.runs & in_test.runs)
-        changed = {method: values for method, values in changed.items() if method not in unseeing}
+        without_pictures = left_out(changed, named or (), in_training.runs & in_test.runs)
+        changed = {method: values for method, values in changed.items() if method not in without_pictures}
         files = {f"{m}.{n}": v for m, values in changed.items() for n, v in values.items() if _is_file(v)}
         sources = {"train" if test is not None else "train and test": train, "test": test}
         comparison = Comparison(
@@ -119,7 +166,7 @@ def compare(
         )
         if comparison.sharing_warning:  # before the wait, not after it
             logger.warning("%s", comparison.sharing_warning)
-        results, failures = _try_each(changed, seed, bench, truth)
+        results, failures = _try_each(changed, seed, trials, truth)
     return replace(comparison, results=results, failures=failures)
 
 
@@ -146,22 +193,22 @@ class _ListedRows:
         return items
 
 
-def _stage(batches: Iterable[pl.DataFrame], bench: Bench) -> DatasetStats:
-    census = DatasetStats()
+def _add_training(batches: Iterable[pl.DataFrame], trials: TrialFolder) -> DatasetStats:
+    stats = DatasetStats()
     for items in geotagged(batches):
-        census.add(items)
-        bench.add_training(items)
-    return census
+        stats.add(items)
+        trials.add_training(items)
+    return stats
 
 
 def _try_each(
-    changed: Mapping[str, Mapping[str, Any]], seed: int, bench: Bench, truth: Truth
+    changed: Mapping[str, Mapping[str, Any]], seed: int, trials: TrialFolder, truth: Truth
 ) -> tuple[dict[str, Result], dict[str, str]]:
     results, failures = {}, {}
     for number, (method, settings) in enumerate(changed.items(), 1):
         try:
             with progress(f"Running {method} ({number} of {len(changed)})", None, announce=True):
-                results[method] = bench.try_method(method, settings, truth, seed=seed)
+                results[method] = trials.try_method(method, settings, truth, seed=seed)
         except TrialError as error:
             failures[method] = str(error)
             logger.warning("%s failed: %s", method, error)

@@ -1,6 +1,5 @@
 """Scoring a model, or a table of estimates, against known positions."""
 
-import math
 import os
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -8,9 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from wherefrom.errors import InputError
-from wherefrom.evaluation.results import Comparison, Result, record_inputs
-from wherefrom.evaluation.scores import TIGHT_RADIUS_KM, RadiusBand, Scores
-from wherefrom.evaluation.trials import temporary_bench
+from wherefrom.evaluation.compare import Comparison
+from wherefrom.evaluation.results import Result, record_inputs
+from wherefrom.evaluation.scores import Scores, labelled
+from wherefrom.evaluation.trials import temporary_trials
 from wherefrom.evaluation.truth import IS_MEDIA, DayScores, HiddenDays, Truth, matched_predictions
 from wherefrom.model import Model, load
 from wherefrom.pipeline.inputs import Ids, Input, Reader, Source
@@ -110,21 +110,23 @@ def _is_library(truth: "Source | Sequence[Source]", rows: Input) -> bool:
 
 def _measured(model: Model | str | os.PathLike[str] | None, test: Truth, *, always: bool) -> Result:
     """Placed in a process of its own, so that time and memory mean what they do in `compare`."""
-    with temporary_bench() as bench:
+    with temporary_trials() as trials:
         if isinstance(model, Model):
-            model.save(bench.folder / "model")
-            model = bench.folder / "model"
-        return bench.try_model(None if model is None else Path(model), test, always=always)
+            model.save(trials.folder / "model")
+            model = trials.folder / "model"
+        return trials.try_model(None if model is None else Path(model), test, always=always)
 
 
 def summary(scores: Scores) -> str:
     if not isinstance(scores, DayScores):
         return _figures(scores)
-    paragraphs = (textwrap.fill(paragraph, 80) for paragraph in (_trial(scores), _outcome(scores)))
+    paragraphs = (
+        textwrap.fill(paragraph, 80) for paragraph in (_how_days_were_hidden(scores), _what_to_expect(scores))
+    )
     return "\n\n".join([*paragraphs, _figures(scores)])
 
 
-def _trial(scores: DayScores) -> str:
+def _how_days_were_hidden(scores: DayScores) -> str:
     photos = f"{scores.rows:,} geotagged photo{'s' * (scores.rows != 1)}"
     if scores.days == 1:
         return f"Hid the positions of {photos} at once: there is only one day, so no other could help."
@@ -136,7 +138,7 @@ def _trial(scores: DayScores) -> str:
     )
 
 
-def _outcome(scores: DayScores) -> str:
+def _what_to_expect(scores: DayScores) -> str:
     if not scores.answered:
         return "None got an answer. Keywords, captions or folder names that name places would change that."
     near = scores.within_km
@@ -157,33 +159,4 @@ def _outcome(scores: DayScores) -> str:
 
 
 def _figures(scores: Scores) -> str:
-    lines = [
-        ("Rows", f"{scores.rows:,}", ""),
-        ("Answered", _percent(scores.answered), ""),
-        *((f"Within {km:,g} km", _percent(share), "") for km, share in scores.within_km.items()),
-        ("Median error", _km(scores.median_error_km), "of all rows; no answer counts as infinite"),
-        ("Mean error", _km(scores.mean_error_km), "of answered rows"),
-        (f"Radius up to {TIGHT_RADIUS_KM:g} km", _percent(scores.radius_within_25_km), "of all rows"),
-        ("Radius holds", _percent(scores.radius_holds), "of answers with a radius; 90% is promised"),
-        *(
-            (f"  {band_name(band)}", _percent(band.holds), f"of {band.rows:,}")
-            for band in scores.radius_bands
-        ),
-    ]
-    return "\n".join(f"{label:<20}{value:>12}  {note}".rstrip() for label, value, note in lines)
-
-
-def band_name(band: RadiusBand) -> str:
-    if math.isinf(band.up_to_km):
-        return f"over {band.above_km:,g} km"
-    return f"{band.above_km:,g} to {band.up_to_km:,g} km"
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
-
-
-def _km(km: float | None) -> str:
-    if km is None:
-        return "-"
-    return "infinite" if math.isinf(km) else f"{km:,.2f} km"
+    return "\n".join(f"{label:<20}{value:>12}  {note}".rstrip() for label, value, note in labelled(scores))

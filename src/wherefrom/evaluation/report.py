@@ -11,13 +11,10 @@ from pathlib import Path
 import polars as pl
 from matplotlib import style
 
-from wherefrom.evaluation import report_figures as curves
-from wherefrom.evaluation import report_tables as measured
-from wherefrom.evaluation import report_tables as paper_tables
-from wherefrom.evaluation import report_tables as run_tables
+from wherefrom.evaluation import report_figures, report_tables
 from wherefrom.evaluation.report_figures import error_map
 from wherefrom.evaluation.report_tables import Cell, Table, texts
-from wherefrom.evaluation.results import PAGE_NAME, Comparison
+from wherefrom.evaluation.results import PAGE_NAME, Measurements
 from wherefrom.formats.table import without_formulas
 from wherefrom.storage.atomic import replacing_folder
 from wherefrom.storage.manifest import seal_folder
@@ -25,7 +22,7 @@ from wherefrom.storage.manifest import seal_folder
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def html_page(title: str, body: Iterable[str]) -> str:
+def _html_page(title: str, body: Iterable[str]) -> str:
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
     return "\n".join(
         [
@@ -46,11 +43,11 @@ def element(tag: str, text: str, kind: str = "") -> str:
     return f"<{tag}{f' class={kind!r}' if kind else ''}>{escape(text)}</{tag}>"
 
 
-def side_by_side(*parts: str) -> str:
+def _side_by_side(*parts: str) -> str:
     return f'<div class="pair">{"".join(parts)}</div>'
 
 
-def html_table(content: Table) -> str:
+def _html_table(content: Table) -> str:
     kinds = ["" if isinstance(cell, str) else "number" for cell in content.rows[0]]
     header = "".join(element("th", name, kind) for name, kind in zip(content.header, kinds, strict=True))
     rows = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in content.rows)
@@ -82,10 +79,10 @@ def _note(text: str, csv_name: str) -> str:
     return f'<p class="note">{escape(text)} <a href="{csv_name}.csv">{csv_name}.csv</a></p>'
 
 
-def write_report(comparison: Comparison, path: str | os.PathLike[str], *, overwrite: bool) -> None:
+def write_report(comparison: Measurements, path: str | os.PathLike[str], *, overwrite: bool) -> None:
     with replacing_folder(Path(path), overwrite=overwrite) as draft:
         with style.context(["default", {"text.parse_math": False}]):  # whatever the user's own style is
-            page = html_page("wherefrom report", _Report(comparison, draft).body())
+            page = _html_page("wherefrom report", _Report(comparison, draft).body())
         (draft / PAGE_NAME).write_text(page, encoding="utf-8")
         seal_folder(draft, kind="report")
 
@@ -93,41 +90,52 @@ def write_report(comparison: Comparison, path: str | os.PathLike[str], *, overwr
 class _Report:
     """Writes each CSV file as it makes the part of the page that shows it."""
 
-    def __init__(self, comparison: Comparison, folder: Path) -> None:
+    def __init__(self, comparison: Measurements, folder: Path) -> None:
         self._comparison, self._folder = comparison, folder
 
     def body(self) -> Iterator[str]:
         comparison = self._comparison
         yield from _opening(comparison)
         yield element("h2", "Accuracy")
-        yield from self._tables(measured.accuracy(comparison))
+        yield from self._tables(report_tables.accuracy(comparison))
         yield from self._curves()
-        yield from self._tables(measured.differences(comparison))
+        yield from self._tables(report_tables.differences(comparison))
         yield element("h2", "Where the errors are")
         yield self._map()
         yield element("h2", "The papers' tables")
-        for pair in (paper_tables.data_tables(comparison), *paper_tables.accuracy_tables(comparison)):
-            yield side_by_side(*self._tables(*pair))
-        for heading, table in (("Radii", measured.radii(comparison)), ("Cost", measured.costs(comparison))):
+        for pair in (report_tables.data_tables(comparison), *report_tables.accuracy_tables(comparison)):
+            yield _side_by_side(*self._tables(*pair))
+        for heading, table in (
+            ("Radii", report_tables.radii(comparison)),
+            ("Cost", report_tables.costs(comparison)),
+        ):
             if table:
                 yield element("h2", heading)
                 yield from self._tables(table)
         yield element("h2", "This run")
-        yield from self._tables(run_tables.run(comparison), run_tables.inputs(comparison))
+        yield from self._tables(report_tables.run(comparison), report_tables.inputs(comparison))
 
     def _tables(self, *tables: Table | None) -> Iterator[str]:
         for table in filter(None, tables):
             self._write(table)
-            yield html_table(table)
+            yield _html_table(table)
 
     def _curves(self) -> Iterator[str]:
         for draw, title, note in (
-            (curves.share_within, "Cumulative share by radius", "As in IRISA's Figure 1. Higher is better."),
-            (curves.errors_above, "Errors above a distance", "As in Tavares's Figure 1. Lower is better."),
+            (
+                report_figures.share_within,
+                "Cumulative share by radius",
+                "As in IRISA's Figure 1. Higher is better.",
+            ),
+            (
+                report_figures.errors_above,
+                "Errors above a distance",
+                "As in Tavares's Figure 1. Lower is better.",
+            ),
         ):
             table, figure = draw(self._comparison)
             self._write(table)
-            yield picture(title, curves.as_svg(figure), "image/svg+xml", note, table.name)
+            yield picture(title, report_figures.as_svg(figure), "image/svg+xml", note, table.name)
 
     def _map(self) -> str:
         errors = (
@@ -155,7 +163,7 @@ def _defused(cells: list[str]) -> list[str]:
     return without_formulas(pl.DataFrame({"cell": cells}))["cell"].to_list()
 
 
-def _opening(comparison: Comparison) -> Iterator[str]:
+def _opening(comparison: Measurements) -> Iterator[str]:
     training = comparison.training
     scored = f"Scored on {len(comparison.rows):,} test rows"
     if training is None:

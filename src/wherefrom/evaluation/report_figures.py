@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from wherefrom.core.sphere import FARTHEST_KM
 from wherefrom.evaluation.report_tables import Number, Table, percent
-from wherefrom.evaluation.results import Comparison
+from wherefrom.evaluation.results import Measurements
 from wherefrom.maps.page import country_rings
 from wherefrom.pipeline.methods import DEFAULT_METHOD
 
@@ -33,12 +33,12 @@ _DASHES = ("-", (0, (5, 1.5)), (0, (1.5, 1.2)))
 _MARKERS = "os^DvPX<>*hp"
 _MARKER_STEP = 12
 
-plain_numbers = FuncFormatter(lambda value, _: f"{value:,.10g}")
+_plain_numbers = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 _STRAY_SHARE = 0.005  # at each edge, so that a few far rows do not shrink the rest to a dot
 _MARGIN = 1.16
 _LEAST_DEGREES = 0.05
-WIDTH_TO_HEIGHT = 1.9
+_WIDTH_TO_HEIGHT = 1.9
 
 _EDGES_KM = (0.1, 1, 10, 100, 1_000)
 _MAP_COLOURS = ListedColormap(["#253494", "#2c7fb8", "#7fcdbb", "#fdd049", "#f1771f", "#a50f15"])
@@ -48,18 +48,18 @@ _CELLS_AN_INCH = 16
 _SPARSE_CELLS = 60
 
 
-def errors_above(comparison: Comparison) -> tuple[Table, Figure]:
+def errors_above(comparison: Measurements) -> tuple[Table, Figure]:
     rows = len(comparison.rows)
     counts = {name: rows - below for name, below in _counts_below(comparison).items()}
     table = _table("tavares-figure-1", {name: list(map(Number, line)) for name, line in counts.items()})
     figure, axes = _lines({name: np.where(line > 0, line, np.nan) for name, line in counts.items()})
     axes.set_ylim(0.8 * max(rows / 1_000, 1), rows * 1.3)  # the last few rows would flatten the rest
     axes.set(yscale="log", xlabel="Error (km)", ylabel="Rows with at least this error")
-    axes.yaxis.set(major_formatter=plain_numbers, minor_formatter=NullFormatter())
+    axes.yaxis.set(major_formatter=_plain_numbers, minor_formatter=NullFormatter())
     return table, figure
 
 
-def share_within(comparison: Comparison) -> tuple[Table, Figure]:
+def share_within(comparison: Measurements) -> tuple[Table, Figure]:
     shares = {name: below / len(comparison.rows) for name, below in _counts_below(comparison).items()}
     table = _table("irisa-figure-1", {name: list(map(percent, line)) for name, line in shares.items()})
     figure, axes = _lines({name: 100 * line for name, line in shares.items()})
@@ -76,7 +76,7 @@ def as_svg(figure: Figure) -> bytes:
     return image.getvalue()
 
 
-def _counts_below(comparison: Comparison) -> dict[str, NDArray[Any]]:
+def _counts_below(comparison: Measurements) -> dict[str, NDArray[Any]]:
     """NaN sorts last, so no answer is above every distance."""
     return {n: np.searchsorted(np.sort(r.error_km), DISTANCES_KM) for n, r in comparison.results.items()}
 
@@ -99,7 +99,7 @@ def _lines(lines: Mapping[str, NDArray[Any]]) -> tuple[Figure, Axes]:
         look: dict[str, Any] = {"color": colour, "linestyle": dash, "marker": marker, "markevery": every}
         axes.plot(DISTANCES_KM, line, label=name, linewidth=1.4, markersize=5, **look)
     axes.set(xscale="log", xlim=(DISTANCES_KM[0], DISTANCES_KM[-1]))
-    axes.xaxis.set_major_formatter(plain_numbers)
+    axes.xaxis.set_major_formatter(_plain_numbers)
     axes.grid(color="#e4e4e4")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False, handlelength=3.5, labelspacing=0.7)
@@ -124,7 +124,7 @@ class Viewport:
         if east - west > 180:
             west, east = _bulk(longitude)
         # A degree of longitude is shorter away from the equator.
-        stretch = WIDTH_TO_HEIGHT / max(math.cos(math.radians((south + north) / 2)), 0.2)
+        stretch = _WIDTH_TO_HEIGHT / max(math.cos(math.radians((south + north) / 2)), 0.2)
         height = _MARGIN * max(north - south, (east - west) / stretch, _LEAST_DEGREES)
         return cls(*_span(west, east, height * stretch, 360, wraps=True), *_span(south, north, height, 180))
 
@@ -147,7 +147,7 @@ def _span(low: float, high: float, size: float, whole: float, *, wraps: bool = F
     return start, start + size
 
 
-def error_map(comparison: Comparison) -> tuple[bytes, int]:
+def error_map(comparison: Measurements) -> tuple[bytes, int]:
     """A PNG, and how many rows lie beyond its edges."""
     latitude, longitude = (comparison.rows[axis].to_numpy() for axis in ("latitude", "longitude"))
     view = Viewport.around(latitude, longitude)
@@ -156,7 +156,7 @@ def error_map(comparison: Comparison) -> tuple[bytes, int]:
     across = min(len(comparison.results), 2)
     down = math.ceil(len(comparison.results) / across)
     inches = _INCHES / across
-    figure = Figure(figsize=(_INCHES, down * (inches / WIDTH_TO_HEIGHT + 0.25) + 0.8), layout="constrained")
+    figure = Figure(figsize=(_INCHES, down * (inches / _WIDTH_TO_HEIGHT + 0.25) + 0.8), layout="constrained")
     land = _land(view, pixels=inches * _DOTS_AN_INCH)
     for number, (name, result) in enumerate(comparison.results.items(), 1):
         axes = figure.add_subplot(down, across, number)
@@ -177,13 +177,13 @@ def error_map(comparison: Comparison) -> tuple[bytes, int]:
         "aspect": 35,
         "pad": 0.04 / down,
     }
-    figure.colorbar(key, ax=figure.axes, label="Median error (km)", format=plain_numbers, **bar)
+    figure.colorbar(key, ax=figure.axes, label="Median error (km)", format=_plain_numbers, **bar)
     return _as_png(figure), int((~shown).sum())
 
 
 def median_by_cell(errors: pl.DataFrame, view: Viewport, *, across: float) -> pl.DataFrame:
     """A dot a cell, so that the picture's size does not grow with the rows. Small dots come last, on top."""
-    width, height = (view.east - view.west) / across, (view.north - view.south) * WIDTH_TO_HEIGHT / across
+    width, height = (view.east - view.west) / across, (view.north - view.south) * _WIDTH_TO_HEIGHT / across
     return (
         errors.group_by(column=pl.col("x") // width, row=pl.col("y") // height)
         .agg(pl.col("x", "y").mean(), pl.col("error").median(), rows=pl.len())
@@ -208,7 +208,7 @@ def _land(view: Viewport, *, pixels: float) -> list[NDArray[Any]]:
 def _draw_base(axes: Axes, view: Viewport, land: list[NDArray[Any]]) -> None:
     axes.add_collection(PolyCollection(land, facecolors="#f7f6f2", edgecolors="#a9adb0", linewidths=0.35))
     axes.set(xlim=(view.west, view.east), ylim=(view.south, view.north), facecolor="#e3ebf0")
-    axes.set_box_aspect(1 / WIDTH_TO_HEIGHT)
+    axes.set_box_aspect(1 / _WIDTH_TO_HEIGHT)
     for axis, sides in ((axes.xaxis, "EW"), (axes.yaxis, "NS")):
         axis.set(major_locator=MaxNLocator(5, steps=[1, 2, 3, 5, 6, 10]), major_formatter=_degrees(sides))
     axes.tick_params(labelsize=7, colors="#666666", length=2)

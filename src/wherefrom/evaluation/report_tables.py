@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import TypeAlias
 
-from wherefrom.evaluation.evaluate import band_name
-from wherefrom.evaluation.results import Comparison, Cost, DatasetStats, Result
-from wherefrom.evaluation.scores import CONFIDENCE, DISTANCES_KM, RESAMPLES, Interval, Scores
-from wherefrom.pipeline.methods import DEFAULT_METHOD, METHODS
+from wherefrom.evaluation.results import Cost, DatasetStats, Measurements, Result
+from wherefrom.evaluation.scores import CONFIDENCE, DISTANCES_KM, RESAMPLES, Interval, Scores, band_name
 
 _DISTANCES = [f"{km:g} km" for km in DISTANCES_KM]
 _FEW_OWNERS = 30
@@ -81,7 +79,7 @@ def percent(share: float | None, interval: Interval | None = None) -> Number:
     )
 
 
-def accuracy(comparison: Comparison) -> Table:
+def accuracy(comparison: Measurements) -> Table:
     rows = []
     for name, result in comparison.results.items():
         scores, bounds = result.scores, comparison.intervals.get(name)
@@ -101,7 +99,7 @@ def accuracy(comparison: Comparison) -> Table:
     )
 
 
-def _about_intervals(comparison: Comparison) -> str:
+def _about_intervals(comparison: Measurements) -> str:
     if not comparison.intervals:
         return "There are no confidence intervals, for want of a second owner to resample."
     owners = len(comparison.test.owners) + comparison.rows["owner"].null_count()
@@ -112,7 +110,7 @@ def _about_intervals(comparison: Comparison) -> str:
     )
 
 
-def differences(comparison: Comparison) -> Table | None:
+def differences(comparison: Measurements) -> Table | None:
     if len(comparison.intervals) < 2:
         return None
     first, *others = comparison.results
@@ -131,7 +129,7 @@ def differences(comparison: Comparison) -> Table | None:
     )
 
 
-def radii(comparison: Comparison) -> Table | None:
+def radii(comparison: Measurements) -> Table | None:
     promising = {n: r.scores for n, r in comparison.results.items() if r.scores.radius_holds is not None}
     if not promising:
         return None
@@ -157,7 +155,7 @@ def _bands_and_total(scores: Scores) -> list[tuple[int, float | None]]:
     return [*bands, (sum(rows for rows, _ in bands), scores.radius_holds)]
 
 
-def costs(comparison: Comparison) -> Table | None:
+def costs(comparison: Measurements) -> Table | None:
     measured: Mapping[str, Cost] = {n: r.cost for n, r in comparison.results.items() if r.cost}
     if not measured:
         return None
@@ -181,7 +179,7 @@ def costs(comparison: Comparison) -> Table | None:
     )
 
 
-def overview(comparison: Comparison) -> Table:
+def overview(comparison: Measurements) -> Table:
     """The few columns that fit a terminal."""
     distances = DISTANCES_KM[1:4]
 
@@ -200,7 +198,7 @@ def _megabytes(size: int | None) -> Number:
     return Number(size and size / 1e6)
 
 
-def run(comparison: Comparison) -> Table:
+def run(comparison: Measurements) -> Table:
     rows = [
         ("wherefrom", version("wherefrom")),
         ("Seed", str(comparison.seed)),
@@ -218,7 +216,7 @@ def run(comparison: Comparison) -> Table:
     return Table("run", "Version and settings", ["Item", "Value"], rows)
 
 
-def inputs(comparison: Comparison) -> Table:
+def inputs(comparison: Measurements) -> Table:
     return Table(
         "inputs",
         "Inputs",
@@ -299,10 +297,10 @@ _STATISTICS = (
 )
 
 
-def data_tables(comparison: Comparison) -> tuple[Table, Table]:
+def data_tables(comparison: Measurements) -> tuple[Table, Table]:
     title = "Tavares, Table 1: the data"
     sides = {"Train": comparison.training, "Test": comparison.test}
-    columns = {side: _counts(census) for side, census in sides.items() if census}
+    columns = {side: _counts(stats) for side, stats in sides.items() if stats}
     labels = [*(label for label, _ in _STATISTICS), "Owners"]
     ours = Table(
         "tavares-table-1",
@@ -323,10 +321,12 @@ def data_tables(comparison: Comparison) -> tuple[Table, Table]:
     return ours, theirs
 
 
-def accuracy_tables(comparison: Comparison) -> Iterator[tuple[Table, Table]]:
+def accuracy_tables(comparison: Measurements) -> Iterator[tuple[Table, Table]]:
     """Each has the paper's methods that ran, and then `fusion` or whatever else belongs to no paper."""
-    others = [name for name in comparison.results if name == DEFAULT_METHOD or name not in METHODS]
-    for layout in (_TAVARES_2, _TAVARES_3, _TAVARES_4, _IRISA_1):
+    layouts = (_TAVARES_2, _TAVARES_3, _TAVARES_4, _IRISA_1)
+    in_papers = {name for layout in layouts for name in layout.published}
+    others = [name for name in comparison.results if name not in in_papers]
+    for layout in layouts:
         names = [*(name for name in layout.published if name in comparison.results), *others]
         if names and layout.needs in (None, *names):
             ours = {n: [_measure(comparison.results[n].scores, m) for m in layout.measures] for n in names}
@@ -361,10 +361,10 @@ def _measure(scores: Scores, measure: int | str) -> Number:
     return Number(scores.mean_error_km if measure == _MEAN else scores.median_error_km, 2)
 
 
-def _counts(census: DatasetStats) -> list[Number]:
+def _counts(stats: DatasetStats) -> list[Number]:
     return [
-        *map(Number, (census.rows, census.rows_without_tags, census.tags)),
-        Number(census.mean_tags, 3),
-        Number(census.deviation_of_tags, 3),
-        Number(len(census.owners)),
+        *map(Number, (stats.rows, stats.rows_without_tags, stats.tags)),
+        Number(stats.mean_tags, 3),
+        Number(stats.deviation_of_tags, 3),
+        Number(len(stats.owners)),
     ]

@@ -124,16 +124,8 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Comparison:
-    """Methods measured on the same test rows.
-
-    Attributes:
-        results: By method: its `scores`, its `cost`, and `error_km` and `radius_km` for each row.
-        failures: By method, why it has no result.
-        rows: The scored test items.
-        training: The counts of the training rows, or None if the training was done elsewhere.
-        settings: By method, the settings that were changed.
-    """
+class Measurements:
+    """The results of methods on the same test rows: all that a report shows. See `Comparison`."""
 
     results: Mapping[str, Result]
     rows: pl.DataFrame
@@ -144,15 +136,12 @@ class Comparison:
     failures: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
-    def __repr__(self) -> str:
-        return f"<wherefrom.Comparison: {', '.join(self.results)} on {len(self.rows):,} rows>"
-
     @cached_property
     def test(self) -> DatasetStats:
         """The counts of the scored rows."""
-        census = DatasetStats()
-        census.add(self.rows)
-        return census
+        stats = DatasetStats()
+        stats.add(self.rows)
+        return stats
 
     @cached_property
     def shared_owners(self) -> set[str]:
@@ -179,9 +168,3 @@ class Comparison:
             return {}
         errors = [result.error_km for result in self.results.values()]
         return dict(zip(self.results, intervals(errors, owners, seed=self.seed), strict=True))
-
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write a folder with `report.html` and its CSV files. It appears whole or not at all."""
-        from wherefrom.evaluation.report import write_report
-
-        write_report(self, path, overwrite=overwrite)

@@ -1,8 +1,9 @@
-"""Accuracy and the honesty of radii, and their confidence intervals."""
+"""Accuracy and how often radii hold: the figures, how they are shown, and their confidence intervals."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from html import escape
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -13,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from wherefrom.errors import InputError
 
 DISTANCES_KM = (0.1, 1.0, 10.0, 100.0, 1_000.0, 10_000.0)
-RADIUS_EDGES_KM = (0.0, 1.0, 5.0, 25.0, 150.0, 1_000.0, math.inf)
-TIGHT_RADIUS_KM = 25.0
+_RADIUS_EDGES_KM = (0.0, 1.0, 5.0, 25.0, 150.0, 1_000.0, math.inf)
+_TIGHT_RADIUS_KM = 25.0
 
 
 RESAMPLES = 1_000
@@ -65,6 +66,22 @@ class Scores:
         fields["within_km"] = {f"{km:g}": share for km, share in self.within_km.items()}
         return fields
 
+    def to_frame(self) -> pl.DataFrame:
+        """One row, with a column for each distance, such as `within_10_km`. The radius bands are left out."""
+        figures = {
+            "answered": self.answered,
+            **{f"within_{km:g}_km": share for km, share in self.within_km.items()},
+            "median_error_km": self.median_error_km,
+            "mean_error_km": self.mean_error_km,
+            "radius_holds": self.radius_holds,
+            "radius_within_25_km": self.radius_within_25_km,
+        }
+        schema = {"rows": pl.Int64} | dict.fromkeys(figures, pl.Float64)
+        return pl.DataFrame([{"rows": self.rows, **figures}], schema=schema)
+
+    def _repr_html_(self) -> str:
+        return notebook_table(("Measure", "Value", "Note"), labelled(self))
+
 
 def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
     """Score errors and their radii. NaN marks an unanswered row, or an answer with no radius.
@@ -82,7 +99,7 @@ def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
     answered = np.isfinite(error)
     promised = answered & ~np.isnan(radius)
     holds = error[promised] <= radius[promised]
-    bands = np.searchsorted(RADIUS_EDGES_KM[1:-1], radius[promised])
+    bands = np.searchsorted(_RADIUS_EDGES_KM[1:-1], radius[promised])
     return Scores(
         rows=error.size,
         answered=float(answered.mean()),
@@ -92,10 +109,54 @@ def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
         radius_holds=_mean(holds),
         radius_bands=tuple(
             RadiusBand(above, up_to, int((bands == band).sum()), _mean(holds[bands == band]))
-            for band, (above, up_to) in enumerate(pairwise(RADIUS_EDGES_KM))
+            for band, (above, up_to) in enumerate(pairwise(_RADIUS_EDGES_KM))
         ),
-        radius_within_25_km=float((answered & (radius <= TIGHT_RADIUS_KM)).mean()),
+        radius_within_25_km=float((answered & (radius <= _TIGHT_RADIUS_KM)).mean()),
     )
+
+
+def labelled(scores: Scores) -> list[tuple[str, str, str]]:
+    """Each figure for people to read: a label, the value and a note."""
+    return [
+        ("Rows", f"{scores.rows:,}", ""),
+        ("Answered", _percent(scores.answered), ""),
+        *((f"Within {km:,g} km", _percent(share), "") for km, share in scores.within_km.items()),
+        ("Median error", _km(scores.median_error_km), "of all rows; no answer counts as infinite"),
+        ("Mean error", _km(scores.mean_error_km), "of answered rows"),
+        (f"Radius up to {_TIGHT_RADIUS_KM:g} km", _percent(scores.radius_within_25_km), "of all rows"),
+        ("Radius holds", _percent(scores.radius_holds), "of answers with a radius; 90% is promised"),
+        *(
+            (f"  {band_name(band)}", _percent(band.holds), f"of {band.rows:,}")
+            for band in scores.radius_bands
+        ),
+    ]
+
+
+def band_name(band: RadiusBand) -> str:
+    if math.isinf(band.up_to_km):
+        return f"over {band.above_km:,g} km"
+    return f"{band.above_km:,g} to {band.up_to_km:,g} km"
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _km(km: float | None) -> str:
+    if km is None:
+        return "-"
+    return "infinite" if math.isinf(km) else f"{km:,.2f} km"
+
+
+def notebook_table(header: Sequence[str], rows: Iterable[Sequence[str]], notes: Iterable[str] = ()) -> str:
+    """HTML without a style of its own, so that the notebook's applies."""
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes)
+    return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{paragraphs}"
 
 
 def _mean(values: NDArray[Any]) -> float | None:

@@ -31,7 +31,7 @@ from wherefrom.pipeline.methods import (
     setting_names,
 )
 
-TRAINING, QUERIES, ESTIMATES, OUTCOME = "training", "queries.arrow", "estimates.arrow", "outcome.json"
+_TRAINING, _QUERIES, _ESTIMATES, _OUTCOME = "training", "queries.arrow", "estimates.arrow", "outcome.json"
 
 # Each paper's methods start with its name. These are the other systems in its tables.
 _PAPERS = {"tavares": ("davies", "popescu"), "irisa": ()}
@@ -45,16 +45,16 @@ class TrialError(WherefromError):
     """A method could not be trained, or could not place the test rows."""
 
 
-class Bench:
+class TrialFolder:
     """A folder of items, parsed once, that every trial reads."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._batches = 0
-        (folder / TRAINING).mkdir()
+        (folder / _TRAINING).mkdir()
 
     def add_training(self, items: pl.DataFrame) -> None:
-        items.write_ipc(self.folder / TRAINING / f"{self._batches:09}.arrow", compression="lz4")
+        items.write_ipc(self.folder / _TRAINING / f"{self._batches:09}.arrow", compression="lz4")
         self._batches += 1
 
     def try_method(self, method: str, settings: Mapping[str, Any], truth: Truth, *, seed: int) -> Result:
@@ -65,10 +65,10 @@ class Bench:
         return self._run({"model": folder and str(folder), "always": always}, truth)
 
     def _run(self, job: Mapping[str, Any], truth: Truth) -> Result:
-        if not (self.folder / QUERIES).exists():
-            truth.hidden().write_ipc(self.folder / QUERIES, compression="lz4")
+        if not (self.folder / _QUERIES).exists():
+            truth.hidden().write_ipc(self.folder / _QUERIES, compression="lz4")
             gazetteer.load()  # so that no method is charged for indexing it
-        (self.folder / OUTCOME).unlink(missing_ok=True)
+        (self.folder / _OUTCOME).unlink(missing_ok=True)
         # Not multiprocessing: forking is unsafe beside threads, and spawning runs the caller's script again.
         process = subprocess.run(
             [sys.executable, "-P", "-m", "wherefrom.evaluation.trials", self.folder],
@@ -78,27 +78,27 @@ class Bench:
         )
         if process.returncode:
             raise TrialError(_cause_of_death(process))
-        outcome = json.loads((self.folder / OUTCOME).read_bytes())
+        outcome = json.loads((self.folder / _OUTCOME).read_bytes())
         for warning in outcome["warnings"]:
             logger.warning("%s: %s", job.get("method", "The model"), warning)
         if "error" in outcome:
             raise TrialError(outcome["error"])
-        estimates = pl.read_ipc((self.folder / ESTIMATES).read_bytes())
+        estimates = pl.read_ipc((self.folder / _ESTIMATES).read_bytes())
         return Result(*truth.errors_and_radii(estimates), Cost(**outcome["cost"]))
 
 
 @contextmanager
-def temporary_bench() -> Iterator[Bench]:
+def temporary_trials() -> Iterator[TrialFolder]:
     with TemporaryDirectory(prefix="wherefrom-") as folder:
-        yield Bench(Path(folder))
+        yield TrialFolder(Path(folder))
 
 
 def _cause_of_death(process: "subprocess.CompletedProcess[bytes]") -> str:
     if process.returncode < 0:
         hint = ", which usually means that memory ran out" if process.returncode == -9 else ""
         return f"Its process was stopped by signal {-process.returncode}{hint}."
-    last_words = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return last_words or f"Its process ended with status {process.returncode}."
+    last_line = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return last_line or f"Its process ended with status {process.returncode}."
 
 
 def peak_bytes() -> int | None:
@@ -171,13 +171,13 @@ def _family(paper: str) -> list[str]:
 
 
 def _trial(folder: Path, job: Mapping[str, Any]) -> Cost:
-    queries = pl.read_ipc(folder / QUERIES)
+    queries = pl.read_ipc(folder / _QUERIES)
     method = method_class(job["method"]) if "method" in job else None
     compiling: list[float] = []
     starting_bytes, started = peak_bytes(), perf_counter()
     with install_timer("numba:compile", compiling.append):
         if method:
-            batches = map(pl.read_ipc, sorted((folder / TRAINING).iterdir()))
+            batches = map(pl.read_ipc, sorted((folder / _TRAINING).iterdir()))
             model = Model(
                 method.fit(batches, **complete_settings(job["method"], job["settings"], job["seed"]))
             )
@@ -192,7 +192,7 @@ def _trial(folder: Path, job: Mapping[str, Any]) -> Cost:
         peak_bytes=peak_bytes(),
         starting_bytes=starting_bytes,
     )
-    estimates.select("estimated_latitude", "estimated_longitude", "radius_km").write_ipc(folder / ESTIMATES)
+    estimates.select("estimated_latitude", "estimated_longitude", "radius_km").write_ipc(folder / _ESTIMATES)
     return cost
 
 
@@ -207,7 +207,7 @@ def _main(folder: Path) -> None:
     except Exception as error:
         outcome["error"] = f"{type(error).__name__}: {error}"
     outcome["warnings"] = [record.getMessage() for record in warnings.buffer]
-    (folder / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
+    (folder / _OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
 
 
 if __name__ == "__main__":

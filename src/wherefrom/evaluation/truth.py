@@ -1,4 +1,4 @@
-"""Test items: what a method may see of them, and how far off its estimates are."""
+"""Test items: what a method may see of them, hiding whole days, and matching predictions to them."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -25,7 +25,7 @@ IS_MEDIA = pl.col("folder").is_not_null() & pl.col("path").is_not_null()
 
 _AXES = ("latitude", "longitude")
 
-ROUNDS = 5
+_ROUNDS = 5
 _DAY_STARTS_AT = 4  # o'clock, so that an evening stays whole
 _UNDATED = date(1, 1, 1)
 _ESTIMATE = ("estimated_latitude", "estimated_longitude", "radius_km")
@@ -74,7 +74,7 @@ class Truth:
 
 def matched_predictions(source: Source, truth_ids: pl.Series, id_column: str | None) -> pl.DataFrame:
     """`estimated_latitude`, `estimated_longitude` and `radius_km` for each row of the truth."""
-    predictions = _read(source, id_column)
+    predictions = _read_predictions(source, id_column)
     if not (truth_ids.count() and predictions["id"].count()):
         if len(predictions) != len(truth_ids):
             raise InputError(
@@ -95,7 +95,7 @@ def matched_predictions(source: Source, truth_ids: pl.Series, id_column: str | N
     return truth_ids.to_frame().join(predictions, on="id", how="left", maintain_order="left")
 
 
-def _read(source: Source, id_column: str | None) -> pl.DataFrame:
+def _read_predictions(source: Source, id_column: str | None) -> pl.DataFrame:
     with ProblemLog() as log:
         frame, table = read_whole(source, log)
         headers = match_columns(frame.columns, {"id": id_column} if id_column and id_column in frame else {})
@@ -147,7 +147,7 @@ class HiddenDays:
         self._item_days = _days(truth.items)
         days = self._item_days.filter(truth.items["latitude"].is_not_null()).unique().sort()
         self._shuffled = days.gather(np.random.default_rng(abs(seed)).permutation(len(days)))
-        self.days, self.rounds = len(days), min(len(days), ROUNDS)
+        self.days, self.rounds = len(days), min(len(days), _ROUNDS)
 
     def estimates(self, model: Model, tracks: pl.DataFrame | None, **request: Any) -> pl.DataFrame:
         """A row for each item. Each that has a position is placed in the round that hides its day."""
@@ -157,14 +157,16 @@ class HiddenDays:
         for first in range(self.rounds):
             days = self._shuffled.gather_every(self.rounds, first).implode()
             is_hidden = self._item_days.is_in(days) & has_position
-            placed = model.place(self._truth.hidden(is_hidden), tracks=_without(tracks, days), **request)
+            placed = model.place(
+                self._truth.hidden(is_hidden), tracks=_tracks_without(tracks, days), **request
+            )
             estimates = estimates.select(
                 pl.when(is_hidden).then(placed[name]).otherwise(name).alias(name) for name in _ESTIMATE
             )
         return estimates
 
 
-def _without(tracks: pl.DataFrame | None, days: pl.Series) -> pl.DataFrame | None:
+def _tracks_without(tracks: pl.DataFrame | None, days: pl.Series) -> pl.DataFrame | None:
     if tracks is None:
         return None
     others = tracks.filter(~_days(tracks.with_columns(utc_offset=0)).is_in(days))

@@ -25,13 +25,13 @@ from wherefrom.formats.table import (
 )
 from wherefrom.items import ESTIMATE_COLUMNS, MAX_CELL_LENGTH, Problem
 
-LINE_BREAK = r"\r\n|\n|\r"
+_LINE_BREAK = r"\r\n|\n|\r"
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_LENGTH = 256_000
-_SEPARATOR_LINE = re.compile(rf'"?sep=([\t -~])"?[,;\t]*(?:{LINE_BREAK})', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(rf'"?sep=([\t -~])"?[,;\t]*(?:{_LINE_BREAK})', re.IGNORECASE)
 _FLICKR_OWNER = re.compile(r"\d@N\d\d")
 _DECIMAL_COMMA = r"^\s*[-+−]?\d+,\d+\s*$"
 # Beyond this an open quote is a stray one, and is not worth holding the rest of the file for.
@@ -39,7 +39,7 @@ _LONGEST_RECORD = 16 * MAX_CELL_LENGTH
 _ROWS_WRITTEN_AT_ONCE = 200_000
 
 
-class Grammar:
+class _Grammar:
     """Patterns for one separator. Python and Polars read them alike."""
 
     def __init__(self, separator: str) -> None:
@@ -49,7 +49,7 @@ class Grammar:
         self._strict_text = rf"^(?:{strict_cell}(?:{mark}|\r?\n))*$"
         # A record spans lines only when its quotes pair up, so that a stray one spoils a single line.
         cell = rf'(?: *{_QUOTED} *|[^"{mark}\r\n][^{mark}\r\n]*|)'
-        self._record = rf"(?:{cell}(?:{mark}{cell})*|[^\r\n]*)(?:{LINE_BREAK})"
+        self._record = rf"(?:{cell}(?:{mark}{cell})*|[^\r\n]*)(?:{_LINE_BREAK})"
         self._unfinished = rf'(?:{cell}{mark})* *"[^"]*(?:""[^"]*)*$'
         self._cell = re.compile(rf"(?: *({_QUOTED}) *|([^{mark}]*)){mark}")
 
@@ -86,12 +86,12 @@ class Grammar:
 
     def _unmerged(self, records: pl.Series, width: int) -> pl.Series:
         """Two stray quotes pair up and make one record of the rows from one to the other."""
-        lines = records.str.count_matches(LINE_BREAK)
+        lines = records.str.count_matches(_LINE_BREAK)
         separators = records.str.count_matches(self.separator, literal=True)
         suspects = ((lines > 1) & (separators >= max(2 * (width - 1), 1))).arg_true()
         pieces, start = [], 0
         for row, record in zip(suspects, records.gather(suspects), strict=True):
-            rows = re.findall(rf"[^\r\n]*(?:{LINE_BREAK})", record)
+            rows = re.findall(rf"[^\r\n]*(?:{_LINE_BREAK})", record)
             if self._are_rows([line for line in rows if line.strip()], width):
                 pieces += [records[start:row], pl.Series(rows)]
                 start = row + 1
@@ -143,7 +143,7 @@ class _Layout:
     """How well the separator suits the file; the greatest wins."""
 
 
-def parse(blocks: Iterable[Block]) -> Iterator[Table]:
+def parse_delimited(blocks: Iterable[Block]) -> Iterator[Table]:
     blocks = iter(blocks)
     first = next(blocks)
     layout = _find_layout(first.text, first.name)
@@ -154,7 +154,7 @@ def parse(blocks: Iterable[Block]) -> Iterator[Table]:
         )
     names, originals = unique_names(layout.header)
     # With one column, `Paris, Texas` is a cell whether or not it is quoted.
-    grammar = Grammar(layout.separator if len(names) > 1 else _NO_SEPARATOR)
+    grammar = _Grammar(layout.separator if len(names) > 1 else _NO_SEPARATOR)
     preamble = first.text[: layout.body_start]
     line, unfinished, dialect = _count_lines(preamble) + 1, "", None
     for block in chain([first], blocks):
@@ -193,7 +193,7 @@ def _find_layout(text: str, name: str) -> _Layout:
 
 
 def _layout(text: str, start: int, separator: str) -> _Layout | None:
-    grammar = Grammar(separator)
+    grammar = _Grammar(separator)
     records = grammar.records(text[start : start + _SAMPLE_LENGTH]).head(ROWS_SEARCHED).to_list()
     rows = [grammar.cells(record) for record in records]
     index = find_header(rows)
@@ -206,7 +206,7 @@ def _layout(text: str, start: int, separator: str) -> _Layout | None:
     return _Layout(separator, header, start + sum(map(len, records[: index + 1])), fit)
 
 
-def _read_body(body: str, grammar: Grammar, names: list[str]) -> tuple[pl.DataFrame, list[Problem]]:
+def _read_body(body: str, grammar: _Grammar, names: list[str]) -> tuple[pl.DataFrame, list[Problem]]:
     def parse(utf8: bytes) -> pl.DataFrame:
         # A header of our own fixes the width, whatever the first row holds.
         header = grammar.separator.join(map(str, range(len(names))))
@@ -235,7 +235,7 @@ def _may_hold_rows(frame: pl.DataFrame, separator: str) -> bool:
 def _line_numbers(frame: pl.DataFrame, first: int, line_count: int) -> pl.Series:
     lines = pl.int_range(first, first + pl.len())
     if line_count != frame.height:
-        breaks = pl.sum_horizontal(pl.all().str.count_matches(LINE_BREAK))
+        breaks = pl.sum_horizontal(pl.all().str.count_matches(_LINE_BREAK))
         lines += breaks.cum_sum() - breaks
     return frame.select(line=lines).to_series()
 
@@ -250,17 +250,19 @@ def _uses_decimal_commas(frame: pl.DataFrame) -> bool:
     return bool(frame.select(pl.any_horizontal(pl.all().str.contains(_DECIMAL_COMMA).any())).item())
 
 
-def write_csv(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
-    keeps_separator = like.dialect.separator == ";"
-    dialect = like.dialect if keeps_separator else replace(like.dialect, separator=",", decimal_comma=False)
-    _write(frames, stream, like, dialect)
+def write_csv(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
+    keeps_separator = template.dialect.separator == ";"
+    dialect = (
+        template.dialect if keeps_separator else replace(template.dialect, separator=",", decimal_comma=False)
+    )
+    _write(frames, stream, template, dialect)
 
 
-def write_tsv(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
-    _write(frames, stream, like, replace(like.dialect, separator="\t"))
+def write_tsv(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
+    _write(frames, stream, template, replace(template.dialect, separator="\t"))
 
 
-def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table, dialect: Dialect) -> None:
+def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table, dialect: Dialect) -> None:
     def emit(rows: pl.DataFrame) -> None:
         text = rows.write_csv(
             include_header=False,
@@ -273,22 +275,22 @@ def _write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table, diale
 
     if dialect.byte_order_mark:
         stream.write("\ufeff".encode())
-    as_typed = _as_typed(like)
+    as_typed = _as_typed(template)
     for number, frame in enumerate(frames):
         if not number:
-            headers = [[header or None for header in like.header_row(frame)]]
+            headers = [[header or None for header in template.header_row(frame)]]
             schema = dict.fromkeys(frame.columns, pl.String)
             emit(without_formulas(pl.DataFrame(headers, schema, orient="row"), as_typed))
-        flat = _defuse_media_rows(without_formulas(flatten(frame, like.lists_with_commas), as_typed))
+        flat = _defuse_media_rows(without_formulas(flatten(frame, template.lists_with_commas), as_typed))
         for rows in flat.iter_slices(_ROWS_WRITTEN_AT_ONCE):
             emit(rows)
 
 
-def _as_typed(like: Table) -> frozenset[str]:
+def _as_typed(template: Table) -> frozenset[str]:
     """The columns that came from a CSV file, where a formula was one already."""
-    if like.is_for_sharing:
+    if template.is_for_sharing:
         return frozenset()
-    return frozenset(like.frame.columns).difference(ESTIMATE_COLUMNS, like.extracted)
+    return frozenset(template.frame.columns).difference(ESTIMATE_COLUMNS, template.extracted)
 
 
 def _defuse_media_rows(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""One photo as a service such as Flickr or Google Photos describes it."""
+"""What the readers of Flickr's and Google's exports share: loose JSON, and the record of one photo."""
 
 import json
 import math

@@ -14,8 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 import polars as pl
 
 from wherefrom.errors import InputError, OutputError
-from wherefrom.formats import csv as delimited
-from wherefrom.formats import lines as features
+from wherefrom.formats import csv, lines
 from wherefrom.formats.media.walk import ARCHIVE_ENDINGS, MEDIA_ENDINGS, SIDECAR_ENDING, split_name
 from wherefrom.formats.registry import (
     FORMATS,
@@ -91,18 +90,18 @@ def is_position_file(path: str | Path) -> bool:
 
 def is_feature_file(path: str | Path) -> bool:
     """Whether it is one of MediaEval's files of visual features."""
-    return (glimpse := _glimpse(path)) is not None and features.recognise_features(glimpse.head())
+    return (glimpse := _glimpse(path)) is not None and lines.recognise_features(glimpse.head())
 
 
 def read_features(
     path: str | Path, advance: Callable[[int], None] = unshown
 ) -> "Iterator[tuple[pl.Series, Histograms, list[str]]]":
     """Ids, their histograms and the problems, a block at a time."""
-    from wherefrom.formats.mediaeval_features import parse  # Numba is slow to import
+    from wherefrom.formats.mediaeval_features import parse_histograms  # Numba is slow to import
 
     with opened(path) as (stream, name):
         chunks = decompressed_chunks(counted(stream, advance), name, BLOCK_BYTES)
-        yield from parse(whole_lines(chunks, name))
+        yield from parse_histograms(whole_lines(chunks, name))
 
 
 def _glimpse(path: str | Path) -> Block | None:
@@ -154,13 +153,13 @@ def opened(source: str | Path) -> Iterator[tuple[IO[bytes], str]]:
 
 
 def write_table(
-    frame: pl.DataFrame, target: str | Path | None, *, overwrite: bool = False, like: Table | None = None
+    frame: pl.DataFrame, target: str | Path | None, *, overwrite: bool = False, template: Table | None = None
 ) -> None:
     """Write in the format that the ending names, or CSV to standard output for None or `-`.
 
-    `like` is the table that the frame came from: its separator, headers and cell types are kept.
+    `template` is the table that the frame came from: its separator, headers and cell types are kept.
     """
-    write_batches([frame], target, overwrite=overwrite, like=like)
+    write_batches([frame], target, overwrite=overwrite, template=template)
 
 
 def write_batches(
@@ -168,32 +167,32 @@ def write_batches(
     target: str | Path | None,
     *,
     overwrite: bool = False,
-    like: Table | None = None,
+    template: Table | None = None,
     map_writer: Writer | None = None,
 ) -> None:
     """As `write_table`, for one or more frames with the same columns."""
-    if like is None:
+    if template is None:
         frames = iter(frames)
-        like = Table(next(frames), name="")
-        frames = chain([like.frame], frames)
+        template = Table(next(frames), name="")
+        frames = chain([template.frame], frames)
     path = _as_path(target)
     if path is None:
         sys.stdout.flush()
         # A byte-order mark helps Excel, but would confuse the next program in a pipe.
-        piped = replace(like, dialect=replace(like.dialect, byte_order_mark=False, line_ending="\n"))
+        piped = replace(template, dialect=replace(template.dialect, byte_order_mark=False, line_ending="\n"))
         shown = cast(IO[bytes], _Terminal()) if sys.stdout.isatty() else sys.stdout.buffer
-        delimited.write_csv(frames, shown, piped)
+        csv.write_csv(frames, shown, piped)
         sys.stdout.buffer.flush()
         return
-    if like.sheet and replaces_workbook(like, path):
-        like = replace(like, sheet=replace(like.sheet, is_target=True))
+    if template.sheet and replaces_workbook(template, path):
+        template = replace(template, sheet=replace(template.sheet, is_target=True))
     write = map_writer if map_writer and _writer(path) is MAP.write else _writer(path)
     try:
         with (
             replacing(path, overwrite=overwrite) as temporary,
             open_for_writing(temporary, compression=split_ending(path)[1]) as stream,
         ):
-            write(frames, stream, like)
+            write(frames, stream, template)
     except pl.exceptions.PolarsError as error:
         raise OutputError(f"Cannot write {path}: {error}") from error
 

@@ -20,10 +20,6 @@ from wherefrom.formats.exports import (
 from wherefrom.formats.streams import parse_tree
 from wherefrom.formats.table import Table
 
-_ACCOUNT_COLUMNS = (
-    *("id", "owner", "title", "description", "tags", "machine_tags"),
-    *("taken", "uploaded", "accuracy", "latitude", "longitude"),
-)
 _JSON_NAME = re.compile(r"(?i)photo_(\d+)\.json")
 # `<title>_<id>_o.jpg`, `<title>_<id>.mov`, and `<id>_<secret>_o.jpg` for a photo with no title.
 _MEDIA_NAMES = (re.compile(r"(?i)(?:^|_)(\d+)(?:_o)?\.\w+$"), re.compile(r"(?i)^(\d+)_[0-9a-f]{10}_o\.\w+$"))
@@ -32,6 +28,7 @@ _API_COLUMNS = (
     *("id", "owner", "title", "description", "tags", "machine_tags"),
     *("taken", "uploaded", "hometown", "accuracy", "latitude", "longitude"),
 )
+_ACCOUNT_COLUMNS = tuple(name for name in _API_COLUMNS if name != "hometown")
 _JSON_OPENING = re.compile(r'"(?:photos|photoset|photo)"\s*:\s*\{|"stat"\s*:\s*"fail"')
 _JSON_KEYS = re.compile(r'"(?:perpage|per_page|dateuploaded|secret)"\s*:|"code"\s*:\s*\d+,\s*"message"')
 _DEPTH = 5  # rsp, photos, photo, tags, tag
@@ -42,13 +39,13 @@ def recognise_account(head: str) -> bool:
 
 
 def read_account(data: bytes, name: str) -> Table:
-    if not (found := records(data, name)):
+    if not (found := account_records(data, name)):
         raise InputError(f"{name} is not a photo_<id>.json file of a Flickr export.")
     return as_table(found, name, _ACCOUNT_COLUMNS)
 
 
-def records(data: bytes, name: str) -> list[Record]:
-    return [_record(photo) for photo in documents(data, name) if field(photo, "photopage")]
+def account_records(data: bytes, name: str) -> list[Record]:
+    return [_account_record(photo) for photo in documents(data, name) if field(photo, "photopage")]
 
 
 def id_of_json(file_name: str) -> str | None:
@@ -65,7 +62,7 @@ def ids_of_media(file_name: str) -> list[str]:
     return [match[1] for pattern in _MEDIA_NAMES if (match := pattern.search(file_name))]
 
 
-def _record(photo: object) -> Record:
+def _account_record(photo: object) -> Record:
     owner = re.search(r"/photos/([^/]+)/", text(field(photo, "photopage")) or "")
     record = Record(
         id=text(field(photo, "id")),
@@ -104,11 +101,11 @@ def read_xml(data: bytes, name: str) -> Table:
 
 
 def json_records(data: bytes, name: str) -> list[Record]:
-    return [record for response in documents(data, name) for record in _records(response, name)]
+    return [record for response in documents(data, name) for record in _api_records(response, name)]
 
 
 def xml_records(data: bytes, name: str) -> list[Record]:
-    return _records(_like_json(parse_tree(data, name), _DEPTH), name)
+    return _api_records(_like_json(parse_tree(data, name), _DEPTH), name)
 
 
 def _like_json(element: Element, depth: int) -> dict[str, object]:
@@ -120,7 +117,7 @@ def _like_json(element: Element, depth: int) -> dict[str, object]:
     return {**element.attrib, **nested, "_content": element.text}
 
 
-def _records(response: object, name: str) -> list[Record]:
+def _api_records(response: object, name: str) -> list[Record]:
     if field(response, "stat") == "fail":
         reason = text(field(response, "message") or field(response, "err", "msg"))
         raise InputError(f"{name} holds an error from Flickr, and no photos: {reason}. Fetch it again.")

@@ -11,23 +11,20 @@ from pathlib import Path
 import polars as pl
 
 from wherefrom.errors import InputError, logger
-from wherefrom.formats import flickr as flickr_account
-from wherefrom.formats import flickr as flickr_api
-from wherefrom.formats import gpx, takeout
-from wherefrom.formats import mediaeval as video_xml
+from wherefrom.formats import flickr, gpx, mediaeval, takeout
 from wherefrom.formats.exports import Record, as_table
-from wherefrom.formats.media.library import COMPANION_KINDS, read_files, read_library
+from wherefrom.formats.media.library import EXPORT_KINDS, read_files, read_library
 from wherefrom.formats.media.walk import ARCHIVE_ENDINGS, Listing, is_media, printable_path, split_name, walk
 from wherefrom.formats.streams import Block
 from wherefrom.formats.table import Table
 from wherefrom.progress import progress
 
-ENDINGS = (".json", ".jsonp", ".xml")
-_READERS = (
+_EXPORT_ENDINGS = (".json", ".jsonp", ".xml")
+_EXPORT_READERS = (
     (takeout.recognise, takeout.records),
-    (flickr_account.recognise_account, flickr_account.records),
-    (flickr_api.recognise_json, flickr_api.json_records),
-    (flickr_api.recognise_xml, flickr_api.xml_records),
+    (flickr.recognise_account, flickr.account_records),
+    (flickr.recognise_json, flickr.json_records),
+    (flickr.recognise_xml, flickr.xml_records),
 )
 _MANY_FILES = 1_000
 
@@ -37,15 +34,20 @@ _BESIDE_PHOTOS = (".xmp", ".json", ".jsonp", ".xml", ".aae", ".thm", "thumbs.db"
 _KINDS_SHOWN = 8
 
 
-def read_export_folder(folder: Path, listings: Sequence[Listing]) -> Table | None:
+def _read_export_folder(folder: Path, listings: Sequence[Listing]) -> Table | None:
     """A row for each photo described, with its file in `export_file`. None if there is none."""
-    paths = [each.prefix + name for each in listings for name in each.names if name.lower().endswith(ENDINGS)]
+    paths = [
+        each.prefix + name
+        for each in listings
+        for name in each.names
+        if name.lower().endswith(_EXPORT_ENDINGS)
+    ]
     records: list[Record] = []
     files, problems = [], []
     with progress("Reading", len(paths), shown=len(paths) > _MANY_FILES) as advance:
         for path in paths:
             try:
-                found = _records(path)
+                found = _export_records(path)
             except InputError as error:
                 problems.append(str(error))
             else:
@@ -61,14 +63,14 @@ def read_export_folder(folder: Path, listings: Sequence[Listing]) -> Table | Non
     return Table(frame, table.name, problems=problems, extracted=table.extracted | {"export_file"})
 
 
-def _records(path: str) -> list[Record]:
+def _export_records(path: str) -> list[Record]:
     name = printable_path(path)
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from error
     head = Block(data, name).head()
-    return next((records(data, name) for recognise, records in _READERS if recognise(head)), [])
+    return next((records(data, name) for recognise, records in _EXPORT_READERS if recognise(head)), [])
 
 
 def read_folder(folder: Path) -> Table:
@@ -78,12 +80,12 @@ def read_folder(folder: Path) -> Table:
     names = [name for listing in listings for name in listing.names]
     has_media = any(map(is_media, names))
     if _has_video_xml(listings):
-        return video_xml.read_video_folder(folder)
+        return mediaeval.read_video_folder(folder)
     track_files = [
         Path(each.prefix, name) for each in listings for name in filter(gpx.is_track_file, each.names)
     ]
     table = (
-        read_library(folder, listings, COMPANION_KINDS) if has_media else read_export_folder(folder, listings)
+        read_library(folder, listings, EXPORT_KINDS) if has_media else _read_export_folder(folder, listings)
     )
     if table is None:
         if track_files:
@@ -92,14 +94,14 @@ def read_folder(folder: Path) -> Table:
             raise InputError(
                 f"{folder} holds no photos, but the archive {printable_path(archive)}. Unpack it first."
             )
-        return video_xml.read_video_folder(folder)
+        return mediaeval.read_video_folder(folder)
     _count_passed_over(folder, names)
     tracks, faults = gpx.read_tracks(track_files)
     return replace(table, problems=problems + table.problems + faults, tracks=tracks)
 
 
 def read_media_files(paths: Sequence[Path]) -> Table:
-    return read_files(paths, COMPANION_KINDS)
+    return read_files(paths, EXPORT_KINDS)
 
 
 def _count_passed_over(folder: Path, names: Sequence[str]) -> None:
@@ -123,6 +125,6 @@ def _has_video_xml(listings: Sequence[Listing]) -> bool:
     )
     for path in islice(paths, _XML_FILES_TRIED):
         with suppress(OSError), path.open("rb") as file:
-            if video_xml.recognise_video(Block(file.read(_XML_BYTES_TRIED), path.name).head()):
+            if mediaeval.recognise_video(Block(file.read(_XML_BYTES_TRIED), path.name).head()):
                 return True
     return False

@@ -14,7 +14,7 @@ from wherefrom.formats.media.walk import is_media
 from wherefrom.formats.streams import COMPRESSORS, decompressed_chunks, parse_events
 from wherefrom.items.dates import MOMENT
 
-TRACK_SCHEMA = pl.Schema({"taken": MOMENT, "latitude": pl.Float64(), "longitude": pl.Float64()})
+_TRACK_SCHEMA = pl.Schema({"taken": MOMENT, "latitude": pl.Float64(), "longitude": pl.Float64()})
 _ENDINGS = tuple(f".gpx{compression}" for compression in ("", *COMPRESSORS))
 _GPS_BEGAN = datetime(1980, 1, 7)  # earlier times come from a clock that was never set
 
@@ -61,7 +61,7 @@ def read_tracks(paths: Iterable[Path]) -> tuple[pl.DataFrame | None, list[str]]:
 def joined_tracks(tracks: Iterable[pl.DataFrame | None]) -> pl.DataFrame | None:
     """Each point once, in order of time. None when there are no points."""
     found = [points for points in tracks if points is not None and points.height]
-    return pl.concat(found).unique().sort(TRACK_SCHEMA.names()) if found else None
+    return pl.concat(found).unique().sort(_TRACK_SCHEMA.names()) if found else None
 
 
 def _read(path: Path) -> tuple[pl.DataFrame, list[str]]:
@@ -80,7 +80,7 @@ def _read(path: Path) -> tuple[pl.DataFrame, list[str]]:
         faults.append(f"{name} has no {lacking}, so it cannot place photos. Export a recorded track.")
     elif not faults and (unusable := points.seen - len(points.usable)):
         faults.append(f"{name}: track points left out for lack of a time or a position: {unusable:,}.")
-    return pl.DataFrame(points.usable, schema=TRACK_SCHEMA, orient="row"), faults
+    return pl.DataFrame(points.usable, schema=_TRACK_SCHEMA, orient="row"), faults
 
 
 class _TrackPoints:

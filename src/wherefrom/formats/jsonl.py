@@ -14,7 +14,7 @@ from wherefrom.formats.table import Table, at_line, json_lines, text_column, uni
 _AXES = ("estimated_longitude", "estimated_latitude")
 
 
-def parse(blocks: Iterable[Block]) -> Iterator[Table]:
+def parse_jsonl(blocks: Iterable[Block]) -> Iterator[Table]:
     earlier = pl.Schema()
     for block, lines, numbers in numbered_lines(blocks):
         frame, problems = _read_at_once(lines), list[str]()
@@ -74,13 +74,13 @@ def _parse_object(text: str) -> dict[str, object]:
     return record
 
 
-def write_jsonl(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def write_jsonl(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     for frame in frames:
         for rows in frame.iter_slices(200_000):
             stream.write(json_lines(rows).encode())
 
 
-def write_geojson(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def write_geojson(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     stream.write(b'{"type":"FeatureCollection","features":[\n')
     before = ""
     for frame in frames:

@@ -1,4 +1,4 @@
-"""What formats of one record a line share: numbering, recognition and bad lines."""
+"""What formats of one record a line share, and telling a file of visual features from a table."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -17,8 +17,8 @@ LONG_NUMBER = "[0-9]{5}"
 _LINES_JUDGED = 20
 _SECONDS_FROM_1800_TO_2200 = (-5_364_662_400, 7_258_118_400)
 
-_NAME = "(?:acc|bf|cedd|col|edgehistogram|fcth|ophist|gabor|jhist|jophist|scalablecolor|RGB|tamura)"
-_OPENING = re.compile(rf"""^[^\s,;"]+[ \t]+{_NAME}(?: +\S+){{50}}""", re.MULTILINE)
+_FEATURE_NAME = "(?:acc|bf|cedd|col|edgehistogram|fcth|ophist|gabor|jhist|jophist|scalablecolor|RGB|tamura)"
+_FEATURE_LINE = re.compile(rf"""^[^\s,;"]+[ \t]+{_FEATURE_NAME}(?: +\S+){{50}}""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def split_at_spaces(tags: pl.Expr) -> pl.Expr:
 
 
 def recognise_features(head: str) -> bool:
-    return bool(_OPENING.search(head[:4096]))
+    return bool(_FEATURE_LINE.search(head[:4096]))
 
 
 def refuse_features(data: Iterable[Block]) -> NoReturn:

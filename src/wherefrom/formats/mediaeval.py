@@ -1,4 +1,4 @@
-"""MediaEval Placing 2012 and 2013: metadata, positions, lists of ids and run files."""
+"""MediaEval Placing 2012 and 2013: metadata, positions, lists of ids, run files and video XML."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,12 +22,12 @@ _PHOTO = (
 
 _BEFORE_TAGS = ("photoID", "accuracy", "userID", "photoLink")
 _AFTER_TAGS = ("DateTaken", "DateUploaded", "views", "licenseID")
-_HEADERS = (*_BEFORE_TAGS, "photoTags", *_AFTER_TAGS)
+_METADATA_HEADERS = (*_BEFORE_TAGS, "photoTags", *_AFTER_TAGS)
 _WHOLE = r' *"?(?:-?[0-9]*|null|NULL)"? *'
 
-_AXES = ("estimated_latitude", "estimated_longitude")
-_COLUMNS = ("id", *_AXES, "radius_km")
-_VALUE = rf" *(?:{NUMBER}|(?i:nan|null|na|none|inf|infinity))? *"
+_RUN_AXES = ("estimated_latitude", "estimated_longitude")
+_RUN_COLUMNS = ("id", *_RUN_AXES, "radius_km")
+_RUN_VALUE = rf" *(?:{NUMBER}|(?i:nan|null|na|none|inf|infinity))? *"
 
 _VIDEO_ELEMENTS = {
     "id": "videoid",
@@ -36,13 +36,13 @@ _VIDEO_ELEMENTS = {
     "latitude": "latitude",
     "longitude": "longitude",
 }
-_SCHEMA = pl.Schema(
+_VIDEO_SCHEMA = pl.Schema(
     dict.fromkeys(("id", "owner", "title", "description", "tags", "hometown"), pl.String())
     | {"contacts": pl.List(pl.String), "latitude": pl.String(), "longitude": pl.String()}
 )
 
 
-def _cells(lines: pl.Series) -> pl.DataFrame:
+def _photo_cells(lines: pl.Series) -> pl.DataFrame:
     cells = lines.str.extract_groups(f"^{_PHOTO}$").struct.unnest()
     return cells.select(
         *("id", "owner", "url", "longitude", "latitude", "accuracy"),
@@ -51,7 +51,7 @@ def _cells(lines: pl.Series) -> pl.DataFrame:
     )
 
 
-PHOTOS = LineLayout(_PHOTO, "owner/id : URL : GeoData[...] : tags : taken : uploaded", _cells)
+PHOTOS = LineLayout(_PHOTO, "owner/id : URL : GeoData[...] : tags : taken : uploaded", _photo_cells)
 
 
 def _metadata_cells(lines: pl.Series) -> pl.DataFrame:
@@ -67,7 +67,7 @@ def _metadata_cells(lines: pl.Series) -> pl.DataFrame:
             photoTags=split_at_spaces(tags.str.strip_chars('" ')),
         )
         .with_columns(from_epoch(pl.col(name)).alias(name) for name in ("DateTaken", "DateUploaded"))
-        .select(_HEADERS)
+        .select(_METADATA_HEADERS)
     )
 
 
@@ -78,9 +78,9 @@ def _position_cells(lines: pl.Series) -> pl.DataFrame:
 
 METADATA = LineLayout(
     rf'"?[0-9]+"?,{_WHOLE},[^,]*, *"?(?:https?://[^,]*)?"?,(?: *".*" *|[^,]*)(?:,{_WHOLE}){{4}}',
-    ",".join(_HEADERS),
+    ",".join(_METADATA_HEADERS),
     _metadata_cells,
-    header="(?i:" + ", *".join(f'"?{name}"?' for name in _HEADERS) + ")",
+    header="(?i:" + ", *".join(f'"?{name}"?' for name in _METADATA_HEADERS) + ")",
 )
 POSITIONS = LineLayout(
     rf"[0-9]+[ \t]+{NUMBER}[ \t]+{NUMBER}",
@@ -92,14 +92,16 @@ IDS = LineLayout("[0-9]+", "photoID", lambda lines: lines.to_frame("photoID"), h
 
 
 def _run_cells(lines: pl.Series) -> pl.DataFrame:
-    cells = lines.str.split_exact(";", len(_COLUMNS) - 1).struct.rename_fields(_COLUMNS).struct.unnest()
+    cells = (
+        lines.str.split_exact(";", len(_RUN_COLUMNS) - 1).struct.rename_fields(_RUN_COLUMNS).struct.unnest()
+    )
     numbers = pl.exclude("id").str.strip_chars().str.replace(",", ".", literal=True)
     return cells.with_columns(
         pl.col("id").str.strip_chars('" '), numbers.cast(pl.Float64, strict=False).fill_nan(None)
     )
 
 
-RUN = LineLayout(rf"[^;]+(?:;{_VALUE}){{2,3}};?", "id;latitude;longitude[;km]", _run_cells)
+RUN = LineLayout(rf"[^;]+(?:;{_RUN_VALUE}){{2,3}};?", "id;latitude;longitude[;km]", _run_cells)
 
 
 def recognise_run(head: str) -> bool:
@@ -110,24 +112,24 @@ def recognise_run(head: str) -> bool:
     return bool(re.search(rf"^{LONG_NUMBER}|^[0-9]+;-?[0-9]|;.*[0-9][.,][0-9]", first))
 
 
-def write_run(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def write_run(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     for frame in frames:
-        _write_lines(frame, stream, like)
+        _write_run_lines(frame, stream, template)
 
 
-def _write_lines(frame: pl.DataFrame, stream: IO[bytes], like: Table) -> None:
+def _write_run_lines(frame: pl.DataFrame, stream: IO[bytes], template: Table) -> None:
     """A row with no answer gets no line, since scorers take every line for a position."""
-    if not set(_COLUMNS[1:]) <= set(frame.columns):
+    if not set(_RUN_COLUMNS[1:]) <= set(frame.columns):
         raise OutputError("A run file is for estimates, and this table has none. Write .csv instead.")
-    header = match_columns(frame.columns, {"id": like.id_column} if like.id_column else {}).get("id")
-    answered = frame.drop_nulls(_AXES)
+    header = match_columns(frame.columns, {"id": template.id_column} if template.id_column else {}).get("id")
+    answered = frame.drop_nulls(_RUN_AXES)
     ids = header and as_text(answered[header]).str.strip_chars()
     if not isinstance(ids, pl.Series) or not ids.str.contains(r"^[^;\r\n]+$").fill_null(False).all():
         raise OutputError(
             "A run file needs an id for every row, with no semicolon or line break in it. "
             "Name the ids with --column id=YOURS, or write .csv instead."
         )
-    for rows in answered.select(ids.alias("id"), *_COLUMNS[1:]).iter_slices(200_000):
+    for rows in answered.select(ids.alias("id"), *_RUN_COLUMNS[1:]).iter_slices(200_000):
         text = rows.write_csv(
             include_header=False, separator=";", quote_style="never", float_scientific=False
         )
@@ -139,7 +141,7 @@ def recognise_video(head: str) -> bool:
 
 
 def read_video(data: bytes, name: str) -> Table:
-    return Table(pl.DataFrame([_video(data, name)], schema=_SCHEMA), name)
+    return Table(pl.DataFrame([_video(data, name)], schema=_VIDEO_SCHEMA), name)
 
 
 def read_video_folder(folder: Path) -> Table:
@@ -150,7 +152,7 @@ def read_video_folder(folder: Path) -> Table:
         try:
             videos.append(_video(path.read_bytes(), str(path)))
         except (InputError, OSError) as error:
-            videos.append(dict.fromkeys(_SCHEMA))
+            videos.append(dict.fromkeys(_VIDEO_SCHEMA))
             problems.append(f"{error} Its row is left empty.")
     if len(problems) == len(paths):
         raise InputError(
@@ -162,7 +164,9 @@ def read_video_folder(folder: Path) -> Table:
             )
         )
     names = pl.Series("xml_file", [path.relative_to(folder).as_posix() for path in paths])
-    return Table(pl.DataFrame(videos, schema=_SCHEMA).with_columns(names), str(folder), problems=problems)
+    return Table(
+        pl.DataFrame(videos, schema=_VIDEO_SCHEMA).with_columns(names), str(folder), problems=problems
+    )
 
 
 def _is_xml(path: Path) -> bool:

@@ -48,7 +48,7 @@ def entries_of(levels: Array) -> Array:
     return np.asarray(filled << LEVEL_BITS | levels[filled], np.uint32)
 
 
-def parse(blocks: Iterable[Block]) -> Iterator[tuple[pl.Series, Histograms, list[str]]]:
+def parse_histograms(blocks: Iterable[Block]) -> Iterator[tuple[pl.Series, Histograms, list[str]]]:
     """For each block: the ids that have a histogram, those histograms, and the problems."""
     for block, lines, numbers in numbered_lines(blocks):
         pieces = lines.str.replace_all("\t", " ", literal=True).str.split(" RGB ")

@@ -40,7 +40,7 @@ def _reading(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be read as Parquet: {str(error).splitlines()[0]}") from error
 
 
-def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     frames = iter(frames)
     opening = list(islice(frames, 2))
     if len(opening) == 1:

@@ -9,32 +9,35 @@ from typing import IO, NoReturn, TypeAlias
 import polars as pl
 
 from wherefrom.errors import InputError, OutputError
-from wherefrom.formats import csv as delimited
-from wherefrom.formats import flickr as flickr_account
-from wherefrom.formats import flickr as flickr_api
-from wherefrom.formats import gpx, jsonl, parquet, takeout, workbooks, xlsx, yfcc
-from wherefrom.formats import jsonl as geojson
-from wherefrom.formats import lines as features
-from wherefrom.formats import mediaeval as mediaeval2012
-from wherefrom.formats import mediaeval as mediaeval2013
-from wherefrom.formats import mediaeval as run
-from wherefrom.formats import mediaeval as video_xml
+from wherefrom.formats import (
+    csv,
+    flickr,
+    gpx,
+    jsonl,
+    lines,
+    mediaeval,
+    parquet,
+    takeout,
+    workbooks,
+    xlsx,
+    yfcc,
+)
 from wherefrom.formats.streams import COMPRESSORS, Block
 from wherefrom.formats.table import Table
 
-MAX_ROWS = 500_000
+MAX_MAP_ROWS = 500_000
 
 STANDARD_STREAM = "-"
 
 Writer: TypeAlias = Callable[[Iterable[pl.DataFrame], IO[bytes], Table], None]
 
 
-def check_map_size(rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise OutputError(f"A map holds {MAX_ROWS:,} rows at most. Write .geojson or .parquet instead.")
+def _check_map_size(rows: int) -> None:
+    if rows > MAX_MAP_ROWS:
+        raise OutputError(f"A map holds {MAX_MAP_ROWS:,} rows at most. Write .geojson or .parquet instead.")
 
 
-def refuse_map(*_: object) -> NoReturn:
+def _refuse_map(*_: object) -> NoReturn:
     raise OutputError("A map is for the estimates of locate. Write .csv or .parquet instead.")
 
 
@@ -61,14 +64,14 @@ class Format:
         return bool(self.parse or self.read)
 
 
-CSV = Format(endings=(".csv",), parse=delimited.parse, write=delimited.write_csv)
-POSITIONS = Format(parse=mediaeval2013.POSITIONS.parse, recognise=mediaeval2013.POSITIONS.recognise)
-MAP = Format(endings=(".html", ".htm"), write=refuse_map, check_rows=check_map_size)
+CSV = Format(endings=(".csv",), parse=csv.parse_delimited, write=csv.write_csv)
+POSITIONS = Format(parse=mediaeval.POSITIONS.parse, recognise=mediaeval.POSITIONS.recognise)
+MAP = Format(endings=(".html", ".htm"), write=_refuse_map, check_rows=_check_map_size)
 _JSON = rb'(?:\xef\xbb\xbf)?\s*\{\s*"'
 FORMATS = (
     CSV,
-    Format(endings=(".tsv", ".tab"), parse=delimited.parse, write=delimited.write_tsv),
-    Format(endings=(".txt",), parse=delimited.parse),
+    Format(endings=(".tsv", ".tab"), parse=csv.parse_delimited, write=csv.write_tsv),
+    Format(endings=(".txt",), parse=csv.parse_delimited),
     Format(
         endings=(".xlsx",),
         read=workbooks.read,
@@ -88,20 +91,25 @@ FORMATS = (
         compressible=False,
     ),
     Format(read=takeout.read, signature=_JSON, recognise=takeout.recognise),
-    Format(read=flickr_account.read_account, signature=_JSON, recognise=flickr_account.recognise_account),
-    Format(read=flickr_api.read_json, signature=_JSON, recognise=flickr_api.recognise_json),
-    Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse, write=jsonl.write_jsonl, signature=_JSON),
-    Format(read=flickr_api.read_xml, recognise=flickr_api.recognise_xml),
+    Format(read=flickr.read_account, signature=_JSON, recognise=flickr.recognise_account),
+    Format(read=flickr.read_json, signature=_JSON, recognise=flickr.recognise_json),
+    Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse_jsonl, write=jsonl.write_jsonl, signature=_JSON),
+    Format(read=flickr.read_xml, recognise=flickr.recognise_xml),
     Format(read=gpx.refuse_as_table, recognise=gpx.recognise),
-    Format(endings=(".geojson",), write=geojson.write_geojson),
+    Format(endings=(".geojson",), write=jsonl.write_geojson),
     MAP,
-    Format(endings=(".xml",), read=video_xml.read_video, recognise=video_xml.recognise_video),
-    Format(endings=(".run",), parse=run.RUN.parse, write=run.write_run, recognise=run.recognise_run),
+    Format(endings=(".xml",), read=mediaeval.read_video, recognise=mediaeval.recognise_video),
+    Format(
+        endings=(".run",),
+        parse=mediaeval.RUN.parse,
+        write=mediaeval.write_run,
+        recognise=mediaeval.recognise_run,
+    ),
     POSITIONS,
-    Format(parse=features.refuse_features, recognise=features.recognise_features),
-    Format(parse=mediaeval2013.METADATA.parse, recognise=mediaeval2013.METADATA.recognise),
-    Format(parse=mediaeval2013.IDS.parse, recognise=mediaeval2013.IDS.recognise),
-    Format(parse=mediaeval2012.PHOTOS.parse, recognise=mediaeval2012.PHOTOS.recognise),
+    Format(parse=lines.refuse_features, recognise=lines.recognise_features),
+    Format(parse=mediaeval.METADATA.parse, recognise=mediaeval.METADATA.recognise),
+    Format(parse=mediaeval.IDS.parse, recognise=mediaeval.IDS.recognise),
+    Format(parse=mediaeval.PHOTOS.parse, recognise=mediaeval.PHOTOS.recognise),
     Format(parse=yfcc.NARROW.parse, recognise=yfcc.NARROW.recognise),
     Format(parse=yfcc.WIDE.parse, recognise=yfcc.WIDE.recognise),
 )

@@ -23,7 +23,7 @@ _CODE_PAGES = {
 
 _HEAD_BYTES = 256_000
 # In these a line break is more than one byte, so they cannot be cut before decoding.
-_WIDE_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)
+_WIDE_BOMS = (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)
 
 COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstandard"}
 _SIGNATURES = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\0": "lzma", b"\x28\xb5\x2f\xfd": "zstandard"}
@@ -51,9 +51,9 @@ def decode(data: bytes, name: str, encoding: Encoding | None = None) -> Decoded:
         import chardet
 
         # Only the opening of what it is given is judged, and a file may open with much plain ASCII.
-        telling = data[data.rfind(b"\n", 0, error.start) + 1 :]
+        sample = data[data.rfind(b"\n", 0, error.start) + 1 :]
         codec = chardet.detect(
-            telling, include_encodings=["utf-16", "utf-32", *_CODE_PAGES], compat_names=False
+            sample, include_encodings=["utf-16", "utf-32", *_CODE_PAGES], compat_names=False
         )["encoding"]
         try:
             text = data.decode(codec or "utf-8")
@@ -96,7 +96,7 @@ class Block:
     def head(self) -> str:
         """The first lines; none if they are not text."""
         end = self.data.find(b"\n", _HEAD_BYTES) + 1
-        whole = not end or self.data.startswith(_WIDE_MARKS)
+        whole = not end or self.data.startswith(_WIDE_BOMS)
         try:
             return (self if whole else Block(self.data[:end], self.name)).text
         except InputError:
@@ -108,7 +108,7 @@ def whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
     chunks, encoding = iter(chunks), Encoding()
     held = next(chunks, b"")
     for chunk in chunks:
-        if held.startswith(_WIDE_MARKS):
+        if held.startswith(_WIDE_BOMS):
             held = b"".join((held, chunk, *chunks))
             break
         # A final \r may be half of a \r\n.
@@ -190,8 +190,8 @@ def parse_events(
 
     parser = expat.ParserCreate()
     parser.EntityDeclHandler = refuse_entity
-    parser.StartElementHandler = lambda tag, attributes: start(_plain(tag), attributes)
-    parser.EndElementHandler = lambda tag: end(_plain(tag))
+    parser.StartElementHandler = lambda tag, attributes: start(_local_name(tag), attributes)
+    parser.EndElementHandler = lambda tag: end(_local_name(tag))
     parser.CharacterDataHandler = text
     try:
         parser.Parse(data.lstrip(), True)
@@ -202,5 +202,5 @@ def parse_events(
 
 
 @lru_cache(maxsize=256)
-def _plain(tag: str) -> str:
+def _local_name(tag: str) -> str:
     return tag.rpartition(":")[2].lower()

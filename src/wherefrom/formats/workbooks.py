@@ -4,6 +4,7 @@ import io
 import posixpath
 import re
 import shutil
+import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ from functools import cache
 from typing import IO, TYPE_CHECKING, TypeAlias
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
-from zlib import error as zlib_error
 
 import polars as pl
 
@@ -97,7 +97,7 @@ def write_copy(book: ZipFile, changed: Mapping[str, bytes], stream: IO[bytes]) -
                     shutil.copyfileobj(source, target)
 
 
-def without_gaps(book: ZipFile, part: str) -> tuple[io.BytesIO, list[int], list[int]] | None:
+def _without_gaps(book: ZipFile, part: str) -> tuple[io.BytesIO, list[int], list[int]] | None:
     """A copy in which a mostly empty sheet is closed up, with the true numbers of its rows and columns.
 
     Calamine holds the whole rectangle round a sheet's cells, which one stray cell makes gigabytes large.
@@ -146,7 +146,7 @@ def read(data: bytes, name: str) -> Table:
         title = found.sheet.name
         merged = list(_ods_merges(archive, title)) if archive and is_ods else found.sheet.merged_cell_ranges
         is_plain = archive and title in parts and _PLAIN_WORKBOOK in archive.read("[Content_Types].xml")
-    except (CalamineError, BadZipFile, ParseError, KeyError, zlib_error) as error:
+    except (CalamineError, BadZipFile, ParseError, KeyError, zlib.error) as error:
         raise InputError(f"{name} cannot be read as an Excel workbook: {error}") from error
     rows: list[list[object]] = found.sheet.to_python(skip_empty_area=False)  # type: ignore[assignment]
     filled = [index for index in range(found.header_index + 1, len(rows)) if not _is_empty(rows[index])]
@@ -188,7 +188,7 @@ def _tables(
     for about in whole.sheets_metadata:
         if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
             continue
-        closed_up = without_gaps(archive, parts[about.name]) if archive and about.name in parts else None
+        closed_up = _without_gaps(archive, parts[about.name]) if archive and about.name in parts else None
         book = CalamineWorkbook.from_filelike(closed_up[0]) if closed_up else whole
         lines, columns = closed_up[1:] if closed_up else (range(1, 1 << 31), range(1, 1 << 31))
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)

@@ -28,8 +28,6 @@ from wherefrom.formats.workbooks import (
 )
 from wherefrom.items.columns import ADDED_COLUMNS
 
-MAX_COLUMNS = 16_384
-
 _ROW = re.compile(rb"<((?:\w+:)?)row(\s[^>]*?)??(?:/>|>(.*?)</\1row>)", re.DOTALL)
 _CELL = re.compile(rb"<((?:\w+:)?)c(\s[^>]*?)??(?:/>|>(.*?)</\1c>)", re.DOTALL)
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]*)(\d+)["']""")
@@ -41,12 +39,12 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_
 
 Cells: TypeAlias = Mapping[int, object]  # by column
 
-_MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, MAX_COLUMNS, 32_767
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _REMEDY = "Write .csv or .parquet instead."
 _NUMBER_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
 
 
-def has_same_rows(frame: pl.DataFrame, sheet: Sheet) -> bool:
+def _has_same_rows(frame: pl.DataFrame, sheet: Sheet) -> bool:
     """Whether the frame is the sheet's table with nothing but estimates added or replaced."""
     if frame.height != sheet.frame.height or frame.width < sheet.frame.width:
         return False
@@ -68,8 +66,8 @@ def refuse_to_replace(sheet: Sheet, name: str) -> None:
             )
 
 
-def write_into_workbook(frame: pl.DataFrame, sheet: Sheet, stream: IO[bytes]) -> None:
-    """For a frame that `has_same_rows`."""
+def _write_into_workbook(frame: pl.DataFrame, sheet: Sheet, stream: IO[bytes]) -> None:
+    """For a frame that `_has_same_rows`."""
     with ZipFile(io.BytesIO(sheet.workbook)) as book:
         xml = book.read(sheet.part)
         added = _free_columns(xml, sheet, frame.width - sheet.frame.width)
@@ -116,8 +114,8 @@ def _free_columns(xml: bytes, sheet: Sheet, wanted: int) -> list[int]:
         if right and int(bottom) >= sheet.header_line:
             used.update(range(column_number(left), column_number(right) + 1))
     free = list(islice((column for column in count(last_header + 1) if column not in used), wanted))
-    if free and free[-1] > MAX_COLUMNS:
-        raise OutputError("The sheet has no room for more columns. Write .csv or .parquet instead.")
+    if free and free[-1] > _MAX_COLUMNS:
+        raise OutputError(f"The sheet has no room for more columns. {_REMEDY}")
     return free
 
 
@@ -199,24 +197,24 @@ def _with_headers(xml: bytes, sheet: Sheet, headers: Mapping[int, str], added: S
     return _widened(xml, sheet, added)
 
 
-def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     """Into a copy of the input's workbook if these are its rows, or else into a new one."""
-    if like.sheet and not like.is_for_sharing:
+    if template.sheet and not template.is_for_sharing:
         whole = pl.concat(frames, how="vertical_relaxed")
-        if has_same_rows(whole, like.sheet):
-            _check_limits(whole[:, like.sheet.frame.width :], 0)
-            write_into_workbook(whole, like.sheet, stream)
+        if _has_same_rows(whole, template.sheet):
+            _check_limits(whole[:, template.sheet.frame.width :], 0)
+            _write_into_workbook(whole, template.sheet, stream)
             return
-        if like.sheet.is_target:
-            refuse_to_replace(like.sheet, like.name)
+        if template.sheet.is_target:
+            refuse_to_replace(template.sheet, template.name)
         frames = [whole]
-    _write_new(frames, stream, like)
+    _write_new(frames, stream, template)
 
 
-def _write_new(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def _write_new(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
-    flat = (flatten(frame, like.lists_with_commas) for frame in frames)
+    flat = (flatten(frame, template.lists_with_commas) for frame in frames)
     first = next(flat)
     _check_limits(first, 0)
     with Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
@@ -225,13 +223,13 @@ def _write_new(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, first.width - 1, 19)
         sheet.set_row(0, None, book.add_format({"bold": True}))
-        for index, header in enumerate(like.header_row(first)):
+        for index, header in enumerate(template.header_row(first)):
             _write_cell(sheet, 0, index, header or None, styles)
         row = 0
         for frame in chain([first], flat):
             if frame is not first:
                 _check_limits(frame, row)
-            for cells in zip(*(_typed_cells(column, like) for column in frame), strict=True):
+            for cells in zip(*(_typed_cells(column, template) for column in frame), strict=True):
                 row += 1
                 for index, cell in enumerate(cells):
                     _write_cell(sheet, row, index, cell, styles)
@@ -252,9 +250,9 @@ def _check_limits(frame: pl.DataFrame, rows_before: int) -> None:
             )
 
 
-def _typed_cells(column: pl.Series, like: Table) -> Sequence[object]:
-    if column.name in like.mixed_cells and column.equals(like.frame.get_column(column.name)):
-        return like.mixed_cells[column.name]
+def _typed_cells(column: pl.Series, template: Table) -> Sequence[object]:
+    if column.name in template.mixed_cells and column.equals(template.frame.get_column(column.name)):
+        return template.mixed_cells[column.name]
     return column.to_list()
 
 

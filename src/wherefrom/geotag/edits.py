@@ -1,4 +1,4 @@
-"""The change to one file, worked out without making it."""
+"""The change to one file, worked out without making it, and what a new sidecar copies from its photo."""
 
 import re
 import struct
@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from wherefrom.errors import InputError
-from wherefrom.formats.media import metadata as values
+from wherefrom.formats.media import metadata
 from wherefrom.formats.media.metadata import (
     COPY_KEY,
     COPY_NAMESPACE,
     COPY_PREFIX,
     Metadata,
-    copy_mark,
+    copy_digests,
     merged,
 )
 from wherefrom.formats.media.photo import read_exif
 from wherefrom.formats.media.scan import read_file
 from wherefrom.formats.media.walk import RAW_ENDINGS, VIDEO_CONTAINERS, VIDEO_ENDINGS
-from wherefrom.geotag.editors.images import SIGNATURE, jpeg_splices, png_splices
+from wherefrom.geotag.editors.images import PNG_SIGNATURE, jpeg_splices, png_splices
 from wherefrom.geotag.editors.splices import GeotagValues, Revision, Splice, UnsafeError, spliced
 from wherefrom.geotag.editors.tiff import tiff_splices
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, is_only_ours, xmp_splices
@@ -68,7 +68,7 @@ _TIMES = ("Xmp.exif.DateTimeOriginal", "Xmp.photoshop.DateCreated")
 _EMBEDDERS: dict[str, tuple[tuple[bytes, ...], Callable[[bytes, Revision], list[Splice]]]] = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe"), ((b"\xff\xd8",), jpeg_splices)),
     **dict.fromkeys((".tif", ".tiff", ".dng"), ((b"II", b"MM"), tiff_splices)),
-    ".png": ((SIGNATURE,), png_splices),
+    ".png": ((PNG_SIGNATURE,), png_splices),
 }
 _LARGEST_BYTES = 500_000_000  # a file is held in memory a few times over
 
@@ -77,21 +77,21 @@ def starting_packet(photos: Sequence[Path]) -> bytes:
     """The metadata of the files of one shot, as XMP. A RAW file's comes first, and a video's last."""
     import exiv2
 
-    from wherefrom.formats.media.photo import _opened, read_packet
+    from wherefrom.formats.media.photo import opened_image, read_packet
 
     photos = sorted(photos, key=lambda photo: (_is_video(photo), photo.suffix.lower() not in RAW_ENDINGS))
     xmp = exiv2.XmpData()
     try:
         fractions = [_take_from(photo, xmp) for photo in photos]
         known = merged([read_file(str(photo)) for photo in photos])
-        with _opened(EMPTY_PACKET):  # for exiv2's lock
+        with opened_image(EMPTY_PACKET):  # for exiv2's lock
             _set_time(xmp, known, fractions[0], is_video=_is_video(photos[0]))
             packet = _encoded(xmp)
-        if not (mark := copy_mark(read_packet(packet))):
+        if not (digests := copy_digests(read_packet(packet))):
             return packet
-        with _opened(EMPTY_PACKET):
+        with opened_image(EMPTY_PACKET):
             exiv2.XmpProperties.registerNs(COPY_NAMESPACE, COPY_PREFIX)
-            xmp[COPY_KEY] = mark
+            xmp[COPY_KEY] = digests
             return _encoded(xmp)
     except InputError:
         raise UnsafeError("the photo's metadata cannot be copied into it") from None
@@ -103,9 +103,9 @@ def _is_video(photo: Path) -> bool:
 
 def _take_from(photo: Path, xmp: Any) -> str:
     """Fill what `xmp` lacks. Returns the digits after the second of the time taken, which order a burst."""
-    from wherefrom.formats.media.photo import _mapped, _opened
+    from wherefrom.formats.media.photo import mapped_file, opened_image
 
-    with _opened(_video_packet(photo) if _is_video(photo) else _mapped(str(photo))) as image:
+    with opened_image(_video_packet(photo) if _is_video(photo) else mapped_file(str(photo))) as image:
         _copy_xmp(image.xmpData(), xmp)
         older = _older_texts(image)
         for key, names in _SAME.items():
@@ -115,8 +115,8 @@ def _take_from(photo: Path, xmp: Any) -> str:
         in_exif = read_exif(image.exifData())
     # exiv2 does not know a video's own tags, or look into a GIF.
     known = read_file(str(photo)) if _is_video(photo) or photo.suffix.lower() == ".gif" else in_exif
-    _fill(xmp, "Xmp.dc.title", values.texts([known.title]))
-    _fill(xmp, "Xmp.dc.description", values.texts([known.description]))
+    _fill(xmp, "Xmp.dc.title", metadata.texts([known.title]))
+    _fill(xmp, "Xmp.dc.description", metadata.texts([known.description]))
     _fill(xmp, _KEYWORDS, known.keywords)
     return "".join(older.get("Exif.Photo.SubSecTimeOriginal", []))
 
@@ -157,7 +157,7 @@ def _older_texts(image: Any) -> dict[str, list[str]]:
                 written = datum.toString()
                 if datum.tagName() == "UserComment":
                     written = re.sub(r"^charset=\w+ ?|binary comment$", "", written)
-                found.setdefault(datum.key(), []).extend(values.texts([written]))
+                found.setdefault(datum.key(), []).extend(metadata.texts([written]))
     return found
 
 
@@ -180,7 +180,7 @@ def _add_keywords(xmp: Any, keywords: Sequence[str]) -> None:
     if not set(present).issuperset(keywords):
         if _KEYWORDS in xmp:
             del xmp[_KEYWORDS]
-        _append(xmp, _KEYWORDS, values.texts([*present, *keywords]))
+        _append(xmp, _KEYWORDS, metadata.texts([*present, *keywords]))
 
 
 def _append(xmp: Any, key: str, texts: Sequence[str]) -> None:
@@ -242,7 +242,7 @@ class Edit:
     why_removed: str = ""
 
     @property
-    def stamp(self) -> GeotagValues | None:
+    def values(self) -> GeotagValues | None:
         """None for a removal."""
         return self.revision if isinstance(self.revision, GeotagValues) else None
 

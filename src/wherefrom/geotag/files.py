@@ -25,7 +25,7 @@ from wherefrom.formats.media.walk import RAW_ENDINGS, is_media, list_folder, spl
 from wherefrom.geotag.editors.splices import Splice, UnsafeError, reversal, spliced
 from wherefrom.geotag.journal import Change, Journal
 from wherefrom.storage.atomic import flush_folder
-from wherefrom.storage.cache import stamp_of
+from wherefrom.storage.cache import file_version
 
 
 def digest(content: bytes | None) -> str | None:
@@ -185,7 +185,7 @@ class Folders:
     def __init__(self) -> None:
         self._stems = cache(_by_folded_stem)
 
-    def namesakes(self, photos: list[Path]) -> SameStemFiles:
+    def same_stem_files(self, photos: list[Path]) -> SameStemFiles:
         """`photos` have one folder and one stem. Those that the table leaves out are added."""
         folder, stem = photos[0].parent, photos[0].stem
         # Many file systems ignore case, and A.jpg.xmp is named for A.jpg as well as for A.jpg.mp4.
@@ -196,10 +196,22 @@ class Folders:
         own = {photo: own_sidecars_of(photo) for photo in photos}
         shared = shared_sidecars_of(photos[0])
         files = [
-            SameStemFile(photo.suffix.lower(), _read(own[photo]), _read([photo])[0], []) for photo in photos
+            SameStemFile(photo.suffix.lower(), _read_each(own[photo]), _read_each([photo])[0], [])
+            for photo in photos
         ]
-        described = dict(zip(photos, describe(files, _read(shared)), strict=True))
+        described = dict(zip(photos, describe(files, _read_each(shared)), strict=True))
         return SameStemFiles(described, own, shared, [] if has_lookalike else _sharers(described), state)
+
+    def photos_for(self, file: Path) -> list[Path]:
+        """The photos and videos that share the stem of a photo, or of a sidecar of either naming."""
+        stems = (
+            {file.stem.casefold(), split_name(file.stem)[0].casefold()}
+            if is_media(file.stem)
+            else {file.stem.casefold()}
+        )
+        return [
+            file.with_name(name) for stem in sorted(stems) for name in self._stems(file.parent).get(stem, [])
+        ]
 
     def has_photo_for(self, sidecar: Path) -> bool:
         return sidecar.with_suffix("").is_file() or bool(
@@ -212,26 +224,26 @@ def state_of(photos: list[Path]) -> list[str]:
     state = []
     for photo in photos:
         with suppress(OSError):
-            state += [stamp_of(file.stat()) for file in (photo, *sidecars_of(photo))]
+            state += [file_version(file.stat()) for file in (photo, *sidecars_of(photo))]
     return state
 
 
 def _sharers(photos: dict[Path, Metadata]) -> list[Path]:
-    """Adobe reads no other name for a RAW file, so an undated namesake does not deny it that."""
+    """Adobe reads no other name for a RAW file, so an undated file of its stem does not deny it that."""
     raws = [photo for photo in photos if photo.suffix.lower() in RAW_ENDINGS]
     first = (raws or list(photos))[0]
     shot = [
         photo for photo, known in photos.items() if photo == first or (known.taken and known == photos[first])
     ]
-    rivals = (
+    other_shots = (
         not raws or photo in raws or known.taken or known.position
         for photo, known in photos.items()
         if photo not in shot
     )
-    return [] if any(rivals) else shot
+    return [] if any(other_shots) else shot
 
 
-def _read(files: list[Path]) -> list[Metadata]:
+def _read_each(files: list[Path]) -> list[Metadata]:
     return [read_file(str(file)) for file in files]
 
 

@@ -41,11 +41,11 @@ _IS_NOT_SHARED = "the files that share it no longer have one answer"
 _SIDECAR_NAMES = ("full", "adobe")
 
 
-class History:
-    """Reads the journals when it is first asked."""
+class WriteHistory:
+    """Our earlier writes to each file. The journals are read when it is first asked."""
 
     def has_written(self, photo: Path) -> bool:
-        return bool(self._changes) and any(file in self._changes for file in _files(photo))
+        return bool(self._changes) and any(file in self._changes for file in _with_sidecars(photo))
 
     def is_as_located(self, photo: Path, fingerprint: str) -> bool:
         """Whether the photo and its sidecars have this fingerprint, or had it before our own writes."""
@@ -80,7 +80,7 @@ class History:
         return dict(changes)
 
 
-def _files(photo: Path) -> list[Path]:
+def _with_sidecars(photo: Path) -> list[Path]:
     return [file.resolve() for file in (photo, *sidecars_of(photo))]
 
 
@@ -90,12 +90,12 @@ class Job:
 
     photos: list[Path]
     edits: list[Edit]
-    namesakes: list[Path]
+    same_stem: list[Path]
     state: list[str]
 
 
 @dataclass
-class Planner:
+class _Planner:
     """Notes in `outcome` each photo that does not get its estimate."""
 
     outcome: Outcome
@@ -103,12 +103,12 @@ class Planner:
     embed: bool
     prefers_shared: bool
     folders: Folders = field(default_factory=Folders)
-    history: History = field(default_factory=History)
+    history: WriteHistory = field(default_factory=WriteHistory)
     claimed: set[Path] = field(default_factory=set)
 
     def jobs(self, rows: dict[Path, Row | None]) -> list[Job]:
         """One, or none. A photo with no row is in `outcome` already."""
-        found = self.folders.namesakes(list(rows))
+        found = self.folders.same_stem_files(list(rows))
         revisions = {
             photo: revision
             for photo, row in rows.items()
@@ -153,22 +153,22 @@ class Planner:
     def _revision(self, photo: Path, row: Row | None, known: Metadata) -> Revision | None:
         """A removal asks for no fingerprint, as it takes only what is ours from the file as it is now."""
         ours = known.our_positions
-        if row and self._admits(photo, row, known):
+        if row and self._may_write(photo, row, known):
             city, country = (
-                None if known.city else row.stamp.city,
-                None if known.country else row.stamp.country,
+                None if known.city else row.values.city,
+                None if known.country else row.values.country,
             )
-            return replace(row.stamp, city=city, country=country, ours=ours)
+            return replace(row.values, city=city, country=country, ours=ours)
         is_withdrawn = self.outcome.left_out.get(photo, _HAS_ESTIMATE) != _HAS_ESTIMATE
         if ours and not is_withdrawn and is_inside(self.zones, *np.array(ours).T.copy()).any():
             self.outcome.left_out[photo], is_withdrawn = IS_PRIVATE, True
         return Revision(ours=ours) if ours and is_withdrawn else None
 
-    def _admits(self, photo: Path, row: Row, known: Metadata) -> bool:
+    def _may_write(self, photo: Path, row: Row, known: Metadata) -> bool:
         if known.position:
             self.outcome.left_out[photo] = HAS_POSITION
         elif row.fingerprint and not self.history.is_as_located(photo, row.fingerprint):
-            if _says(row.stamp, known.estimate):
+            if _writes_position(row.values, known.estimate):
                 self.outcome.left_out[photo] = _HAS_ESTIMATE
             else:
                 self.outcome.skipped[photo] = "it or its sidecar has changed since locate"
@@ -181,16 +181,16 @@ class Planner:
     def _embedded(self, photo: Path, revision: Revision) -> Edit | None:
         """An estimate in the photo itself is kept up to date even without `embed`."""
         inside = read_file(str(photo)) if revision.ours else Metadata()
-        is_stamp, held = isinstance(revision, GeotagValues), _held(inside, revision)
-        is_outdated = any(not _says(revision, position) for position in held)
-        if not (is_outdated or inside.marks or (is_stamp and self.embed)):
+        is_addition, held = isinstance(revision, GeotagValues), _estimates_held(inside, revision)
+        is_outdated = any(not _writes_position(revision, position) for position in held)
+        if not (is_outdated or inside.provenance or (is_addition and self.embed)):
             return None
         try:
             return replace(embedded_edit(photo, revision), held_ours=bool(held))
         except UnsafeError as error:
-            if is_outdated and not is_stamp:
+            if is_outdated and not is_addition:
                 self.outcome.skipped[photo] = f"its earlier estimate cannot be removed: {error}"
-            elif is_outdated and inside.marks:
+            elif is_outdated and inside.provenance:
                 raise
             elif is_outdated:
                 self.outcome.not_embedded[photo] = f"it keeps a copy of an earlier estimate, as {error}"
@@ -202,9 +202,11 @@ class Planner:
         self, photo: Path, revision: Revision, found: SameStemFiles, may_share: bool, *, is_embedded: bool
     ) -> Iterator[Edit]:
         sidecars = [*found.own_sidecars[photo], *(found.shared_sidecars if may_share else [])]
-        holders = [file for file in sidecars if revision.ours and _held(read_file(str(file)), revision)]
-        is_stamp = isinstance(revision, GeotagValues)
-        is_asked_for = is_stamp and not (is_embedded and self.embed)
+        holders = [
+            file for file in sidecars if revision.ours and _estimates_held(read_file(str(file)), revision)
+        ]
+        is_addition = isinstance(revision, GeotagValues)
+        is_asked_for = is_addition and not (is_embedded and self.embed)
         if is_asked_for or (revision.copies and not holders):
             new = shared_sidecar(photo) if may_share and self.prefers_shared else own_sidecar(photo)
             targets = sidecars or [new]
@@ -215,15 +217,17 @@ class Planner:
             yield replace(_sidecar_edit(sidecar, revision, described), held_ours=sidecar in holders)
         for sidecar in [] if may_share or not revision.ours else found.shared_sidecars:
             shared = read_file(str(sidecar))
-            is_its = photo in found.sharers if found.sharers else bool(shared.marks)
-            if is_its and any(not _says(revision, position) for position in _held(shared, revision)):
+            is_its = photo in found.sharers if found.sharers else bool(shared.provenance)
+            if is_its and any(
+                not _writes_position(revision, position) for position in _estimates_held(shared, revision)
+            ):
                 removal = Revision(ours=revision.ours, copies=revision.copies)
                 yield _sidecar_edit(sidecar, removal, found.sharers or [photo])
 
     def _explained(self, edit: Edit, photo: Path) -> Edit:
         return (
             edit
-            if edit.stamp
+            if edit.values
             else replace(edit, why_removed=self.outcome.left_out.get(photo, _IS_NOT_SHARED))
         )
 
@@ -235,7 +239,7 @@ def _sidecar_edit(sidecar: Path, revision: Revision, photos: list[Path]) -> Edit
         raise UnsafeError(f"{sidecar.name} cannot be written: {reason_for(error)}") from None
 
 
-def _held(file: Metadata, revision: Revision) -> list[Position]:
+def _estimates_held(file: Metadata, revision: Revision) -> list[Position]:
     """Our estimates in one file, whether we put them there or another program copied them."""
     positions = filter(None, (file.position, *file.our_positions))
     return [position for position in positions if is_copy(position, revision.ours)]
@@ -247,11 +251,13 @@ def _lasting_copies(
     """Without a mark for them in the sidecar, they would be taken for real positions."""
     unedited = [other for other, known in found.photos.items() if known == found.photos[photo]]
     files = [read_file(str(other)) for other in unedited if revision.ours and other not in edited]
-    unmarked = [file.position for file in files if file.position and not _says(revision, file.position)]
+    unmarked = [
+        file.position for file in files if file.position and not _writes_position(revision, file.position)
+    ]
     return tuple(position for position in revision.ours if is_copy(position, unmarked))
 
 
-def _says(revision: Revision, position: Position | None) -> bool:
+def _writes_position(revision: Revision, position: Position | None) -> bool:
     if position and isinstance(revision, GeotagValues):
         return is_copy(position, [(revision.latitude, revision.longitude)])
     return False
@@ -293,7 +299,7 @@ def plan_write(
             stems[path.parent, path.stem][path] = row
         elif row:
             outcome.skipped[path] = "it is not a photo or a video" if is_file else "there is no such file"
-    planner = Planner(outcome, zones, embed, prefers_shared=sidecar_names == "adobe")
+    planner = _Planner(outcome, zones, embed, prefers_shared=sidecar_names == "adobe")
     with progress("Checking files", len(stems)) as advance:
         for stem_rows in stems.values():
             try:
@@ -307,6 +313,6 @@ def plan_write(
 
 def note_edits(outcome: Outcome, edits: list[Edit]) -> None:
     outcome.changed = [edit.path for edit in edits]
-    outcome.added = [edit.path for edit in edits if edit.stamp and not edit.held_ours]
-    outcome.updated = [edit.path for edit in edits if edit.stamp and edit.held_ours]
-    outcome.removed = {edit.path: edit.why_removed for edit in edits if not edit.stamp}
+    outcome.added = [edit.path for edit in edits if edit.values and not edit.held_ours]
+    outcome.updated = [edit.path for edit in edits if edit.values and edit.held_ours]
+    outcome.removed = {edit.path: edit.why_removed for edit in edits if not edit.values}

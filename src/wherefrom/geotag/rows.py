@@ -1,4 +1,4 @@
-"""From a table of estimates to the photos that should get one."""
+"""From a table of estimates, reviews and private zones to the photos that should get a position."""
 
 import math
 import os
@@ -82,7 +82,7 @@ def _zone(source: ZoneSource) -> Zone | None:
 
 
 class Row(NamedTuple):
-    stamp: GeotagValues
+    values: GeotagValues
     fingerprint: str | None
 
 
@@ -90,7 +90,7 @@ def wanted_rows(
     source: Source, max_radius_km: float, zones: Sequence[Zone], outcome: Outcome
 ) -> dict[Path, Row]:
     """The others are noted in `outcome`."""
-    frame = _read(source)
+    frame = _read_estimates(source)
     folder = Path(source).parent if isinstance(source, str | os.PathLike) else Path()
     decisions = FileDecisions()
     frame = _as_reviewed(frame, folder, decisions)
@@ -134,12 +134,12 @@ def with_names(rows: dict[Path, Row]) -> dict[Path, Row]:
 
     if not rows:
         return rows
-    circles = [(stamp.latitude, stamp.longitude, stamp.radius_km) for stamp, _ in rows.values()]
+    circles = [(values.latitude, values.longitude, values.radius_km) for values, _ in rows.values()]
     names = gazetteer.load().describe(*np.array(circles).T.copy())["place_town", "place_country"]
     named = {}
     for (path, row), (town, country) in zip(rows.items(), names.iter_rows(), strict=True):
-        city = town if row.stamp.radius_km <= _WIDEST_FOR_CITY_KM else None
-        named[path] = row._replace(stamp=replace(row.stamp, city=city, country=country))
+        city = town if row.values.radius_km <= _WIDEST_FOR_CITY_KM else None
+        named[path] = row._replace(values=replace(row.values, city=city, country=country))
     return named
 
 
@@ -163,7 +163,7 @@ def _as_reviewed(frame: pl.DataFrame, folder: Path, decisions: FileDecisions) ->
     )
 
 
-def _read(source: Source) -> pl.DataFrame:
+def _read_estimates(source: Source) -> pl.DataFrame:
     with ProblemLog() as log:
         frame, table = read_whole(source, log)
     headers = _headers(frame)
@@ -220,9 +220,11 @@ def _radii(cells: pl.Series, latitudes: pl.Series) -> pl.Series:
     text = pl.lit(cells).str.strip_prefix("'").str.strip_suffix("km").str.replace_all(r"\s", "")
     for decimal, thousands in (".,", ",."):
         is_grouped = text.str.contains(rf"^[1-9]\d?[{thousands}]\d{{3}}(?:[{decimal}]\d*)?$")
-        is_habit = pl.lit(latitudes).str.contains(decimal, literal=True)
+        has_this_decimal = pl.lit(latitudes).str.contains(decimal, literal=True)
         text = (
-            pl.when(is_habit & is_grouped).then(text.str.replace(thousands, "", literal=True)).otherwise(text)
+            pl.when(has_this_decimal & is_grouped)
+            .then(text.str.replace(thousands, "", literal=True))
+            .otherwise(text)
         )
     radius = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return pl.select(pl.when(radius.is_between(0, 40_000)).then(radius)).to_series()

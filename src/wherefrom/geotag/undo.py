@@ -4,9 +4,13 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from wherefrom.errors import InputError
-from wherefrom.geotag.editors.splices import UnsafeError
+from wherefrom.formats.media.metadata import Position, is_copy
+from wherefrom.formats.media.scan import read_file
+from wherefrom.formats.media.sidecars import sidecars_of
+from wherefrom.geotag.editors.splices import UnsafeError, spliced
 from wherefrom.geotag.files import Folders, check_restorable, restore_file
 from wherefrom.geotag.journal import Change, Journal, Outcome, journal_ids, locked, reason_for
 from wherefrom.progress import progress
@@ -62,6 +66,7 @@ def undo(write_id: int | None = None, *, dry_run: bool = False) -> Outcome:
                     if path in rewritten:
                         raise UnsafeError(f"write {rewritten[path]} changed it again, so undo that first")
                     _check_not_moved(change, folders)
+                    _check_no_copy_loses_its_origin(change, folders)
                     if check_restorable(change) is not None if dry_run else restore_file(journal, change):
                         outcome.changed.append(path)
                 except (UnsafeError, OSError) as error:
@@ -89,6 +94,35 @@ def _check_not_moved(change: Change, folders: Folders) -> None:
         return
     if not (all(map(Path.exists, change.photos)) if change.photos else folders.has_photo_for(path)):
         raise UnsafeError("it is gone with its photo, and still holds the estimate if they were moved")
+
+
+def _check_no_copy_loses_its_origin(change: Change, folders: Folders) -> None:
+    """Other programs copy a position without our tags. Only this file then says that it is an estimate."""
+    if (content := check_restorable(change)) is None:
+        return
+    photos = [photo for photo in change.photos if photo.is_file()] or folders.photos_for(change.path)
+    if not photos:
+        return
+    ours = read_file(str(change.path)).our_positions
+    for photo, known in folders.same_stem_files(photos[:1]).photos.items():
+        if known.position:  # it counts as real already
+            continue
+        for file in (photo, *sidecars_of(photo)):
+            found = read_file(str(file)).position
+            if found and is_copy(found, ours) and not is_copy(found, _ours_once_restored(change, content)):
+                raise UnsafeError(
+                    f"another program copied its estimate into {file.name}, where it would pass for a real "
+                    "position; remove it there first"
+                )
+
+
+def _ours_once_restored(change: Change, content: bytes) -> tuple[Position, ...]:
+    if change.before is None:
+        return ()
+    with TemporaryDirectory(prefix="wherefrom-") as folder:
+        earlier = Path(folder, change.path.name)
+        earlier.write_bytes(spliced(content, change.reversal))
+        return read_file(str(earlier)).our_positions
 
 
 def _rewritten_after(write_id: int) -> dict[Path, int]:

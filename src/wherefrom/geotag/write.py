@@ -1,4 +1,4 @@
-"""Carrying out a write, if the disks have room for it."""
+"""Carrying out a write: checking free space, changing each file and reading it back."""
 
 import shutil
 from collections import defaultdict
@@ -30,7 +30,7 @@ MAX_RADIUS_KM = 25.0
 _NUDGE_NS = 2 * 10**9
 
 
-def check_room(edits: Sequence[Edit]) -> None:
+def _check_free_space(edits: Sequence[Edit]) -> None:
     """Each disk needs what its files gain, and a second copy of the largest while that is replaced."""
     folders = {
         folder for folder in {journal_folder(), *(edit.path.parent for edit in edits)} if folder.is_dir()
@@ -44,10 +44,10 @@ def check_room(edits: Sequence[Edit]) -> None:
         replaced = sum(splice.end - splice.start for splice in edit.splices)
         gained[disks[journal_folder()]] += _RECORD_BYTES + 2 * replaced
     for disk, folder in {disk: folder for folder, disk in disks.items()}.items():
-        _check(folder, gained[disk] + largest[disk] + _SPARE_BYTES)
+        _check_disk(folder, gained[disk] + largest[disk] + _SPARE_BYTES)
 
 
-def _check(folder: Path, needed: int) -> None:
+def _check_disk(folder: Path, needed: int) -> None:
     usage = shutil.disk_usage(folder)
     if usage.total and usage.free < needed:  # some network drives report no size at all
         raise OutputError(
@@ -95,7 +95,7 @@ def carry_out(plan: Plan) -> Outcome:
     if not plan.jobs:
         return outcome
     with locked():
-        check_room(plan.edits)
+        _check_free_space(plan.edits)
         for last in journal_ids()[-1:]:
             with suppress(OutputError, OSError):
                 Journal.read(last).remove_drafts()
@@ -104,7 +104,7 @@ def carry_out(plan: Plan) -> Outcome:
         with progress("Writing", len(plan.jobs)) as advance:
             for job in plan.jobs:
                 try:
-                    _do(job, journal)
+                    _run_job(job, journal)
                     done += job.edits
                 except (UnsafeError, OSError) as error:
                     outcome.skipped |= dict.fromkeys(job.photos, reason_for(error) + _take_back(job, journal))
@@ -115,8 +115,8 @@ def carry_out(plan: Plan) -> Outcome:
     return outcome
 
 
-def _do(job: Job, journal: Journal) -> None:
-    if state_of(job.namesakes) != job.state:
+def _run_job(job: Job, journal: Journal) -> None:
+    if state_of(job.same_stem) != job.state:
         raise UnsafeError("it or its sidecar has changed since the preview")
     for edit in job.edits:
         before = read_packet(edit.start) if edit.start else read_file(str(edit.path))
@@ -130,15 +130,15 @@ def _do(job: Job, journal: Journal) -> None:
 def _read_back(edit: Edit, before: Metadata) -> None:
     """With the reader that `locate` uses, which shares no code with the editors."""
     after = read_file(str(edit.path))
-    if stamp := edit.stamp:
-        is_done = bool(after.estimate and is_copy(after.estimate, [(stamp.latitude, stamp.longitude)]))
+    if values := edit.values:
+        is_done = bool(after.estimate and is_copy(after.estimate, [(values.latitude, values.longitude)]))
     else:
         is_done = after.estimate is None
     is_ours = before.position and is_copy(before.position, edit.revision.ours)
     expected = before._replace(
-        position=None if is_ours else before.position, estimate=after.estimate, marks=after.marks
+        position=None if is_ours else before.position, estimate=after.estimate, provenance=after.provenance
     )
-    if before.marks:  # a copy of a name that we filled in shows once its mark is gone
+    if before.provenance:  # a copy of a name that we filled in shows once its mark is gone
         expected = expected._replace(city=before.city or after.city, country=before.country or after.country)
     if not is_done or after != expected:
         raise UnsafeError(f"{edit.path.name} did not read back as it should")

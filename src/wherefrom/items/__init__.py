@@ -110,14 +110,14 @@ def to_items(
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
     need_positions: bool = False,
-    habits: ColumnConventions | None = None,
+    conventions: ColumnConventions | None = None,
 ) -> Items:
     """Find a table's columns and read their cells. `columns` maps our names to the table's.
 
     >>> to_items(pl.DataFrame({"Keywords": ["lisboa; tram 28"]})).frame["tags"].to_list()
     [['lisboa', 'tram 28']]
     """
-    habits = habits or ColumnConventions()
+    conventions = conventions or ColumnConventions()
     headers = table.columns
     found = match_columns(headers, columns or {})
     require_usable(found, headers, need_positions=need_positions)
@@ -128,9 +128,9 @@ def to_items(
     for name, header in found.items():
         cells, overlong = without_overlong(table.get_column(header))
         if ITEM_SCHEMA[name] == MOMENT:
-            dates[name], unreadable = read_dates(cells, habits.dates[name])
+            dates[name], unreadable = read_dates(cells, conventions.dates[name])
         else:
-            read[name], unreadable = _read_column(name, cells, tag_separator, habits)
+            read[name], unreadable = _read_column(name, cells, tag_separator, conventions)
         problems += overlong + unreadable
     if clocks:
         dates["taken"], unreadable = with_clocks(dates["taken"], *clocks)
@@ -138,10 +138,10 @@ def to_items(
     read |= _time_columns(dates, read.get("utc_offset"))
     axes = [read.pop(axis) for axis in AXES if axis in read]
     if len(axes) == 2:
-        unreadable = _doubted_axes(axes, columns or {}, habits.axes)
+        unreadable = _ambiguous_axes(axes, columns or {}, conventions.axes)
         if not unreadable:
             north, east = (signed(table, cells, axis) for cells, axis in zip(axes, AXES, strict=True))
-            read["latitude"], read["longitude"], unreadable = read_positions(north, east, habits.axes)
+            read["latitude"], read["longitude"], unreadable = read_positions(north, east, conventions.axes)
         problems += unreadable
     untidy = {name for name in read if ITEM_SCHEMA[name] == pl.String}
     if table.height >= _MANY_ROWS:
@@ -155,11 +155,11 @@ def to_items(
 
 
 def _read_column(
-    name: str, cells: pl.Series, tag_separator: str | None, habits: ColumnConventions
+    name: str, cells: pl.Series, tag_separator: str | None, conventions: ColumnConventions
 ) -> tuple[pl.Series, list[Problem]]:
     match name:
         case "tags" | "machine_tags":
-            return read_tags(cells, tag_separator, habits.tags[name]), []
+            return read_tags(cells, tag_separator, conventions.tags[name]), []
         case "id" | "owner":
             return unmarked(as_text(cells)), []
         case "utc_offset":
@@ -209,7 +209,7 @@ def _clocks(
     return clocks, table.get_column(header)
 
 
-def _doubted_axes(axes: list[pl.Series], chosen: Mapping[str, str], order: AxisOrder) -> list[Problem]:
+def _ambiguous_axes(axes: list[pl.Series], chosen: Mapping[str, str], order: AxisOrder) -> list[Problem]:
     """Breite and Länge alone are as often a width and a length."""
     if fold(axes[0].name) != "breite" or "°" in axes[0].name or "latitude" in chosen:
         return []

@@ -50,7 +50,7 @@ def read_positions(
     latitudes: pl.Series, longitudes: pl.Series, order: AxisOrder
 ) -> tuple[pl.Series, pl.Series, list[Problem]]:
     """Degrees north and east, both null or both valid, and the rows whose position is unusable."""
-    north, east = degrees_of(latitudes, "NS"), degrees_of(longitudes, "EW")
+    north, east = _degrees_of(latitudes, "NS"), _degrees_of(longitudes, "EW")
     from_equator, from_greenwich = np.abs(north), np.abs(east)
     missing = (np.isnan(north) & np.isnan(east)) | ((north == 0) & (east == 0))
     valid = (from_equator <= 90) & (from_greenwich <= 360) & ~missing
@@ -60,8 +60,8 @@ def read_positions(
     problems = []
     if bad.size:
         cells = latitudes.gather(bad), longitudes.gather(bad)
-        fits_swapped = np.abs(degrees_of(cells[1], "NS")) <= 90
-        fits_swapped &= np.abs(degrees_of(cells[0], "EW")) <= 180
+        fits_swapped = np.abs(_degrees_of(cells[1], "NS")) <= 90
+        fits_swapped &= np.abs(_degrees_of(cells[0], "EW")) <= 180
         order.swapped += int(fits_swapped.sum())
         if fits_swapped.any() and order.looks_swapped():
             raise _swap_error(latitudes, longitudes, int(bad[fits_swapped][0]))
@@ -88,7 +88,7 @@ def _swap_error(latitudes: pl.Series, longitudes: pl.Series, row: int) -> InputE
     )
 
 
-def degrees_of(cells: pl.Series, letters: str) -> NDArray[np.float64]:
+def _degrees_of(cells: pl.Series, letters: str) -> NDArray[np.float64]:
     """NaN where missing, infinite where unreadable. `letters` are the axis's hemispheres, positive first."""
     if cells.dtype == pl.Float64:
         return cells.to_numpy()
@@ -150,7 +150,7 @@ def signed(table: pl.DataFrame, cells: pl.Series, axis: str) -> pl.Series:
     in_header = _header_is_negative(cells.name, negative, _POSITIVE[axis])
     if reference is None and not in_header:
         return cells
-    degrees = degrees_of(cells, _LETTERS[axis])
+    degrees = _degrees_of(cells, _LETTERS[axis])
     flipped = degrees
     if in_header:
         has_letter = as_text(cells).str.contains(r"(?i)^\s*[nsew]|[nsewht]\s*$").fill_null(False).to_numpy()

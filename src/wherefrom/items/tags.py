@@ -24,7 +24,7 @@ _TREE = (
     r"(?i)^\s*(?:people|persons?|places?|locations?|events?|subjects?|who|what|where|darktable|personen|orte"
     r"|personnes|lieux|personas|lugares|persone|luoghi)\s*[|/]"
 )
-_FLICKR_MARKS = r'^[^,;|"]*(?:\s"[^"]+"|"[^"]+"\s)(?:[^,;|"]|"[^"]+")*$|^\s*#[^\s,;|]+(?:\s+#[^\s,;|]+)+\s*$'
+_FLICKR_STYLE = r'^[^,;|"]*(?:\s"[^"]+"|"[^"]+"\s)(?:[^,;|"]|"[^"]+")*$|^\s*#[^\s,;|]+(?:\s+#[^\s,;|]+)+\s*$'
 _NEEDS_CARE = r'["\[|;]|geo:'
 _HIDES_ITS_STYLE = re.compile(r'["\[|#]|geo:|&[^\s,;&]+;')
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "bar": "|", "space": " ", "tab": "\t"}
@@ -32,13 +32,13 @@ _FEWEST_CELLS_TO_JUDGE = 5
 
 _LISTS = ("machine_tags", "tags")
 _PROSE = ("title", "description")
-_COLUMNS = _LISTS + _PROSE
-_HINTS = [f"geo{mark}{axis}" for mark in ("", ":", "_") for axis in ("lat", "lon")]
+_SEARCHED_COLUMNS = _LISTS + _PROSE
+_POSITION_HINTS = [f"geo{mark}{axis}" for mark in ("", ":", "_") for axis in ("lat", "lon")]
 _NUMBER = r"[-+−]?[0-9]+(?:\.[0-9]+)?"
 _LATITUDE = r"geo[:_]?lat(?:itude)?"
 _LONGITUDE = r"geo[:_]?lon(?:g|gitude)?"
 # Looser than what is read: Flickr's cleaned `geolat3871` has lost its point, yet gives the answer away.
-_ANY_TAG = rf"(?i)\b(?:{_LATITUDE}|{_LONGITUDE})\s*[=:]?\s*{_NUMBER}(?:,[0-9]+\b)?[nsew]?"
+_ANY_POSITION_TAG = rf"(?i)\b(?:{_LATITUDE}|{_LONGITUDE})\s*[=:]?\s*{_NUMBER}(?:,[0-9]+\b)?[nsew]?"
 
 
 @dataclass
@@ -144,7 +144,7 @@ def _is_flickr_style(frame: pl.DataFrame) -> bool:
     filled = cells.len() - cells.null_count()
     if 10 * cells.str.contains(r'^[^"]*[,;|]').sum() > filled:
         return False
-    if 50 * cells.str.contains(_FLICKR_MARKS).sum() > filled:
+    if 50 * cells.str.contains(_FLICKR_STYLE).sum() > filled:
         return True
     if filled < _FEWEST_CELLS_TO_JUDGE:
         return False
@@ -158,24 +158,31 @@ _SPLIT_AT_SPACES = _tidy(_CELL.str.split(" "))
 
 def might_have_position_tags(text: str) -> bool:
     lowered = text.lower()
-    return any(hint in lowered for hint in _HINTS)
+    return any(hint in lowered for hint in _POSITION_HINTS)
 
 
 def strip_position_tags(items: pl.DataFrame) -> pl.DataFrame:
-    """The items without such tags."""
-    return _rewrite_suspects(items, _COLUMNS, _stripped)
+    """The items without tags such as `geo:lat=38.71`."""
+    return _rewrite_suspects(items, _SEARCHED_COLUMNS, _stripped)
 
 
 def apply_position_tags(items: pl.DataFrame) -> pl.DataFrame:
-    """The items without such tags, and with the position that they gave where there was none."""
-    return _rewrite_suspects(items, (*_COLUMNS, "latitude", "longitude"), lambda few: _stripped(_filled(few)))
+    """The items without position tags, and with the position that they gave where there was none."""
+    return _rewrite_suspects(
+        items,
+        (*_SEARCHED_COLUMNS, "latitude", "longitude"),
+        lambda few: _stripped(_with_tagged_positions(few)),
+    )
 
 
 def _rewrite_suspects(
     items: pl.DataFrame, names: Sequence[str], rewrite: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
     """Patterns are slow and these tags are rare, so a plain search picks the rows to look at."""
-    hinted = (_text(name).str.contains_any(_HINTS, ascii_case_insensitive=True) for name in _COLUMNS)
+    hinted = (
+        _text(name).str.contains_any(_POSITION_HINTS, ascii_case_insensitive=True)
+        for name in _SEARCHED_COLUMNS
+    )
     rows = items.select(pl.any_horizontal(hinted)).to_series().arg_true()
     if rows.is_empty():
         return items
@@ -186,7 +193,7 @@ def _rewrite_suspects(
     return items.with_columns(pl.concat([old, rewrite(old[rows])])[order])
 
 
-def _filled(items: pl.DataFrame) -> pl.DataFrame:
+def _with_tagged_positions(items: pl.DataFrame) -> pl.DataFrame:
     latitude, longitude = _coordinate(_LATITUDE), _coordinate(_LONGITUDE)
     usable = (latitude.abs() <= 90) & (longitude.abs() <= 180) & ((latitude != 0) | (longitude != 0))
     return items.with_columns(
@@ -198,14 +205,15 @@ def _filled(items: pl.DataFrame) -> pl.DataFrame:
 def _coordinate(axis: str) -> pl.Expr:
     # Nothing may cling to the number: `38.71S` is not 38.71, nor 38.
     pattern = rf"(?i)\b{axis}\s*[=:]\s*({_NUMBER})(?:$|[^\w.]|\.\B)"
-    number = pl.coalesce(_text(name).str.extract(pattern) for name in _COLUMNS)
+    number = pl.coalesce(_text(name).str.extract(pattern) for name in _SEARCHED_COLUMNS)
     return number.str.replace("−", "-", literal=True).cast(pl.Float64, strict=False)
 
 
 def _stripped(items: pl.DataFrame) -> pl.DataFrame:
-    rest = pl.element().str.replace_all(_ANY_TAG, "").str.strip_chars()
+    rest = pl.element().str.replace_all(_ANY_POSITION_TAG, "").str.strip_chars()
     return items.with_columns(
-        pl.col(_LISTS).list.eval(rest.filter(rest != "")), pl.col(_PROSE).str.replace_all(_ANY_TAG, "")
+        pl.col(_LISTS).list.eval(rest.filter(rest != "")),
+        pl.col(_PROSE).str.replace_all(_ANY_POSITION_TAG, ""),
     )
 
 

@@ -26,7 +26,7 @@ class Clouds(NamedTuple):
 
 
 @kernel
-def heaviest_modes(
+def _heaviest_modes(
     rows: Array, wanted: Array, clouds: Clouds, cells: int, reach: float, seeds: int
 ) -> tuple[Array, Array]:
     """Each row's mode, and each of its clouds' weight there. `reach` is the bandwidth as a chord."""
@@ -181,5 +181,5 @@ class Davies(PaperMethod[DaviesSettings, DaviesTables]):
         return answer_by_vote(
             queries,
             vocabulary,
-            lambda rows, tags: heaviest_modes(rows, tags, clouds, cells[0], reach, self.settings.starts),
+            lambda rows, tags: _heaviest_modes(rows, tags, clouds, cells[0], reach, self.settings.starts),
         )

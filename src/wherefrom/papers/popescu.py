@@ -52,9 +52,9 @@ class Popescu(PaperMethod[PopescuSettings, PopescuTables]):
     def learn(cls, batches: Iterable[pl.DataFrame], settings: PopescuSettings) -> PopescuTables:
         corpus = lower_cased_corpus(accurate_enough(batches, settings.min_accuracy))
         cells = Cells.of(corpus.latitude, corpus.longitude, np.degrees(settings.cell_km / EARTH_RADIUS_KM))
-        vote = _votes(corpus, cells.of_photo)
+        voter = _voters(corpus, cells.of_photo)
         counts, *shares = Postings.of(corpus.tags.matrix).in_runs(
-            lambda run: _shares(run, cells.of_photo[run.photo], vote[run.photo])
+            lambda run: _shares(run, cells.of_photo[run.photo], voter[run.photo])
         )
         vocabulary = Vocabulary.of(corpus.tags.keys, corpus.tags.names)
         return PopescuTables(vocabulary, CellShares(frozen(offsets(counts)), *shares), cells.total)
@@ -67,16 +67,16 @@ class Popescu(PaperMethod[PopescuSettings, PopescuTables]):
         return answer_by_vote(queries, self.learned.vocabulary, vote)
 
 
-def _votes(corpus: Corpus, cell: Array) -> Array:
+def _voters(corpus: Corpus, cell: Array) -> Array:
     """Ownerless photos with the same tags in the same cell count as one owner."""
-    vote, ownerless = corpus.owner.copy(), np.flatnonzero(corpus.owner == NO_OWNER)
-    vote[ownerless] = mixed(tag_set_keys(corpus.tags.matrix[ownerless])) + cell[ownerless].astype(np.uint64)
-    return vote
+    voter, ownerless = corpus.owner.copy(), np.flatnonzero(corpus.owner == NO_OWNER)
+    voter[ownerless] = mixed(tag_set_keys(corpus.tags.matrix[ownerless])) + cell[ownerless].astype(np.uint64)
+    return voter
 
 
-def _shares(run: Postings, cell: Array, vote: Array) -> tuple[Array, ...]:
-    uses = pl.DataFrame({"tag": run.tag, "cell": cell, "voice": vote}).unique()
-    anywhere = np.bincount(uses.select("tag", "voice").unique()["tag"].to_numpy(), minlength=len(run))
+def _shares(run: Postings, cell: Array, voter: Array) -> tuple[Array, ...]:
+    uses = pl.DataFrame({"tag": run.tag, "cell": cell, "voter": voter}).unique()
+    anywhere = np.bincount(uses.select("tag", "voter").unique()["tag"].to_numpy(), minlength=len(run))
     pair, there = np.unique(uses["tag"].to_numpy() << 32 | uses["cell"].to_numpy(), return_counts=True)
     tag = pair >> 32
     counts = np.bincount(tag, minlength=len(run))

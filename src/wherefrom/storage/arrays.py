@@ -21,7 +21,7 @@ from wherefrom.storage.locations import CACHE_VARIABLE, cache_root
 _Record = TypeVar("_Record")
 _OFFSETS = ("first", "directory")
 
-_Grown = TypeVar("_Grown", bound=tuple[object, ...])
+_Tuple = TypeVar("_Grown", bound=tuple[object, ...])
 
 
 def write_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
@@ -48,13 +48,13 @@ def append_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
             file.write(np.ascontiguousarray(piece, dtype).data)
 
 
-def append_offsets(folder: Path, name: str, first: NDArray[Any]) -> None:
+def append_offsets(folder: Path, name: str, starts: NDArray[Any]) -> None:
     """Append offsets that count from 0, so that they go on from those already written."""
     file = folder / f"{name}.npy"
-    append_arrays(folder, {name: first[1:] + np.load(file, mmap_mode="r")[-1] if file.exists() else first})
+    append_arrays(folder, {name: starts[1:] + np.load(file, mmap_mode="r")[-1] if file.exists() else starts})
 
 
-def read_array(path: Path) -> NDArray[Any]:
+def _read_array(path: Path) -> NDArray[Any]:
     """Map `path`.npy read-only, as a plain array: Numba and slicing are slower on `np.memmap`."""
     return np.asarray(np.load(f"{path}.npy", mmap_mode="r", allow_pickle=False))
 
@@ -70,7 +70,7 @@ def release_pages(array: NDArray[Any]) -> None:
 
 def read_arrays(folder: Path) -> dict[str, NDArray[Any]]:
     # macOS adds ._ files to copies.
-    return {file.stem: read_array(file.with_suffix("")) for file in sorted(folder.glob("[!.]*.npy"))}
+    return {file.stem: _read_array(file.with_suffix("")) for file in sorted(folder.glob("[!.]*.npy"))}
 
 
 def write_record(folder: Path, record: Any) -> None:
@@ -79,7 +79,7 @@ def write_record(folder: Path, record: Any) -> None:
 
 
 def read_record(folder: Path, kind: type[_Record]) -> _Record:
-    return _assembled(folder, kind, read_array)
+    return _assembled(folder, kind, _read_array)
 
 
 class RecordWriter:
@@ -130,15 +130,15 @@ def _assembled(path: Path, kind: type[_Record], array_at: Callable[[Path], Array
     )
 
 
-class ScratchRecord(Generic[_Grown]):
-    def __init__(self, kind: type[_Grown], folder: ScratchFolder) -> None:
+class ScratchRecord(Generic[_Tuple]):
+    def __init__(self, kind: type[_Tuple], folder: ScratchFolder) -> None:
         self._kind, self._folder = kind, folder
         self._writer = RecordWriter(folder.path)
 
-    def append(self, piece: _Grown) -> None:
+    def append(self, piece: _Tuple) -> None:
         self._writer.append(record=piece)
 
-    def finished(self) -> _Grown:
+    def finished(self) -> _Tuple:
         """After at least one piece. The files last as long as the record's first array."""
         record = read_record(self._folder.path / "record", self._kind)
         weakref.finalize(record[0], lambda _: None, self._folder)
@@ -146,7 +146,7 @@ class ScratchRecord(Generic[_Grown]):
 
 
 @contextmanager
-def scratch_record(kind: type[_Grown]) -> Iterator[ScratchRecord[_Grown]]:
+def scratch_record(kind: type[_Tuple]) -> Iterator[ScratchRecord[_Tuple]]:
     """`kind` is a named tuple of arrays."""
     parent = cache_root() / "scratch"
     try:

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from wherefrom.errors import ModelError, OutputError
-from wherefrom.storage.manifest import MANIFEST_NAME, Manifest, file_names, read_manifest, steadily
+from wherefrom.storage.manifest import MANIFEST_NAME, Manifest, file_names, read_manifest, read_one_version
 
 _TOKEN_BYTES = 6
 _our_turn: ContextVar[Path | None] = ContextVar("our_turn", default=None)
@@ -22,22 +22,22 @@ _CURRENT_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and R
 _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db"}
 
 
-def new_draft(path: Path) -> Path:
-    return hidden_beside(path, os.urandom(_TOKEN_BYTES).hex())
+def _new_draft(path: Path) -> Path:
+    return _hidden_beside(path, os.urandom(_TOKEN_BYTES).hex())
 
 
-def hidden_beside(path: Path, token: str) -> Path:
+def _hidden_beside(path: Path, token: str) -> Path:
     return path.with_name(f".{token}.{path.name[-60:]}")  # cut, to fit any file system
 
 
 def drafts_of(path: Path) -> list[Path]:
     """The temporary files and folders of runs that are writing `path`, or were killed doing so."""
-    pattern = glob.escape(hidden_beside(path, "TOKEN").name)
+    pattern = glob.escape(_hidden_beside(path, "TOKEN").name)
     return list(path.parent.glob(pattern.replace("TOKEN", "[0-9a-f]" * 2 * _TOKEN_BYTES, 1)))
 
 
 @contextmanager
-def claiming(path: Path, *, wait: bool = False) -> Iterator[bool]:
+def _claiming(path: Path, *, wait: bool = False) -> Iterator[bool]:
     """Lock a file or folder until the block or the process ends. False if that cannot be done."""
     with ExitStack() as held:
         is_claimed = False
@@ -58,7 +58,7 @@ def taking_turns(folder: Path) -> Iterator[None]:
     folder = folder.resolve()
     while folder.is_dir() and _our_turn.get() != folder:
         before = folder.stat()
-        with claiming(folder, wait=True):
+        with _claiming(folder, wait=True):
             if os.path.samestat(before, folder.stat()):  # or else the lock is on a replaced one
                 token = _our_turn.set(folder)
                 try:
@@ -69,21 +69,21 @@ def taking_turns(folder: Path) -> Iterator[None]:
     yield
 
 
-def remove_abandoned_drafts(path: Path) -> None:
+def _remove_abandoned_drafts(path: Path) -> None:
     for draft in drafts_of(path):
-        with claiming(draft) as is_abandoned, suppress(OSError):
+        with _claiming(draft) as is_abandoned, suppress(OSError):
             if is_abandoned:
                 shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
 
-def swap_in(draft: Path, target: Path) -> None:
+def _swap_in(draft: Path, target: Path) -> None:
     """`target` becomes the draft. What it held, if anything, is left at `draft`."""
     if not target.exists():
         draft.rename(target)
     elif not _exchange(draft, target):
         aside = _set_aside(target)
         try:
-            with claiming(target):
+            with _claiming(target):
                 shutil.rmtree(aside, ignore_errors=True)
                 target.rename(aside)
                 draft.rename(target)
@@ -93,17 +93,17 @@ def swap_in(draft: Path, target: Path) -> None:
 
 
 def undo_broken_swap(target: Path) -> None:
-    """Put the folder back if a run was killed between the two renames of `swap_in`."""
+    """Put the folder back if a run was killed between the two renames of `_swap_in`."""
     if target.exists():
         return
     target = target.resolve()
-    with claiming(_set_aside(target)) as is_abandoned, suppress(OSError):
+    with _claiming(_set_aside(target)) as is_abandoned, suppress(OSError):
         if is_abandoned or sys.platform == "win32":
             _set_aside(target).rename(target)
 
 
 def _set_aside(target: Path) -> Path:
-    return hidden_beside(target, f"previous-{zlib.crc32(os.fsencode(target.name)):08x}")
+    return _hidden_beside(target, f"previous-{zlib.crc32(os.fsencode(target.name)):08x}")
 
 
 def _exchange(one: Path, other: Path) -> bool:
@@ -140,7 +140,7 @@ def check_folder(path: Path, *, overwrite: bool) -> None:
         if not path.exists() or (path.is_dir() and not any(path.iterdir())):
             return
         try:
-            ours, names = steadily(path, lambda: (read_manifest(path).files, file_names(path)))
+            ours, names = read_one_version(path, lambda: (read_manifest(path).files, file_names(path)))
         except ModelError:
             raise OutputError(
                 f"{path} exists and is not a folder that this release of wherefrom can vouch for, so it "
@@ -165,13 +165,13 @@ def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
             yield path
             return
         target = path.resolve()  # write through a link instead of replacing it
-        remove_abandoned_drafts(target)
-        draft = new_draft(target)
+        _remove_abandoned_drafts(target)
+        draft = _new_draft(target)
         try:
             draft.touch(exist_ok=False)
             if target.exists():
                 draft.chmod(target.stat().st_mode | 0o600)  # a private file's draft is private too
-            with claiming(draft):
+            with _claiming(draft):
                 yield draft
                 _flush_file(draft)
             check_file(path, overwrite=overwrite)  # it may have appeared meanwhile
@@ -192,14 +192,14 @@ def replacing_folder(path: Path, *, overwrite: bool, expected: Manifest | None =
     """
     check_folder(path, overwrite=overwrite)
     target = path.resolve()
-    draft = new_draft(target)
+    draft = _new_draft(target)
     with _as_output_error(path):
-        remove_abandoned_drafts(target)
+        _remove_abandoned_drafts(target)
         try:
             draft.mkdir()
             if target.exists():
                 draft.chmod(target.stat().st_mode | 0o700)
-            with claiming(draft):
+            with _claiming(draft):
                 yield draft
                 for name in draft.rglob("*"):
                     if name.is_file():
@@ -212,7 +212,7 @@ def replacing_folder(path: Path, *, overwrite: bool, expected: Manifest | None =
                             f"{path} was changed by another run after this one read it, and is left as it "
                             "is. Add the rows again."
                         )
-                    swap_in(draft, target)
+                    _swap_in(draft, target)
             flush_folder(target.parent)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

@@ -72,7 +72,7 @@ def _is_whole(folder: Path) -> bool:
     return True
 
 
-def stamp_of(stat: os.stat_result) -> str:
+def file_version(stat: os.stat_result) -> str:
     """With the time of the last change of status, since some editors put the time of change back."""
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 

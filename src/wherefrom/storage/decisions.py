@@ -33,6 +33,8 @@ class Decision(NamedTuple):
 
 
 class Subject(NamedTuple):
+    """The file or the row that a decision is about."""
+
     scope: str
     key: str
     mark: str = ""  # tells a file from a later one of the same name

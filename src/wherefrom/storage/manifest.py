@@ -18,7 +18,7 @@ from wherefrom.storage.locations import cache_root
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "wherefrom.json"
-ALWAYS_CHECKED_BYTES = 1 << 18
+_ALWAYS_CHECKED_BYTES = 1 << 18
 
 _Content = TypeVar("_Content")
 
@@ -64,7 +64,7 @@ def open_folder(folder: Path, *, kind: str) -> Manifest:
     return manifest
 
 
-def steadily(folder: Path, read: Callable[[], _Content]) -> _Content:
+def read_one_version(folder: Path, read: Callable[[], _Content]) -> _Content:
     """What `read` makes of one version of the folder. It is called again if that was replaced meanwhile."""
     while True:
         before = _identity(folder)
@@ -133,7 +133,7 @@ def _record(file: Path) -> dict[str, int]:
     with suppress(OSError):
         os.utime(file, (earlier, earlier))
     size, identity, checksum = file.stat().st_size, _identity(file), _file_checksum(file)
-    if size > ALWAYS_CHECKED_BYTES:
+    if size > _ALWAYS_CHECKED_BYTES:
         _note_verified(identity, checksum)
     return {"bytes": size, "crc32": checksum, "modified_ns": file.stat().st_mtime_ns}
 
@@ -142,7 +142,7 @@ def _fault(file: Path, record: Mapping[str, int]) -> str | None:
     size, checksum = file.stat().st_size, record["crc32"]
     if size != record["bytes"]:
         return f"has {size:,} bytes, not {record['bytes']:,}"
-    if size <= ALWAYS_CHECKED_BYTES:
+    if size <= _ALWAYS_CHECKED_BYTES:
         return None if _file_checksum(file) == checksum else "has changed"
     identity = _identity(file)
     note, proof = _verification(identity, checksum)

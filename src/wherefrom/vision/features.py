@@ -20,31 +20,31 @@ from wherefrom.errors import InputError, ProblemLog
 from wherefrom.formats.media.walk import printable_path
 from wherefrom.formats.mediaeval_features import BINS, PEAK, entries_of
 from wherefrom.progress import progress
-from wherefrom.storage.cache import CacheTable, UnusableCacheError, stamp_of
+from wherefrom.storage.cache import CacheTable, UnusableCacheError, file_version
 from wherefrom.vision.frames import frames_of
 from wherefrom.vision.networks import NetworkFiles
 
 if TYPE_CHECKING:
-    from wherefrom.vision.siglip import PictureTower
+    from wherefrom.vision.siglip import PictureEncoder
 
 
-_FILE_NAME = "pictures-1.sqlite"  # count up whenever a file would be decoded differently
-_SCHEMA = """
+_CACHE_FILE = "pictures-1.sqlite"  # count up whenever a file would be decoded differently
+_CACHE_SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest BLOB) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS arrays (kind TEXT, digest BLOB, array BLOB, PRIMARY KEY (kind, digest));
 """
 _BATCH = 16  # files: the most that an interruption loses on each thread
 
-_LEVEL = np.digitize(np.arange(256), [18, 55, 91, 128, 165, 201, 238])
+_COLOUR_LEVEL = np.digitize(np.arange(256), [18, 55, 91, 128, 165, 201, 238])
 
 _loading = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Describer:
-    doing: str  # for the progress bar
+class Extractor:
+    label: str  # for the progress bar
     side: int  # the shorter side of the frames that it is given, at most
-    describe: Callable[[list[list[Image.Image]]], list[Array]]  # some files' frames; it runs on many threads
+    extract: Callable[[list[list[Image.Image]]], list[Array]]  # some files' frames; it runs on many threads
     kind: str | None = None  # names the result in the cache, and changes when that would; None keeps nothing
 
 
@@ -53,12 +53,12 @@ class _File(NamedTuple):
     digest: bytes
 
 
-def described(paths: Sequence[str | None], describer: Describer) -> Generator[Array | None]:
+def extracted(paths: Sequence[str | None], extractor: Extractor) -> Generator[Array | None]:
     """An array for each path, in order. A file that cannot be read is named in a warning, and gets None."""
-    cache = CacheTable(_FILE_NAME, _SCHEMA, "What was seen in the pictures")
+    cache = CacheTable(_CACHE_FILE, _CACHE_SCHEMA, "What was seen in the pictures")
     batches = (paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH))
-    with ProblemLog() as log, progress(describer.doing, len(paths), shown=len(paths) > _BATCH) as advance:
-        for arrays, problems in in_threads(lambda batch: _batch(batch, describer, cache), batches):
+    with ProblemLog() as log, progress(extractor.label, len(paths), shown=len(paths) > _BATCH) as advance:
+        for arrays, problems in in_threads(lambda batch: _batch(batch, extractor, cache), batches):
             log.add(problems)
             advance(len(arrays))
             yield from arrays
@@ -70,22 +70,22 @@ def short_names(paths: pl.Series) -> pl.Series:
 
 
 def _batch(
-    paths: Sequence[str | None], describer: Describer, cache: CacheTable
+    paths: Sequence[str | None], extractor: Extractor, cache: CacheTable
 ) -> tuple[list[Array | None], list[str]]:
     distinct = list(dict.fromkeys(filter(None, paths)))
-    files = _identified(distinct, cache) if describer.kind else []
-    arrays = _kept(files, describer, cache)
+    files = _identified(distinct, cache) if extractor.kind else []
+    arrays = _cached_arrays(files, extractor, cache)
     frames, problems = {}, []
     for path in distinct:
         try:
             if path not in arrays:
-                frames[path] = frames_of(path, describer.side)
+                frames[path] = frames_of(path, extractor.side)
         except InputError as error:
             problems.append(f"{printable_path(path)}: {error}. Its pixels are skipped.")
     if frames:
-        arrays |= zip(frames, describer.describe(list(frames.values())), strict=True)
+        arrays |= zip(frames, extractor.extract(list(frames.values())), strict=True)
         rows = [
-            (describer.kind, file.digest, _packed(arrays[file.path])) for file in files if file.path in frames
+            (extractor.kind, file.digest, _packed(arrays[file.path])) for file in files if file.path in frames
         ]
         with suppress(UnusableCacheError), cache.transaction() as database:
             database.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?)", rows)
@@ -98,13 +98,13 @@ def _identified(paths: Sequence[str], cache: CacheTable) -> list[_File]:
     with suppress(UnusableCacheError), cache.transaction() as database:
         listed = f"SELECT path, stamp, digest FROM files WHERE path IN ({','.join('?' * len(paths))})"
         known = {
-            (key, stamp): digest
-            for key, stamp, digest in database.execute(listed, [*map(os.fsencode, paths)])
+            (key, version): digest
+            for key, version, digest in database.execute(listed, [*map(os.fsencode, paths)])
         }
     changed = []
     for path in filter(os.path.isfile, paths):
         with suppress(OSError):
-            key = os.fsencode(path), stamp_of(Path(path).stat())
+            key = os.fsencode(path), file_version(Path(path).stat())
             if key not in known:
                 with Path(path).open("rb") as file:
                     known[key] = hashlib.file_digest(file, "sha256").digest()
@@ -116,11 +116,11 @@ def _identified(paths: Sequence[str], cache: CacheTable) -> list[_File]:
     return files
 
 
-def _kept(files: Sequence[_File], describer: Describer, cache: CacheTable) -> dict[str, Array]:
+def _cached_arrays(files: Sequence[_File], extractor: Extractor, cache: CacheTable) -> dict[str, Array]:
     arrays, query = {}, "SELECT array FROM arrays WHERE kind = ? AND digest = ?"
     with suppress(UnusableCacheError), cache.transaction() as database:
         for file in files:
-            for (packed,) in database.execute(query, (describer.kind, file.digest)):
+            for (packed,) in database.execute(query, (extractor.kind, file.digest)):
                 arrays[file.path] = np.load(io.BytesIO(packed), allow_pickle=False)
     return arrays
 
@@ -134,14 +134,14 @@ def _packed(array: Array) -> bytes:
 def histogram(frames: list[Image.Image]) -> Array:
     """Of all the frames together, with the fullest bin at `PEAK`."""
     pixels = np.concatenate([np.asarray(frame).reshape(-1, 3) for frame in frames])
-    counts = np.bincount(_LEVEL[pixels] @ (1, 8, 64), minlength=BINS)
+    counts = np.bincount(_COLOUR_LEVEL[pixels] @ (1, 8, 64), minlength=BINS)
     return np.asarray(counts * PEAK // counts.max())
 
 
-COLOURS = Describer(
+COLOURS = Extractor(
     "Counting colours",
     side=256,
-    describe=lambda files: [entries_of(histogram(frames)) for frames in files],
+    extract=lambda files: [entries_of(histogram(frames)) for frames in files],
     kind="rgb-512-1",
 )
 
@@ -154,17 +154,17 @@ def embedded(paths: Sequence[str | None], network: NetworkFiles) -> Iterator[Arr
         return np.split(vectors, offsets(np.array([len(frames) for frames in files]))[1:-1])
 
     side = network.side * 3 // 2  # so that shrinking twice blurs no more than once
-    return described(paths, Describer("Looking at pictures", side, embed, f"embedding {network.identity}"))
+    return extracted(paths, Extractor("Looking at pictures", side, embed, f"embedding {network.identity}"))
 
 
 def embedded_frames(frames: Sequence[Image.Image], network: NetworkFiles) -> Array:
     with _loading:
-        tower = _tower(network)
-    return tower.vectors(frames).astype(np.float16)
+        encoder = _encoder(network)
+    return encoder.vectors(frames).astype(np.float16)
 
 
 @cache
-def _tower(network: NetworkFiles) -> "PictureTower":
-    from wherefrom.vision.siglip import PictureTower
+def _encoder(network: NetworkFiles) -> "PictureEncoder":
+    from wherefrom.vision.siglip import PictureEncoder
 
-    return PictureTower(network)
+    return PictureEncoder(network)

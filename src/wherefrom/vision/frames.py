@@ -140,15 +140,15 @@ def frames_of(path: str, side: int, most: int = KEYFRAMES) -> list[Image.Image]:
                     raise InputError("cut short")
                 return [shrunk(frame, side) for frame in keyframes(file, side, most)]
             if ending not in RAW_ENDINGS:
-                return [picture_of(file, side)]
+                return [_picture_of(file, side)]
         if (preview := largest_preview(path)) is None:
             raise InputError("a RAW file with no preview in it")
-        return [picture_of(io.BytesIO(preview[0]), side, orientation=preview[1])]
+        return [_picture_of(io.BytesIO(preview[0]), side, orientation=preview[1])]
     except OSError as error:
         raise InputError(error.strerror or "it cannot be read") from error
 
 
-def picture_of(file: IO[bytes], side: int, orientation: int | None = None) -> Image.Image:
+def _picture_of(file: IO[bytes], side: int, orientation: int | None = None) -> Image.Image:
     try:
         picture: Image.Image = Image.open(file, formats=_FORMATS)
         if picture.width * picture.height > MAX_PIXELS:

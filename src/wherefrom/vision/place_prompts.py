@@ -1,4 +1,4 @@
-"""The most photographed places, and some everyday subjects, as an image-text network imagines them."""
+"""The most photographed places, and some everyday subjects, as an image-text network's text vectors."""
 
 import hashlib
 from functools import cache
@@ -64,7 +64,7 @@ def place_prompts_of(network: NetworkFiles) -> PlacePrompts:
 
 
 def write_place_prompts(network: NetworkFiles, file: Path) -> None:
-    from wherefrom.vision.siglip import PhraseTower
+    from wherefrom.vision.siglip import PhraseEncoder
 
     known = gazetteer.packaged_only()
     places, ids = known.tables.places, []
@@ -75,10 +75,10 @@ def write_place_prompts(network: NetworkFiles, file: Path) -> None:
         ids += known.labels["place_id"].strings(chosen).tolist()
         phrases += map(phrase.format, known.labels["estimated_place"].strings(chosen))
     phrases += [f"a photo of {subject}" for subject in _SUBJECTS.split(", ")]
-    tower, parts = PhraseTower(network), []
+    encoder, parts = PhraseEncoder(network), []
     with progress("Describing places to the network (once)", len(phrases), announce=True) as advance:
         for start in range(0, len(phrases), _AT_ONCE):
-            parts.append(tower.vectors(phrases[start : start + _AT_ONCE]))
+            parts.append(encoder.vectors(phrases[start : start + _AT_ONCE]))
             advance(len(parts[-1]))
     vectors = np.concatenate(parts)
     centre = vectors.mean(axis=0)

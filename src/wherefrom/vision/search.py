@@ -1,4 +1,4 @@
-"""The most similar of many unit vectors, and the stored form of their index.
+"""Searching many unit vectors for the most similar: building the index, its stored form, and the search.
 
 The layout is that of Faiss's flat, scalar-quantised and product-quantised indexes by inner product.
 Faiss itself is never loaded: on macOS, its OpenMP runtime and torch's crash a process that has both.
@@ -16,7 +16,7 @@ from scipy import sparse
 from wherefrom.core.kernels import Array, frozen, in_threads, kernel, offsets
 from wherefrom.errors import ModelError
 
-CODE_VALUES = 256
+_CODE_VALUES = 256
 NUMBER = np.dtype("<i8")
 
 _SINGLES, _HALVES, _SCALAR_LISTS, _PRODUCT_LISTS = b"IxFI", b"IxSQ", b"IwSq", b"IwPQ"
@@ -48,7 +48,7 @@ class ScalarCode(NamedTuple):
 class ProductCode(NamedTuple):
     """A byte for each piece of a vector: which of that piece's centres is nearest."""
 
-    centres: Array  # pieces x CODE_VALUES x a piece's width
+    centres: Array  # pieces x _CODE_VALUES x a piece's width
 
 
 class Lists(NamedTuple):
@@ -69,7 +69,7 @@ class Lists(NamedTuple):
         return offsets(self.sizes) * (self.code_bytes + NUMBER.itemsize)
 
 
-def whole_bytes(vectors: Array) -> Array:
+def _whole_bytes(vectors: Array) -> Array:
     """Vectors as they are, in half or single precision."""
     count, width = vectors.shape
     if vectors.dtype != np.float16:
@@ -82,7 +82,7 @@ def whole_bytes(vectors: Array) -> Array:
     )
 
 
-def lists_bytes(lists: Lists) -> Array:
+def _lists_bytes(lists: Lists) -> Array:
     (count, width), size = lists.centres.shape, lists.code_bytes
     if isinstance(lists.code, ScalarCode):
         kind, ranges = _SCALAR_LISTS, _counted(np.concatenate(lists.code), "<f4")
@@ -93,7 +93,7 @@ def lists_bytes(lists: Lists) -> Array:
     return _joined(
         struct.pack(_HEADER, kind, width, lists.sizes.sum(), True),
         struct.pack("<QQ", count, lists.probes),
-        whole_bytes(lists.centres),
+        _whole_bytes(lists.centres),
         bytes(9),  # no map from numbers to lists
         code,
         struct.pack("<4sQQ4s", b"ilar", count, size, b"full"),
@@ -112,7 +112,7 @@ def _joined(*parts: bytes | Array) -> Array:
     )
 
 
-def read_index(stored: Array) -> Array | Lists:
+def _read_index(stored: Array) -> Array | Lists:
     """Whole vectors, in single precision, or lists that point into `stored`."""
     try:
         return _Reader(stored).index()
@@ -146,7 +146,7 @@ class _Reader:
             self._fields("<Q?")
             return ScalarCode(low, span)
         _, pieces, *_ = self._fields("<?4Q")
-        return ProductCode(self._values("<f4").reshape(pieces, CODE_VALUES, -1))
+        return ProductCode(self._values("<f4").reshape(pieces, _CODE_VALUES, -1))
 
     def _ranges(self) -> Array:
         self._fields(_SCALAR)
@@ -174,7 +174,7 @@ class _Reader:
 
 class Neighbours:
     def __init__(self, index: Array) -> None:
-        self._index = read_index(index)
+        self._index = _read_index(index)
         self._total = int(self._index.sizes.sum()) if isinstance(self._index, Lists) else len(self._index)
 
     def nearest(self, vectors: Array, count: int) -> tuple[Array, Array]:
@@ -276,13 +276,13 @@ def sums_by_centre(points: Array, nearest: Array, count: int) -> Array:
 def index_of(vectors: Array) -> Array:
     """The index as bytes. Many vectors are kept at a byte a number: scalar quantisation."""
     if (count := len(vectors)) <= _KEPT_WHOLE:
-        return whole_bytes(vectors.astype(np.float16))
+        return _whole_bytes(vectors.astype(np.float16))
     lists = int(3 * count**0.5)
     chosen = np.random.default_rng(0).permutation(count)[: lists * _VECTORS_A_LIST]
     centres, rests = _centred(vectors[np.sort(chosen)], lists)
     code = ScalarCode(rests.min(axis=0), np.maximum(np.ptp(rests, axis=0), 1e-12))
     parts = (vectors[start : start + _CODED_AT_ONCE] for start in range(0, count, _CODED_AT_ONCE))
-    return lists_bytes(_listed(parts, centres, code))
+    return _lists_bytes(_listed(parts, centres, code))
 
 
 def quantised(parts: Iterable[Array], code_bytes: int, expected: int) -> Array:
@@ -293,13 +293,13 @@ def quantised(parts: Iterable[Array], code_bytes: int, expected: int) -> Array:
     batches = _batches(parts)
     sample = next(batches)
     held, width = sample.shape
-    if held < CODE_VALUES:
-        return whole_bytes(sample)
+    if held < _CODE_VALUES:
+        return _whole_bytes(sample)
     pieces = max(count for count in range(1, code_bytes + 1) if width % count == 0)
     lists = min(math.isqrt(expected), held // _VECTORS_A_LIST) if expected > _SCANNED_UP_TO else 1
     centres, rests = _centred(sample, lists)
-    code = ProductCode(np.stack([centres_of(piece, CODE_VALUES) for piece in np.hsplit(rests, pieces)]))
-    return lists_bytes(_listed(chain([sample], batches), centres, code))
+    code = ProductCode(np.stack([centres_of(piece, _CODE_VALUES) for piece in np.hsplit(rests, pieces)]))
+    return _lists_bytes(_listed(chain([sample], batches), centres, code))
 
 
 def _batches(parts: Iterable[Array]) -> Iterator[Array]:

@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from wherefrom.core.kernels import Array
-from wherefrom.vision.features import Describer, described
+from wherefrom.vision.features import Extractor, extracted
 from wherefrom.vision.search import centres_of, nearest_centres, sums_by_centre
 
 WIDTH = 11  # 16-bit words a keypoint: its frame, x, y, and 128 bits
-SIDE = 288
+_KEYPOINT_SIDE = 288
 _KEYPOINTS = 400
 _RATIO = 0.85  # of the nearest descriptor's distance to the next one's
 _SLACK_PIXELS = 8.0
@@ -20,8 +20,8 @@ _SQUARE_PIXELS = 24
 _FEWEST_MATCHES = 6
 
 SIFT_SIDE = 320  # every frame is scaled to the area of a square this wide, so that its size does not matter
-LENGTH = 128
-_MOST = 1500
+_DESCRIPTOR_LENGTH = 128
+_MOST_IN_A_FRAME = 1500
 # Far below OpenCV's defaults: haze, foliage and skylines say where a photo was taken, too.
 _CONTRAST, _EDGES = 0.005, 30
 
@@ -32,10 +32,10 @@ _NEGLIGIBLE = 1e-5  # of the greatest variance: the vectors are single precision
 
 
 def keypoints_of(paths: Sequence[str | None]) -> Generator[Array | None]:
-    def describe(files: list[list[Image.Image]]) -> list[Array]:
+    def extract(files: list[list[Image.Image]]) -> list[Array]:
         return [frame_keypoints(frames) for frames in files]
 
-    return described(paths, Describer("Finding details", SIDE, describe, "keypoints 1"))
+    return extracted(paths, Extractor("Finding details", _KEYPOINT_SIDE, extract, "keypoints 1"))
 
 
 def frame_keypoints(frames: Sequence[Image.Image]) -> Array:
@@ -79,11 +79,13 @@ def descriptors(frame: Image.Image) -> Array:
     scale = SIFT_SIDE / np.sqrt(frame.width * frame.height)
     width, height = (max(round(length * scale), 1) for length in frame.size)
     grey = np.asarray(frame.convert("L").resize((width, height), Image.Resampling.BICUBIC))
-    sift = cv2.SIFT.create(_MOST, contrastThreshold=_CONTRAST, edgeThreshold=_EDGES)
+    sift = cv2.SIFT.create(_MOST_IN_A_FRAME, contrastThreshold=_CONTRAST, edgeThreshold=_EDGES)
     # A point comes once for each of its orientations. Frames are upright already, so those are ignored.
-    keypoints = list({keypoint.pt: keypoint for keypoint in sift.detect(grey, None)}.values())[:_MOST]
+    keypoints = list({keypoint.pt: keypoint for keypoint in sift.detect(grey, None)}.values())[
+        :_MOST_IN_A_FRAME
+    ]
     if not keypoints:
-        return np.empty((0, LENGTH), np.uint8)
+        return np.empty((0, _DESCRIPTOR_LENGTH), np.uint8)
     for keypoint in keypoints:
         keypoint.angle = 0
     return np.asarray(sift.compute(grey, keypoints)[1], np.uint8)

@@ -19,7 +19,7 @@ _PICTURES_AT_ONCE, _PHRASES_AT_ONCE = 8, 64
 _GPU_FACTOR = 8
 
 
-def device_and_precision() -> tuple[str, Any]:
+def _device_and_precision() -> tuple[str, Any]:
     if torch.cuda.is_available():
         return "cuda", torch.float16
     if torch.backends.mps.is_available():
@@ -30,9 +30,9 @@ def device_and_precision() -> tuple[str, Any]:
     return "cpu", torch.bfloat16 if is_native else torch.float32
 
 
-class _Tower:
+class _Encoder:
     def __init__(self, kind: Any, files: NetworkFiles) -> None:
-        self.device, self.precision = device_and_precision()
+        self.device, self.precision = _device_and_precision()
         with _loading(files):
             model = kind.from_pretrained(files.folder, dtype=self.precision, use_safetensors=True)
         self.model = model.to(self.device).eval()
@@ -47,7 +47,7 @@ class _Tower:
             return np.asarray(torch.nn.functional.normalize(torch.cat(parts).float()).cpu().numpy())
 
 
-class PictureTower(_Tower):
+class PictureEncoder(_Encoder):
     def __init__(self, files: NetworkFiles) -> None:
         super().__init__(transformers.SiglipVisionModel, files)
         self._side = files.side
@@ -61,7 +61,7 @@ class PictureTower(_Tower):
         return self._vectors(levels.permute(0, 3, 1, 2).to(self.precision), _PICTURES_AT_ONCE, "pixel_values")
 
 
-class PhraseTower(_Tower):
+class PhraseEncoder(_Encoder):
     def __init__(self, files: NetworkFiles) -> None:
         super().__init__(transformers.SiglipTextModel, files)
         with _loading(files):

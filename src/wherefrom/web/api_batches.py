@@ -29,16 +29,16 @@ from wherefrom.items.columns import (
 )
 from wherefrom.items.coordinates import AxisOrder, hemisphere_column
 from wherefrom.items.tags import TAGS, read_tags, read_tags_apart
-from wherefrom.pipeline.locate import place_items, place_prepared, prepared
+from wherefrom.pipeline.locate import place_items, prepared
 from wherefrom.pipeline.methods import Method
-from wherefrom.pipeline.options import Request
+from wherefrom.request import Request
 
 Record: TypeAlias = dict[str, Any]
 _TagReader: TypeAlias = Callable[[pl.Series], pl.Series]
 
 _YEAR_FIRST = re.compile(r"[1-9][0-9]{3}")
 
-_GIVEN_TURN = -1
+_GIVEN_ROUND = -1
 # Between them, these reach every kernel that a request can.
 _SAMPLES: list[Record] = [
     {"owner": "a", "tags": "lisboa, newyorkcity", "title": "Tram 28", "taken": "2019-05-31T14:30:00Z"},
@@ -98,16 +98,16 @@ def _input_cells(record: Record) -> Record:
 
 def _input_keys(keys: Sequence[str]) -> Mapping[str, str]:
     """Our name -> the request's key."""
-    return _matched(tuple(key for key in keys if is_known(key) or _is_companion(key)))
+    return _matched(tuple(key for key in keys if is_known(key) or _completes_another(key)))
 
 
-def _is_companion(key: str) -> bool:
+def _completes_another(key: str) -> bool:
     """Whether it may complete another key, as a hemisphere or a time of day does."""
-    return len(key) < 80 and _names_a_companion(key)
+    return len(key) < 80 and _names_clock_or_hemisphere(key)
 
 
 @lru_cache(maxsize=4096)
-def _names_a_companion(key: str) -> bool:
+def _names_clock_or_hemisphere(key: str) -> bool:
     axis = key[:-3] if key[-3:].lower() == "ref" and is_known(key[:-3]) else None
     return bool(clock_column([key]) or any(hemisphere_column([axis or a, key], axis or a, a) for a in AXES))
 
@@ -116,7 +116,7 @@ def _names_a_companion(key: str) -> bool:
 def _matched(keys: tuple[str, ...]) -> Mapping[str, str]:
     """Keys whose wording matters, such as `Latitude (°S)` or `time` beside `date`, keep it."""
     found = match_columns(keys, {})
-    worded = [key for key in keys if _is_companion(key)]
+    worded = [key for key in keys if _completes_another(key)]
     if worded or any(not is_plain_axis(found[axis]) for axis in AXES if axis in found):
         worded += [found.pop(name) for name in (*AXES, "taken") if name in found]
         worded += [key for key in keys if "taken" in match_columns([key], {})]
@@ -132,7 +132,7 @@ def _items(columns: Mapping[str, list[Any]], count: int, split: _TagReader) -> I
         }
     )
     # A table whose positions look swapped is refused. Here each is one bad cell.
-    return to_items(table, habits=ColumnConventions(axes=AxisOrder(proofs=count)))
+    return to_items(table, conventions=ColumnConventions(axes=AxisOrder(proofs=count)))
 
 
 def _tag_column(cells: list[Any], split: _TagReader) -> pl.Series:
@@ -162,11 +162,13 @@ def _plain_text(cell: Any) -> str | None:
 
 @dataclass(frozen=True)
 class Answerer:
+    """Places the records of one request, or of many at once."""
+
     method: Method
     log: ProblemLog  # one for the server's whole life, so that it falls silent
 
     def __post_init__(self) -> None:
-        if getattr(self.method, "uses_pixels", False):
+        if self.method.capabilities.needs_pixels:
             raise InputError(
                 f"This {self.method.name} model looks at pictures, and the API never opens a file. "
                 "Give -m a model that reads only text."
@@ -175,7 +177,7 @@ class Answerer:
     def warm(self) -> None:
         """Load and compile now, so that no request waits for it."""
         self.answer(_SAMPLES, Request(details=True))
-        if isinstance(self.method, Fusion):
+        if self.method.capabilities.places_rows_apart:
             self.answer_each(_SAMPLES, Request(alternatives=3, within="PT"))
 
     def answer(self, records: Sequence[Record], request: Request) -> list[Record]:
@@ -183,20 +185,24 @@ class Answerer:
 
     def can_share(self, records: Sequence[Record]) -> bool:
         """Whether `answer_each` can take this request. Some papers' methods clean a table as a whole."""
-        return isinstance(self.method, Fusion) and len(records) == 1 and can_be_read_apart(records[0])
+        return (
+            self.method.capabilities.places_rows_apart and len(records) == 1 and can_be_read_apart(records[0])
+        )
 
     def answer_each(self, records: Sequence[Record], request: Request) -> list[Record]:
         """What `answer` gives for each record alone, at little more than the cost of one."""
-        items = self._without_strangers(prepared(self._logged(read_apart(records))))
-        turns = _turns(items)
+        items = self._without_unknown_owners(prepared(self._logged(read_apart(records))))
+        rounds = _rounds(items)
         estimates: dict[Any, Record] = {}
-        for turn in np.unique(turns):
-            rows = np.flatnonzero(turns == turn)
-            placed = place_prepared(self.method, items if len(rows) == len(items) else items[rows], request)
+        for number in np.unique(rounds):
+            rows = np.flatnonzero(rounds == number)
+            placed = place_items(
+                self.method, items if len(rows) == len(items) else items[rows], request, is_prepared=True
+            )
             estimates.update(zip(rows, estimate_records(placed), strict=True))
         return [estimates[row] for row in range(len(records))]
 
-    def _without_strangers(self, items: pl.DataFrame) -> pl.DataFrame:
+    def _without_unknown_owners(self, items: pl.DataFrame) -> pl.DataFrame:
         """To a row that stands alone, an owner that the model has never seen is as good as none."""
         assert isinstance(self.method, Fusion)
         owners = items["owner"]
@@ -209,13 +215,13 @@ class Answerer:
         return items.frame
 
 
-def _turns(items: pl.DataFrame) -> Array:
-    """Rows can share a turn unless one would be evidence for another: by its owner, or by its position."""
-    turns = np.zeros(len(items), np.int64)
+def _rounds(items: pl.DataFrame) -> Array:
+    """Rows can share a round unless one would be evidence for another: by its owner, or by its position."""
+    rounds = np.zeros(len(items), np.int64)
     if items["owner"].null_count() < len(items):
         owners = owners_of(items)
-        turns = np.tril(owners[:, None] == owners, -1).sum(axis=1) * (owners != NOBODY)
-    return np.where(items["latitude"].is_null().to_numpy(), turns, _GIVEN_TURN)
+        rounds = np.tril(owners[:, None] == owners, -1).sum(axis=1) * (owners != NOBODY)
+    return np.where(items["latitude"].is_null().to_numpy(), rounds, _GIVEN_ROUND)
 
 
 @dataclass(frozen=True)
@@ -229,32 +235,32 @@ class RequestBatcher:
     """A thread for large requests and one for small ones, so that neither the server nor a small one waits.
 
     Placing 30 items costs little more than placing one. So requests of one item that arrive while the
-    thread is busy are answered together. None is held back to wait for company.
+    thread is busy are answered together. None is held back to wait for others.
     """
 
     def __init__(self, answerer: Answerer) -> None:
         self._answerer = answerer
         self._large, self._small = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._waiting: deque[_Job] = deque()
-        self._feeding: asyncio.Task[None] | None = None
+        self._answering: asyncio.Task[None] | None = None
 
     async def answer(self, records: Sequence[Record], request: Request, *, body_bytes: int) -> bytes:
         if body_bytes > SMALL_BODY_BYTES or len(records) > _MOST_AT_ONCE:
             return await asyncio.wrap_future(self._large.submit(self._answer, records, request))
         job = _Job(records, request)
         self._waiting.append(job)
-        if self._feeding is None or self._feeding.done():
-            self._feeding = asyncio.create_task(self._feed_small_lane())
+        if self._answering is None or self._answering.done():
+            self._answering = asyncio.create_task(self._answer_waiting())
         return await asyncio.wrap_future(job.answer)
 
     def close(self) -> None:
-        for lane in (self._large, self._small):
-            lane.shutdown(wait=False, cancel_futures=True)
+        for executor in (self._large, self._small):
+            executor.shutdown(wait=False, cancel_futures=True)
 
     def _answer(self, records: Sequence[Record], request: Request) -> bytes:
         return answer_json(records, self._answerer.answer(records, request))
 
-    async def _feed_small_lane(self) -> None:
+    async def _answer_waiting(self) -> None:
         while self._waiting:
             jobs = [self._waiting.popleft() for _ in range(min(len(self._waiting), _MOST_AT_ONCE))]
             await asyncio.wrap_future(self._small.submit(self._answer_all, jobs))

@@ -1,4 +1,4 @@
-"""The segments, chunks and boxes that media files are made of."""
+"""The boxes of MP4 and HEIF files, and a digest of a picture's pixels that ignores its metadata."""
 
 import os
 import struct

@@ -12,8 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from wherefrom.errors import InputError
-from wherefrom.formats import flickr as flickr_account
-from wherefrom.formats import takeout
+from wherefrom.formats import flickr, takeout
 from wherefrom.formats.exports import Record
 from wherefrom.formats.media.metadata import Metadata, as_tags
 from wherefrom.formats.media.scan import FileReader, Scan, read_file, scan
@@ -42,11 +41,11 @@ _UPLOAD_SLACK = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
-class CompanionKind:
-    """A companion fills in what the photo and its sidecars leave empty, and is cached like them."""
+class ExportKind:
+    """An export's JSON file fills in what the photo and its sidecars leave empty, and is cached like them."""
 
     pair: Callable[[Sequence[Listing]], Mapping[str, str]]
-    """From every folder of the library: the path of each media file's companion, by the file's path."""
+    """From every folder of the library: the path of each media file's JSON, by the file's path."""
     read: FileReader
     """Gives `problems` instead of raising."""
 
@@ -62,7 +61,7 @@ class _Stem:
     shared_sidecars: list[str]
 
 
-def read_library(root: Path, listings: Sequence[Listing], kinds: Sequence[CompanionKind] = ()) -> Table:
+def read_library(root: Path, listings: Sequence[Listing], kinds: Sequence[ExportKind] = ()) -> Table:
     """A row for each photo and video in `listings`, which are from walking `root`, itself first."""
     top = listings[0].prefix
     above = len(top) - len(Path(top).name) - 1
@@ -70,7 +69,7 @@ def read_library(root: Path, listings: Sequence[Listing], kinds: Sequence[Compan
     return _table(str(root), stems, [(kind, kind.pair(listings)) for kind in kinds], cached_below=top)
 
 
-def read_files(paths: Sequence[Path], kinds: Sequence[CompanionKind] = ()) -> Table:
+def read_files(paths: Sequence[Path], kinds: Sequence[ExportKind] = ()) -> Table:
     """A row for each photo, video or sidecar, in the order given. Each folder is listed once."""
     wholes = [os.path.abspath(path) for path in paths]  # noqa: PTH100 (a link keeps its name, and its sidecars)
     by_folder = defaultdict[str, set[str]](set)
@@ -115,19 +114,19 @@ def _stems(listing: Listing, label: str) -> Iterator[_Stem]:
 def _table(
     name: str,
     stems: Sequence[_Stem],
-    pairings: Sequence[tuple[CompanionKind, Mapping[str, str]]],
+    pairings: Sequence[tuple[ExportKind, Mapping[str, str]]],
     cached_below: str | None = None,
 ) -> Table:
     readers: dict[str, FileReader] = {}
-    companions: dict[str, list[str]] = {}
+    export_sidecars: dict[str, list[str]] = {}
     for stem in stems:
         for path, sidecars in stem.media.items():
             for file in (path, *sidecars, *stem.shared_sidecars):
                 readers[file] = read_file
             for kind, pairs in pairings:
-                if companion := pairs.get(path):
-                    readers[companion] = kind.read
-                    companions.setdefault(path, []).append(companion)
+                if exported := pairs.get(path):
+                    readers[exported] = kind.read
+                    export_sidecars.setdefault(path, []).append(exported)
     found = scan(readers, cached_below)
     problems = [problem for path in readers for problem in found.metadata[path].problems]
     problems += [
@@ -135,18 +134,18 @@ def _table(
         for path in readers
         if printable_path(path) != path
     ]
-    rows = [row for stem in stems for row in _rows(stem, companions, found)]
+    rows = [row for stem in stems for row in _rows(stem, export_sidecars, found)]
     schema = {column: ITEM_SCHEMA.get(column, pl.String()) for column in _COLUMNS}
     return Table(_frame(rows, schema), printable_path(name), problems=problems)
 
 
-def _rows(stem: _Stem, companions: Mapping[str, list[str]], found: Scan) -> Iterator[tuple[object, ...]]:
+def _rows(stem: _Stem, export_sidecars: Mapping[str, list[str]], found: Scan) -> Iterator[tuple[object, ...]]:
     def accounts(paths: Sequence[str]) -> list[Metadata]:
         return [found.metadata[path] for path in paths]
 
     files = [
         SameStemFile(
-            split_name(path)[1], accounts(own), found.metadata[path], accounts(companions.get(path, ()))
+            split_name(path)[1], accounts(own), found.metadata[path], accounts(export_sidecars.get(path, ()))
         )
         for path, own in stem.media.items()
     ]
@@ -176,18 +175,18 @@ def _pair_takeout(listings: Sequence[Listing]) -> dict[str, str]:
     albums = defaultdict[tuple[str, ...], dict[str, TakeoutNames]](dict)
     for listing in listings:
         if jsons := [name for name in listing.names if split_name(name)[1] == ".json"]:
-            albums[_album(listing)][listing.prefix] = TakeoutNames(jsons)
+            albums[_album_key(listing)][listing.prefix] = TakeoutNames(jsons)
     pairs = {}
     for listing in listings if albums else ():
-        parts = sorted(albums[_album(listing)].items(), key=lambda part: part[0] != listing.prefix)
+        parts = sorted(albums[_album_key(listing)].items(), key=lambda part: part[0] != listing.prefix)
         for name in filter(is_media, listing.names if parts else ()):
             found = (prefix + json for prefix, names in parts if (json := names.json_for(name)))
-            if companion := next(found, None):
-                pairs[listing.prefix + name] = companion
+            if exported := next(found, None):
+                pairs[listing.prefix + name] = exported
     return pairs
 
 
-def _album(listing: Listing) -> tuple[str, ...]:
+def _album_key(listing: Listing) -> tuple[str, ...]:
     """Alike for `Takeout 1/Google Photos/Rome` and `Takeout 2/Google Photos/Rome`."""
     parts = Path(listing.prefix).parts
     is_in_takeout = len(parts) > 2 and "google" in parts[-2].lower()
@@ -199,18 +198,18 @@ def _pair_flickr(listings: Sequence[Listing]) -> dict[str, str]:
         photo_id: listing.prefix + name
         for listing in listings
         for name in listing.names
-        if (photo_id := flickr_account.id_of_json(name))
+        if (photo_id := flickr.id_of_json(name))
     }
     return {
         listing.prefix + name: jsons[photo_id]
         for listing in (listings if jsons else ())
         for name in filter(is_media, listing.names)
-        for photo_id in flickr_account.ids_of_media(name)
+        for photo_id in flickr.ids_of_media(name)
         if photo_id in jsons
     }
 
 
-def _read(records: Callable[[bytes, str], list[Record]], path: str) -> Metadata:
+def _read_export_sidecar(records: Callable[[bytes, str], list[Record]], path: str) -> Metadata:
     """Nothing for an album's file, or another program's."""
     name = printable_path(path)
     try:
@@ -240,7 +239,7 @@ def _as_metadata(record: Record, json_name: str) -> Metadata:
     )
 
 
-COMPANION_KINDS = (
-    CompanionKind(_pair_takeout, partial(_read, takeout.records)),
-    CompanionKind(_pair_flickr, partial(_read, flickr_account.records)),
+EXPORT_KINDS = (
+    ExportKind(_pair_takeout, partial(_read_export_sidecar, takeout.records)),
+    ExportKind(_pair_flickr, partial(_read_export_sidecar, flickr.account_records)),
 )

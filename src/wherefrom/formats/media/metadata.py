@@ -38,15 +38,29 @@ _CAMERA_BOILERPLATE = re.compile(
 )
 
 
-MARKS_NAMESPACE = "urn:wherefrom:estimate:1/"
+PROVENANCE_NAMESPACE = "urn:wherefrom:estimate:1/"
 
 
 COPY_NAMESPACE = "urn:wherefrom:copy:1/"
 COPY_PREFIX = "wherefromCopy"
 COPY_KEY = f"Xmp.{COPY_PREFIX}.Digests"
 
-_TEXTS = ("title", "description", "location", "city", "state", "country", "keywords", "people", "camera")
-_GROUPS = (*((name,) for name in _TEXTS), ("is_screenshot",), ("taken", "utc_offset", "is_time_fallback"))
+_COPIED_TEXTS = (
+    "title",
+    "description",
+    "location",
+    "city",
+    "state",
+    "country",
+    "keywords",
+    "people",
+    "camera",
+)
+_COPIED_GROUPS = (
+    *((name,) for name in _COPIED_TEXTS),
+    ("is_screenshot",),
+    ("taken", "utc_offset", "is_time_fallback"),
+)
 
 _PERSON = re.compile(rf"(?i)(?:{PEOPLE_BRANCHES}) *[|/](?:.*[|/])? *(.+)")
 
@@ -76,14 +90,14 @@ class Metadata(NamedTuple):
     is_screenshot: bool = False
     problems: tuple[str, ...] = ()
     """What could not be read, each naming its file."""
-    marks: tuple[str, ...] = ()
+    provenance: tuple[str, ...] = ()
     """The positions that its XMP records as ours, each as `latitude longitude`."""
 
     @property
     def our_positions(self) -> tuple[Position, ...]:
         """Whatever else equals one of them is a copy of our estimate."""
-        marked = {(float(north), float(east)) for north, east in map(str.split, self.marks)}
-        return tuple(sorted(marked | {self.estimate} if self.estimate else marked))
+        recorded = {(float(north), float(east)) for north, east in map(str.split, self.provenance)}
+        return tuple(sorted(recorded | {self.estimate} if self.estimate else recorded))
 
 
 NOTHING = Metadata()
@@ -94,7 +108,7 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
     accounts = [account for account in accounts if account != NOTHING]
     if len(accounts) < 2:
         return accounts[0] if accounts else NOTHING
-    *texts, keywords, people, _, _, cameras, positions, estimates, _, screenshots, problems, marks = zip(
+    *texts, keywords, people, _, _, cameras, positions, estimates, _, screenshots, problems, provenance = zip(
         *accounts, strict=True
     )
     title, description, location, city, state, country = (next(filter(None, text), None) for text in texts)
@@ -110,8 +124,8 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
         city=city,
         state=state,
         country=country,
-        keywords=_joined(keywords),
-        people=_joined(people),
+        keywords=_joined_lists(keywords),
+        people=_joined_lists(people),
         taken=taken,
         utc_offset=_zone([account.utc_offset for account in timed if account.taken == taken]),
         camera=max(filter(None, cameras), key=len, default=None),  # the one with a serial number
@@ -119,12 +133,12 @@ def merged(accounts: Sequence[Metadata]) -> Metadata:
         estimate=next(filter(None, estimates), None),
         is_time_fallback=timed[0].is_time_fallback,
         is_screenshot=any(screenshots),
-        problems=_joined(problems),
-        marks=_joined(marks),
+        problems=_joined_lists(problems),
+        provenance=_joined_lists(provenance),
     )
 
 
-def _joined(lists: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+def _joined_lists(lists: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(chain.from_iterable(lists)))
 
 
@@ -186,7 +200,7 @@ def iso_6709(written: str) -> Position | None:
     return position(spaced(*found.groups("")[:3]), spaced(*found.groups("")[3:]))
 
 
-def is_blank(written: str | None) -> bool:
+def _is_blank(written: str | None) -> bool:
     """Whether it is empty, all zeros or a mere word, as receivers without a fix write."""
     return not re.search("[1-9]", re.sub(r"/\d+", "", written or ""))
 
@@ -287,13 +301,15 @@ def located(found: Position | None, method: str | None, written: Iterable[str | 
     if found:
         return Metadata(estimate=found) if method and ESTIMATE_MARK in method else Metadata(position=found)
     parts = [part for part in written if part]
-    if all(map(is_blank, parts)):
+    if all(map(_is_blank, parts)):
         return NOTHING
     quoted = " ".join(parts)[:_LONGEST_QUOTE]
     return Metadata(problems=(f"holds what looks like a position, but cannot be used as one: {quoted!r}",))
 
 
-class Marks(NamedTuple):
+class ProvenanceTags(NamedTuple):
+    """What our own XMP properties say that we wrote."""
+
     position: Position | None = None
     city: str | None = None
     country: str | None = None
@@ -301,37 +317,37 @@ class Marks(NamedTuple):
     """Earlier estimates that another program has copied to where we cannot change them."""
 
 
-_NO_MARKS = Marks()
+_NO_PROVENANCE = ProvenanceTags()
 
 
-def position_mark(latitude: float, longitude: float) -> str:
+def position_text(latitude: float, longitude: float) -> str:
     return f"{latitude:.7f} {longitude:.7f}"
 
 
-def read_marks(xmp: Any) -> Marks:
-    def mark(name: str) -> str | None:
+def read_provenance(xmp: Any) -> ProvenanceTags:
+    def tag(name: str) -> str | None:
         return text(found.get(f"Xmp.wherefrom.{name}"))
 
     found = {datum.key(): datum.toString() for datum in xmp if datum.groupName() == "wherefrom"}
     if not found:
-        return _NO_MARKS
-    copies = tuple(filter(None, map(_position, (mark("Copies") or "").split(";"))))
-    return Marks(_position(mark("Position") or ""), mark("City"), mark("Country"), copies)
+        return _NO_PROVENANCE
+    copies = tuple(filter(None, map(_tagged_position, (tag("Copies") or "").split(";"))))
+    return ProvenanceTags(_tagged_position(tag("Position") or ""), tag("City"), tag("Country"), copies)
 
 
-def _position(mark: str) -> Position | None:
-    latitude, _, longitude = mark.partition(" ")
+def _tagged_position(tag: str) -> Position | None:
+    latitude, _, longitude = tag.partition(" ")
     return position(latitude, longitude)
 
 
-def heeding(marks: Marks, account: Metadata) -> Metadata:
+def with_provenance(provenance: ProvenanceTags, account: Metadata) -> Metadata:
     """Names that we filled in are no evidence, and an estimate that was moved is the user's position."""
-    if marks.city and account.city == marks.city:
+    if provenance.city and account.city == provenance.city:
         account = account._replace(city=None)
-    if marks.country and account.country == marks.country:
+    if provenance.country and account.country == provenance.country:
         account = account._replace(country=None)
-    if ours := [*filter(None, [marks.position]), *marks.copies]:
-        account = account._replace(marks=tuple(position_mark(*position) for position in ours))
+    if ours := [*filter(None, [provenance.position]), *provenance.copies]:
+        account = account._replace(provenance=tuple(position_text(*position) for position in ours))
         if found := account.position or account.estimate:
             is_ours = is_copy(found, ours)
             account = account._replace(
@@ -340,8 +356,8 @@ def heeding(marks: Marks, account: Metadata) -> Metadata:
     return account
 
 
-def copy_mark(copied: Metadata) -> str:
-    return " ".join(_digest(copied, names) for names in _GROUPS if getattr(copied, names[0]))
+def copy_digests(copied: Metadata) -> str:
+    return " ".join(_digest(copied, names) for names in _COPIED_GROUPS if getattr(copied, names[0]))
 
 
 def without_copies(xmp: Any, account: Metadata) -> Metadata:
@@ -349,7 +365,7 @@ def without_copies(xmp: Any, account: Metadata) -> Metadata:
     digests = next((datum.toString().split() for datum in xmp if datum.key() == COPY_KEY), None)
     if not digests:
         return account
-    unchanged = (name for names in _GROUPS if _digest(account, names) in digests for name in names)
+    unchanged = (name for names in _COPIED_GROUPS if _digest(account, names) in digests for name in names)
     return account._replace(**{name: getattr(NOTHING, name) for name in unchanged})
 
 

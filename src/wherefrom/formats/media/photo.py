@@ -15,8 +15,15 @@ from xml.parsers import expat
 import exiv2
 
 from wherefrom.errors import InputError
-from wherefrom.formats.media import metadata as values
-from wherefrom.formats.media.metadata import NOTHING, Metadata, heeding, merged, read_marks, without_copies
+from wherefrom.formats.media import metadata
+from wherefrom.formats.media.metadata import (
+    NOTHING,
+    Metadata,
+    merged,
+    read_provenance,
+    with_provenance,
+    without_copies,
+)
 
 _CHARSET = re.compile(r"^charset=\S+ ")
 _GPS = ("Latitude", "Longitude", "LatitudeRef", "LongitudeRef", "DestLatitude", "DestLongitude")
@@ -58,10 +65,10 @@ def read_exif(data: Any) -> Metadata:
         return NOTHING
 
     def text(key: str) -> str | None:
-        return values.text(data[key].toString()) if key in keys else None
+        return metadata.text(data[key].toString()) if key in keys else None
 
     def windows_text(key: str) -> str | None:
-        return values.text(raw(key).decode("utf-16-le", errors="replace")) if key in keys else None
+        return metadata.text(raw(key).decode("utf-16-le", errors="replace")) if key in keys else None
 
     def raw(key: str) -> bytes:
         datum = data[key]
@@ -72,7 +79,7 @@ def read_exif(data: Any) -> Metadata:
         return raw(key).replace(b"\0", b"").decode("latin-1") if key in keys else None
 
     def moment(key: str, zone_key: str) -> tuple[datetime | None, int | None]:
-        return values.moment((clock := text(key)) and clock + (text(zone_key) or ""))
+        return metadata.moment((clock := text(key)) and clock + (text(zone_key) or ""))
 
     taken, utc_offset = moment("Exif.Photo.DateTimeOriginal", "Exif.Photo.OffsetTimeOriginal")
     if not taken:
@@ -83,8 +90,8 @@ def read_exif(data: Any) -> Metadata:
     north, east, north_ref, east_ref, *destination = (text("Exif.GPSInfo.GPS" + name) for name in _GPS)
     # EXIF's angles have no sign, so without hemispheres they fit four places.
     has_hemispheres = (north_ref and east_ref) or "-" in f"{north}{east}"
-    place = values.located(
-        values.position(north, east, references=(north_ref, east_ref)) if has_hemispheres else None,
+    place = metadata.located(
+        metadata.position(north, east, references=(north_ref, east_ref)) if has_hemispheres else None,
         encoded_text("Exif.GPSInfo.GPSProcessingMethod"),
         (
             north,
@@ -100,45 +107,45 @@ def read_exif(data: Any) -> Metadata:
     keywords = windows_text("Exif.Image.XPKeywords")
     return Metadata(
         title=windows_text("Exif.Image.XPTitle"),
-        description=values.caption(caption) or windows_text("Exif.Image.XPComment"),
-        keywords=values.texts(keywords.split(";")) if keywords else (),
+        description=metadata.caption(caption) or windows_text("Exif.Image.XPComment"),
+        keywords=metadata.texts(keywords.split(";")) if keywords else (),
         taken=taken,
         utc_offset=utc_offset,
-        camera=values.camera(text("Exif.Image.Make"), text("Exif.Image.Model"), serial),
+        camera=metadata.camera(text("Exif.Image.Make"), text("Exif.Image.Model"), serial),
         position=place.position,
         estimate=place.estimate,
         is_time_fallback=is_time_fallback and taken is not None,
-        is_screenshot=values.SCREENSHOT in (caption, comment),
+        is_screenshot=metadata.SCREENSHOT in (caption, comment),
         problems=place.problems,
     )
 
 
-def read_iptc(data: Any) -> Metadata:
+def _read_iptc(data: Any) -> Metadata:
     fields = [(datum.key().removeprefix(_RECORD), datum.toString()) for datum in data]
     if not fields:
         return NOTHING
     single = dict(fields)
 
     def text(name: str) -> str | None:
-        return values.text(single.get(name))
+        return metadata.text(single.get(name))
 
     # exiv2 adds +00:00 to a time that has no zone.
     clock = f"{single.get('DateCreated')} {single.get('TimeCreated')}".removesuffix("+00:00")
-    taken, utc_offset = values.moment(clock)
+    taken, utc_offset = metadata.moment(clock)
     return Metadata(
         title=text("ObjectName") or text("Headline"),
-        description=values.caption(text("Caption")),
+        description=metadata.caption(text("Caption")),
         location=text("SubLocation"),
         city=text("City"),
         state=text("ProvinceState"),
         country=text("CountryName") or text("CountryCode"),
-        keywords=values.texts(value for name, value in fields if name == "Keywords"),
+        keywords=metadata.texts(value for name, value in fields if name == "Keywords"),
         taken=taken,
         utc_offset=utc_offset,
     )
 
 
-def read_xmp(data: Any) -> Metadata:
+def _read_xmp(data: Any) -> Metadata:
     keys = [datum.key() for datum in data]
     if not keys:
         return NOTHING
@@ -149,7 +156,7 @@ def read_xmp(data: Any) -> Metadata:
 
     def text(*choices: str) -> str | None:
         for key in choices:
-            if key in known and (found := values.texts(members(key))):
+            if key in known and (found := metadata.texts(members(key))):
                 return found[0]
         return None
 
@@ -163,32 +170,32 @@ def read_xmp(data: Any) -> Metadata:
     for region in filter(None, map(_REGION_NAME.fullmatch, nested)):
         if not region[1] or text(region[1] + "Type") in (None, "Face", "Pet"):
             people += members(region[0])
-    taken, utc_offset = values.moment(text("Xmp.exif.DateTimeOriginal"))
-    created, created_offset = values.moment(text("Xmp.photoshop.DateCreated"))
+    taken, utc_offset = metadata.moment(text("Xmp.exif.DateTimeOriginal"))
+    created, created_offset = metadata.moment(text("Xmp.photoshop.DateCreated"))
     if utc_offset is None and taken in (None, created):
         taken, utc_offset = created, created_offset
-    made, made_offset = (None, None) if taken else values.moment(*map(text, _FALLBACK_TIMES))
+    made, made_offset = (None, None) if taken else metadata.moment(*map(text, _FALLBACK_TIMES))
     located = _located([key for key in keys if _COORDINATE.search(key)], text)
     serial = text("Xmp.exifEX.BodySerialNumber", "Xmp.aux.SerialNumber")
     model = text("Xmp.tiff.Model")
     return Metadata(
         title=text("Xmp.dc.title", "Xmp.photoshop.Headline"),
-        description=values.caption(text("Xmp.dc.description")),
+        description=metadata.caption(text("Xmp.dc.description")),
         location=place("Xmp.iptc.Location", "Sublocation"),
         city=place("Xmp.photoshop.City", "City"),
         state=place("Xmp.photoshop.State", "ProvinceState"),
         country=place("Xmp.photoshop.Country", "CountryName") or place("Xmp.iptc.CountryCode", "CountryCode"),
-        keywords=values.texts(
+        keywords=metadata.texts(
             keyword.replace(mark, "|") for key, mark in _KEYWORD_LISTS.items() for keyword in members(key)
         ),
-        people=values.texts(people),
+        people=metadata.texts(people),
         taken=taken or made,
         utc_offset=utc_offset if taken else made_offset,
-        camera=model and values.camera(text("Xmp.tiff.Make"), model, serial),
+        camera=model and metadata.camera(text("Xmp.tiff.Make"), model, serial),
         position=located.position,
         estimate=located.estimate,
         is_time_fallback=made is not None,
-        is_screenshot=text("Xmp.exif.UserComment") == values.SCREENSHOT,
+        is_screenshot=text("Xmp.exif.UserComment") == metadata.SCREENSHOT,
         problems=located.problems,
     )
 
@@ -205,12 +212,12 @@ def _located(keys: list[str], text: Callable[[str], str | None]) -> Metadata:
     accounts = []
     for prefix, pair in pairs.items():
         north, east = pair.get("lat", ""), pair.get("lon", "")
-        found_position = values.position(
+        found_position = metadata.position(
             text(north), text(east), references=(text(north + "Ref"), text(east + "Ref"))
         )
         method = text(prefix + "ProcessingMethod")
-        accounts.append(values.located(found_position, method, (text(north), text(east))))
-    return merged([*accounts, values.located(None, None, others)])
+        accounts.append(metadata.located(found_position, method, (text(north), text(east))))
+    return merged([*accounts, metadata.located(None, None, others)])
 
 
 def _members(datum: Any) -> list[str]:
@@ -227,15 +234,20 @@ def _members(datum: Any) -> list[str]:
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 # Two threads in its XMP parser at once now and then lose a whole packet, without an error.
 _EXIV2 = threading.Lock()
+_DAMAGED = "damaged, cut short or not what its ending says"
 _GIF_XMP = re.compile(rb"\x21\xff\x0bXMP DataXMP([^\x01]*)\x01")
 
 
 def read_photo(path: str) -> Metadata:
     """`path` is absolute, so that exiv2 cannot take it for an address."""
-    with _opened(path if path.isascii() else _mapped(path)) as image:
-        exif, iptc, xmp = read_exif(image.exifData()), read_iptc(image.iptcData()), read_xmp(image.xmpData())
-        marks = read_marks(image.xmpData())
-    exif, iptc, xmp = (heeding(marks, account) for account in (exif, iptc, xmp))
+    with opened_image(path if path.isascii() else mapped_file(path)) as image:
+        exif, iptc, xmp = (
+            read_exif(image.exifData()),
+            _read_iptc(image.iptcData()),
+            _read_xmp(image.xmpData()),
+        )
+        provenance = read_provenance(image.xmpData())
+    exif, iptc, xmp = (with_provenance(provenance, account) for account in (exif, iptc, xmp))
     # Editors keep text in XMP, but the tools that correct a time or a position often change only EXIF.
     facts = Metadata(taken=exif.taken, is_time_fallback=exif.is_time_fallback, position=exif.position)
     if xmp.keywords or iptc.keywords:
@@ -245,7 +257,7 @@ def read_photo(path: str) -> Metadata:
 
 def largest_preview(path: str) -> tuple[bytes, int] | None:
     """The picture that the camera put in a RAW file, and the file's EXIF orientation."""
-    with _opened(_mapped(path)) as image:
+    with opened_image(mapped_file(path)) as image:
         previews = exiv2.PreviewManager(image)
         if not (listed := previews.getPreviewProperties()):
             return None
@@ -257,8 +269,8 @@ def read_packet(packet: bytes) -> Metadata:
     """A sidecar's contents, or the XMP inside a video."""
     if packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"<\0", b"\0<")):
         packet = _as_utf8(packet)
-    with _opened(packet) as image:
-        found = heeding(read_marks(image.xmpData()), read_xmp(image.xmpData()))
+    with opened_image(packet) as image:
+        found = with_provenance(read_provenance(image.xmpData()), _read_xmp(image.xmpData()))
         found = without_copies(image.xmpData(), found)
     if found is NOTHING:  # exiv2 is silent about XML that it cannot parse
         try:
@@ -270,7 +282,7 @@ def read_packet(packet: bytes) -> Metadata:
 
 def read_gif(path: str) -> Metadata:
     """exiv2 opens a GIF, but does not look for its XMP."""
-    with _mapped(path) as data:
+    with mapped_file(path) as data:
         if data[:4] != b"GIF8":
             return read_photo(path)
         packet = _GIF_XMP.search(data)
@@ -283,21 +295,21 @@ def _as_utf8(packet: bytes) -> bytes:
     try:
         return re.sub(r"^\ufeff?(?:<\?xml\s[^>]*>)?\s*", "", packet.decode(encoding)).encode()
     except UnicodeDecodeError as error:
-        raise InputError("damaged, cut short or not what its ending says") from error
+        raise InputError(_DAMAGED) from error
 
 
 @contextmanager
-def _opened(source: str | bytes | mmap.mmap) -> Iterator[Any]:
+def opened_image(source: str | bytes | mmap.mmap) -> Iterator[Any]:
     try:
         with _EXIV2:
             image = exiv2.ImageFactory.open(source)
             image.readMetadata()
             yield image
     except (exiv2.Exiv2Error, RuntimeError, OverflowError, IndexError, ValueError, MemoryError) as error:
-        raise InputError("damaged, cut short or not what its ending says") from error
+        raise InputError(_DAMAGED) from error
 
 
-def _mapped(path: str) -> mmap.mmap:
+def mapped_file(path: str) -> mmap.mmap:
     """exiv2 cannot open every name that the system can."""
     with Path(path).open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

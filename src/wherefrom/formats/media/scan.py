@@ -1,4 +1,4 @@
-"""Reading the metadata of many files, but only of those that changed."""
+"""Reading one file's metadata, or that of many through a cache, and telling whether a file is cut short."""
 
 import json
 import mmap
@@ -12,7 +12,7 @@ from typing import IO, Any, TypeAlias
 
 from wherefrom.errors import InputError
 from wherefrom.formats.media.containers import boxes
-from wherefrom.formats.media.metadata import ESTIMATE_MARK, Metadata, merged
+from wherefrom.formats.media.metadata import Metadata, merged
 from wherefrom.formats.media.sidecars import sidecars_of
 from wherefrom.formats.media.walk import (
     SIDECAR_ENDING,
@@ -22,10 +22,12 @@ from wherefrom.formats.media.walk import (
     split_name,
 )
 from wherefrom.progress import progress
-from wherefrom.storage.cache import CacheTable, UnusableCacheError, stamp_of
+from wherefrom.storage.cache import CacheTable, UnusableCacheError, file_version
 
-_FILE_NAME = "scans-2.sqlite"  # count up whenever a file would be read differently
-_TABLE = "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, metadata TEXT) WITHOUT ROWID"
+_CACHE_FILE = "scans-2.sqlite"  # count up whenever a file would be read differently
+_CACHE_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, metadata TEXT) WITHOUT ROWID"
+)
 _TAKEN = Metadata._fields.index("taken")
 
 FileReader: TypeAlias = Callable[[str], Metadata]
@@ -35,43 +37,41 @@ _FILES_A_JOB = 250  # the most that an interruption loses
 _MATROSKA = b"\x1a\x45\xdf\xa3"
 _JPEG_START, _JPEG_END, _JPEG_SCAN = b"\xff\xd8", b"\xff\xd9", 0xDA
 
-__all__ = ["ESTIMATE_MARK", "Metadata", "printable_path", "read_file", "read_media"]
-
 
 class ScanCache:
     """A scan goes on without it if it cannot be used."""
 
     def __init__(self) -> None:
-        self._table = CacheTable(_FILE_NAME, _TABLE, "The scan")
+        self._table = CacheTable(_CACHE_FILE, _CACHE_SCHEMA, "The scan")
 
-    def unchanged(self, prefix: str, stamps: dict[str, str]) -> dict[str, Metadata]:
-        """The files whose stamp is as it was. All others below the folder `prefix` are forgotten."""
+    def unchanged(self, prefix: str, versions: dict[str, str]) -> dict[str, Metadata]:
+        """The files whose version is as it was. All others below the folder `prefix` are forgotten."""
         found, stale = {}, []
         start = os.fsencode(prefix)
         beyond = start[:-1] + bytes([start[-1] + 1])
         with suppress(UnusableCacheError), self._table.transaction() as database:
             below = database.execute("SELECT * FROM files WHERE path >= ? AND path < ?", (start, beyond))
-            for key, stamp, stored in below:
-                if stamps.get(path := os.fsdecode(key)) == stamp:
+            for key, version, stored in below:
+                if versions.get(path := os.fsdecode(key)) == version:
                     found[path] = _decoded(json.loads(stored))
                 else:
                     stale.append((key,))
             database.executemany("DELETE FROM files WHERE path = ?", stale)
         return found
 
-    def unchanged_among(self, stamps: dict[str, str]) -> dict[str, Metadata]:
+    def unchanged_among(self, versions: dict[str, str]) -> dict[str, Metadata]:
         """The same for files from anywhere. Nothing is forgotten."""
         found = {}
         with suppress(UnusableCacheError), self._table.transaction() as database:
-            for path, stamp in stamps.items():
+            for path, version in versions.items():
                 query = "SELECT metadata FROM files WHERE path = ? AND stamp = ?"
-                for (stored,) in database.execute(query, (os.fsencode(path), stamp)):
+                for (stored,) in database.execute(query, (os.fsencode(path), version)):
                     found[path] = _decoded(json.loads(stored))
         return found
 
     def keep(self, files: Iterable[tuple[str, str, Metadata]]) -> None:
-        """Each is a path, its stamp and what was read."""
-        rows = [(os.fsencode(path), stamp, json.dumps(read, default=str)) for path, stamp, read in files]
+        """Each is a path, its version and what was read."""
+        rows = [(os.fsencode(path), version, json.dumps(read, default=str)) for path, version, read in files]
         with suppress(UnusableCacheError), self._table.transaction() as database:
             database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", rows)
 
@@ -98,13 +98,13 @@ def scan(readers: Mapping[str, FileReader], cached_below: str | None) -> Scan:
             stats[path] = os.stat(path)  # noqa: PTH116
         except OSError:
             continue  # its reader names it
-    stamps = {path: stamp_of(stat) for path, stat in stats.items()}
+    versions = {path: file_version(stat) for path, stat in stats.items()}
     cache = ScanCache()
     is_cached = bool(cached_below) or len(readers) > _FILES_A_JOB
     if cached_below:
-        metadata = cache.unchanged(cached_below, stamps)
+        metadata = cache.unchanged(cached_below, versions)
     else:
-        metadata = cache.unchanged_among(stamps) if is_cached else {}
+        metadata = cache.unchanged_among(versions) if is_cached else {}
     unread = [path for path in readers if path not in metadata]
     jobs = [unread[start : start + _FILES_A_JOB] for start in range(0, len(unread), _FILES_A_JOB)]
     with progress("Reading photos", len(unread), shown=len(jobs) > 1) as advance:
@@ -112,8 +112,8 @@ def scan(readers: Mapping[str, FileReader], cached_below: str | None) -> Scan:
             read = {path: readers[path](path) for path in job}
             if is_cached:
                 # A fault may pass, as when a share comes back, so those files are tried every time.
-                whole = (path for path in read if path in stamps and not read[path].problems)
-                cache.keep((path, stamps[path], read[path]) for path in whole)
+                whole = (path for path in read if path in versions and not read[path].problems)
+                cache.keep((path, versions[path], read[path]) for path in whole)
             metadata |= read
             advance(len(read))
     return Scan(metadata, stats)
@@ -166,14 +166,14 @@ def read_media(path: Path) -> Metadata:
 def read_file(path: str) -> Metadata:
     """What one photo, video or sidecar says by itself. `path` is absolute."""
     try:
-        return _read(path)
+        return _read_by_kind(path)
     except OSError as error:
         return Metadata(problems=(f"{printable_path(path)} cannot be read: {error.strerror}.",))
     except InputError as error:
         return Metadata(problems=(f"{printable_path(path)} cannot be read: {error}.",))
 
 
-def _read(path: str) -> Metadata:
+def _read_by_kind(path: str) -> Metadata:
     from wherefrom.formats.media.photo import read_gif, read_packet, read_photo
 
     ending = split_name(path)[1]

@@ -1,6 +1,6 @@
-"""Files that share a stem: which are one shot, and which sidecars belong to each.
+"""Files that share a stem: their sidecars, which of them are one shot, and their fingerprint.
 
-darktable and digiKam name them `A.CR2.xmp`. Adobe names them `A.xmp`, which every file called `A` shares.
+darktable and digiKam name sidecars `A.CR2.xmp`. Adobe names them `A.xmp`, which every file called `A` shares.
 """
 
 import os
@@ -119,14 +119,14 @@ class SameStemFile(NamedTuple):
     sidecars: list[Metadata]
     """Those named for this file alone."""
     embedded: Metadata
-    companions: list[Metadata]
+    export_sidecars: list[Metadata]
 
 
 def describe(files: Sequence[SameStemFile], shared: Sequence[Metadata]) -> list[Metadata]:
     """The metadata of each file of one stem, alike for those of one shot. `shared` is from `A.xmp`."""
     if len(files) == 1:
         return [_of_shot(files, shared)]
-    times = [merged([file.embedded, *file.sidecars, *file.companions]) for file in files]
+    times = [merged([file.embedded, *file.sidecars, *file.export_sidecars]) for file in files]
     shots: list[list[int]] = []
     # Stills first: their times are local and their positions finer.
     for index in sorted(range(len(files)), key=lambda index: files[index].ending in VIDEO_ENDINGS):
@@ -151,20 +151,20 @@ def describe(files: Sequence[SameStemFile], shared: Sequence[Metadata]) -> list[
 
 def _of_shot(files: Sequence[SameStemFile], shared: Sequence[Metadata]) -> Metadata:
     sidecars = [sidecar for file in files for sidecar in file.sidecars]
-    companions = [companion for file in files for companion in file.companions]
-    found = merged([*sidecars, *shared, *(file.embedded for file in files), *companions])
-    for companion in companions:
+    export_sidecars = [exported for file in files for exported in file.export_sidecars]
+    found = merged([*sidecars, *shared, *(file.embedded for file in files), *export_sidecars])
+    for exported in export_sidecars:
         # A sidecar that only repeats the camera's time is no correction of its own.
-        if _corrects(companion, found.taken) and any(file.embedded.taken == found.taken for file in files):
-            return found._replace(taken=companion.taken, utc_offset=companion.utc_offset)
+        if _corrects(exported, found.taken) and any(file.embedded.taken == found.taken for file in files):
+            return found._replace(taken=exported.taken, utc_offset=exported.utc_offset)
     return found
 
 
-def _corrects(companion: Metadata, clock: datetime | None) -> bool:
+def _corrects(exported: Metadata, clock: datetime | None) -> bool:
     """Whether a service's time in UTC is one that no zone makes of the camera's, so that the user set it."""
-    if not (clock and companion.taken) or companion.is_time_fallback or companion.utc_offset != 0:
+    if not (clock and exported.taken) or exported.is_time_fallback or exported.utc_offset != 0:
         return False
-    seconds = abs((companion.taken - clock).total_seconds()) + _DRIFT_SECONDS
+    seconds = abs((exported.taken - clock).total_seconds()) + _DRIFT_SECONDS
     beyond_zones = seconds > MAX_OFFSET_MINUTES * 60 + 2 * _DRIFT_SECONDS
     return beyond_zones or seconds % _ZONE_STEP_SECONDS > 2 * _DRIFT_SECONDS
 

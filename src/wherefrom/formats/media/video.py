@@ -6,7 +6,7 @@ from typing import IO
 import av
 
 from wherefrom.errors import InputError
-from wherefrom.formats.media import metadata as values
+from wherefrom.formats.media import metadata
 from wherefrom.formats.media.containers import boxes
 from wherefrom.formats.media.metadata import NOTHING, Metadata, iso_6709, merged
 from wherefrom.formats.media.photo import read_packet
@@ -46,21 +46,21 @@ def read_video(file: IO[bytes], size: int, container: str) -> Metadata:
         tags |= _3gpp_texts(file, size)
 
     def text(*names: str) -> str | None:
-        return next(filter(None, (values.text(tags.get(name)) for name in names)), None)
+        return next(filter(None, (metadata.text(tags.get(name)) for name in names)), None)
 
     zoned, utc = (
-        values.moment(text(_APPLE + "creationdate", "date", "date_recorded")),
-        values.moment(text("creation_time")),
+        metadata.moment(text(_APPLE + "creationdate", "date", "date_recorded")),
+        metadata.moment(text("creation_time")),
     )
     taken, utc_offset = zoned if zoned[1] is not None or utc[0] is None else utc
     own = Metadata(
         title=text(_APPLE + "title", _APPLE + "displayname", "title", "titl"),
         description=text(_APPLE + "description", "description", "dscp", _APPLE + "comment", "comment"),
         location=text(_APPLE + "location.name"),
-        keywords=values.texts(re.split("[,;]", text(_APPLE + "keywords", "keywords", "kywd") or "")),
+        keywords=metadata.texts(re.split("[,;]", text(_APPLE + "keywords", "keywords", "kywd") or "")),
         taken=taken,
         utc_offset=utc_offset,
-        camera=values.camera(
+        camera=metadata.camera(
             text(_APPLE + "make", "com.android.manufacturer", "make"),
             text(_APPLE + "model", "com.android.model", "model"),
         ),
@@ -70,7 +70,7 @@ def read_video(file: IO[bytes], size: int, container: str) -> Metadata:
         try:
             xmp = read_packet(packet.encode())
         except InputError:
-            xmp = values.located(None, None, re.findall(r"(?:Latitude|Longitude)\W+([^<\"']*)", packet))
+            xmp = metadata.located(None, None, re.findall(r"(?:Latitude|Longitude)\W+([^<\"']*)", packet))
     if taken and not xmp.utc_offset:  # a time in UTC is worth more than one with no zone
         xmp = xmp._replace(taken=None, utc_offset=None)
     return merged([Metadata(title=own.title, description=own.description), xmp, own, _located(tags)])
@@ -81,7 +81,7 @@ def _located(tags: dict[str, str]) -> Metadata:
     names = sorted(filter(_POSITION_TAG.search, tags), key=lambda name: not name.startswith(_APPLE))
     written = [tags[name].strip() for name in names if "location" not in name or _NUMBERS.search(tags[name])]
     written = [one for one in written if not _NO_FIX.match(one)]
-    return values.located(next(filter(None, map(iso_6709, written)), None), None, written)
+    return metadata.located(next(filter(None, map(iso_6709, written)), None), None, written)
 
 
 def _read_avchd(frame: bytes) -> Metadata:
@@ -93,13 +93,13 @@ def _read_avchd(frame: bytes) -> Metadata:
     def angle(tag: int) -> str:
         parts = [fields[part] for part in range(tag + 1, tag + 4) if part in fields]
         fractions = " ".join(f"{int.from_bytes(part[:2])}/{int.from_bytes(part[2:])}" for part in parts)
-        return fractions + (values.text(fields.get(tag, b"").decode("latin-1")) or "")
+        return fractions + (metadata.text(fields.get(tag, b"").decode("latin-1")) or "")
 
     digits = (fields.get(_AVCHD_DATE, b"")[1:] + fields.get(_AVCHD_DATE + 1, b"")).hex()
     clock = re.sub("(....)(..)(..)(..)(..)(..)", r"\1-\2-\3 \4:\5:\6", digits)
     north, east = angle(_AVCHD_LATITUDE), angle(_AVCHD_LONGITUDE)
-    found = values.located(values.position(north, east), None, (north, east))
-    return found._replace(taken=values.moment(clock)[0])
+    found = metadata.located(metadata.position(north, east), None, (north, east))
+    return found._replace(taken=metadata.moment(clock)[0])
 
 
 def _3gpp_texts(file: IO[bytes], size: int) -> dict[str, str]:

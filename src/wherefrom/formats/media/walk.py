@@ -14,28 +14,10 @@ _APPLE_LIBRARIES = (".photoslibrary", ".photolibrary", ".aplibrary")
 _APPLE_ORIGINALS = ("originals", "masters")
 _CACHE_TAG = "CACHEDIR.TAG"
 
-RAW_ENDINGS = frozenset(
-    f".{ending}"
-    for ending in [
-        "arw",
-        "cr2",
-        "cr3",
-        "crw",
-        "dng",
-        "mrw",
-        "nef",
-        "nrw",
-        "orf",
-        "pef",
-        "raf",
-        "rw2",
-        "rwl",
-        "sr2",
-        "srf",
-        "srw",
-    ]
+RAW_ENDINGS = frozenset((".arw", ".cr2", ".cr3", ".crw", ".dng", ".mrw", ".nef", ".nrw")).union(
+    (".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw")
 )
-PHOTO_ENDINGS = RAW_ENDINGS.union(
+_PHOTO_ENDINGS = RAW_ENDINGS.union(
     (".avif", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".jxl"),
     (".png", ".psd", ".tif", ".tiff", ".webp"),
 )
@@ -49,7 +31,7 @@ VIDEO_CONTAINERS = {
     ".wmv": "asf",
 }
 VIDEO_ENDINGS = frozenset(VIDEO_CONTAINERS)
-MEDIA_ENDINGS = PHOTO_ENDINGS | VIDEO_ENDINGS
+MEDIA_ENDINGS = _PHOTO_ENDINGS | VIDEO_ENDINGS
 SIDECAR_ENDING = ".xmp"
 ARCHIVE_ENDINGS = (".zip", ".tgz", ".tar", ".tar.gz", ".7z", ".rar")
 

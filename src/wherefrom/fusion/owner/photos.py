@@ -58,7 +58,10 @@ class Photos(NamedTuple):
     def geotagged(cls, history: History, owners: Array) -> "Photos":
         seen = history.of_owners(owners)
         return cls._given(
-            (seen.voice >> sightings.HALF).astype(np.int64), seen.clock_columns, seen.signature, seen.point
+            (seen.owner_cell >> sightings.HALF).astype(np.int64),
+            seen.clock_columns,
+            seen.signature,
+            seen.point,
         )
 
     @classmethod

@@ -25,7 +25,7 @@ from wherefrom.gazetteer.area import Area
 from wherefrom.gazetteer.schema import PARENTS, Kind
 from wherefrom.vision.place_prompts import PlacePrompts
 
-SHARPNESS = 100.0  # about what image-text networks multiply similarities by
+_SHARPNESS = 100.0  # about what image-text networks multiply similarities by
 _NEIGHBOURHOOD_KM = 300.0
 
 OWN, SCENE, MATCH = range(3)  # who proposed a candidate
@@ -46,10 +46,10 @@ class Ingredients(NamedTuple):
     numbers: dict[str, Array]
 
     @classmethod
-    def of(cls, gallery: PlacePrompts) -> Self:
+    def of(cls, prompts: PlacePrompts) -> Self:
         known = gazetteer.packaged_only().tables
-        is_spot = np.isin(known.places.kind[gallery.place], (Kind.TOWN, Kind.LANDMARK))
-        place, own = gallery.place[is_spot], gallery.vectors[is_spot]
+        is_spot = np.isin(known.places.kind[prompts.place], (Kind.TOWN, Kind.LANDMARK))
+        place, own = prompts.place[is_spot], prompts.vectors[is_spot]
         is_landmark = (known.places.kind[place] == Kind.LANDMARK).astype(np.float32)
         of_towns, point = own[is_landmark == 0], known.places.point[place]
         nearness = point @ point[is_landmark == 0].T / np.float32(_NEIGHBOURHOOD_KM**2)
@@ -64,13 +64,13 @@ class Ingredients(NamedTuple):
         wider = own
         for level in ("country", "region"):
             parent = known.places.parents[place, PARENTS.index(level)]
-            at = np.searchsorted(gallery.place, parent).clip(max=len(gallery.place) - 1)
+            at = np.searchsorted(prompts.place, parent).clip(max=len(prompts.place) - 1)
             wider = vectors[level] = np.where(
-                (gallery.place[at] == parent)[:, None], gallery.vectors[at], wider
+                (prompts.place[at] == parent)[:, None], prompts.vectors[at], wider
             )
         fame = known.places.fame[place]
         numbers = {"is_landmark": is_landmark, "fame": fame, "landmark_fame": fame * is_landmark}
-        return cls(place, {name: each * np.float32(SHARPNESS) for name, each in vectors.items()}, numbers)
+        return cls(place, {name: each * np.float32(_SHARPNESS) for name, each in vectors.items()}, numbers)
 
 
 class Scenes(NamedTuple):
@@ -87,25 +87,25 @@ class SceneScorer:
     usual: Array  # each one's chance before looking
     _vectors: Array
     _bias: Array
-    _gallery: PlacePrompts
+    _prompts: PlacePrompts
 
     @classmethod
-    def of(cls, gallery: PlacePrompts, weights: Network) -> Self:
+    def of(cls, prompts: PlacePrompts, weights: Network) -> Self:
         """`weights` is one linear layer over the ingredients."""
-        parts, weight = Ingredients.of(gallery), dict(zip(weights.inputs, weights.parameters, strict=False))
+        parts, weight = Ingredients.of(prompts), dict(zip(weights.inputs, weights.parameters, strict=False))
         vectors, bias = (
             np.sum([weight[name] * each for name, each in group.items()], axis=0)
             for group in (parts.vectors, parts.numbers)
         )
         point = gazetteer.packaged_only().tables.places.point[parts.place]
-        return cls(parts.place, point, scipy.special.softmax(bias), vectors, bias, gallery)
+        return cls(parts.place, point, scipy.special.softmax(bias), vectors, bias, prompts)
 
     def scenes(self, frames: Runs) -> Scenes:
         """A video's frames vote, each by how much it shows of a place."""
         seen, opening = frames.rows.astype(np.float32), frames.first[:-1]
         subjects, places = (
-            scipy.special.logsumexp(SHARPNESS * seen @ each.T, axis=1) - np.log(len(each)) / 2
-            for each in (self._gallery.subjects, self._gallery.vectors)
+            scipy.special.logsumexp(_SHARPNESS * seen @ each.T, axis=1) - np.log(len(each)) / 2
+            for each in (self._prompts.subjects, self._prompts.vectors)
         )
         everyday = (subjects - places).astype(np.float32)
         vote = probability(-everyday) + np.float32(0.01)
@@ -262,7 +262,7 @@ def _match_features(candidates: Candidates, matches: Matches) -> Features:
     km = np.linalg.norm(matches.point[row] - candidates.point[:, None], axis=-1)
     near = {reach: _closeness(km / reach) for reach in _MATCH_REACHES_KM}
     for number, (softness, neutral) in enumerate(_MATCH_SCALES):
-        weight = matches.voice * np.exp((matches.similarity - neutral) / softness)
+        weight = matches.vote * np.exp((matches.similarity - neutral) / softness)
         share = (weight / (1 + weight.sum(axis=1, keepdims=True)))[row]
         for reach, nearness in near.items():
             features[f"match_{number}_{reach:g}"] = (share * nearness).sum(axis=1)

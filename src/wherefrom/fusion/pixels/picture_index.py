@@ -23,7 +23,7 @@ from wherefrom.vision.networks import DEFAULT_NETWORK, NetworkFiles, network_fil
 if TYPE_CHECKING:  # image libraries are slow to load, and a model must open without them
     from wherefrom.vision.search import Neighbours
 
-KEPT = 24  # a picture
+_KEPT = 24  # a picture
 _FRAMES_ASKED = 48
 _VERIFIED, _WORTH_VERIFYING = 4, 0.7
 
@@ -83,7 +83,7 @@ class PictureIndex:
 def chosen_network(name: str | None, indexes: Sequence[PictureIndex]) -> NetworkFiles:
     """The one that is named, or else the indexes' own. Vectors from two networks cannot be compared."""
     network = network_files(name or (indexes[0].network[0] if indexes else DEFAULT_NETWORK))
-    for its_name, identity in (album.network for album in indexes):
+    for its_name, identity in (index.network for index in indexes):
         if identity != network.identity:
             raise InputError(
                 f"The model's pictures were seen by other weights than those now in {network.name}. "
@@ -98,25 +98,27 @@ class Matches(NamedTuple):
     similarity: Array  # -1 in an empty slot
     point: Array
     is_own: Array  # of the same owner
-    voice: Array  # an owner's best match counts whole, and their further ones less
+    vote: Array  # an owner's best match counts whole, and their further ones less
     squares: Array  # in which local features agree
-    album: Array
+    picture_index: Array  # which of the indexes holds it
     picture: Array
 
     @classmethod
     def of(cls, items: pl.DataFrame, frames: Runs, indexes: Sequence[PictureIndex]) -> Self:
         found = pl.concat([_NO_MATCH, *(_nearest(frames, each, at) for at, each in enumerate(indexes))])
         found = (
-            found.sort("row", "similarity", "album", "picture", descending=[False, True, False, False])
-            .unique(["row", "album", "picture"], keep="first", maintain_order=True)
+            found.sort(
+                "row", "similarity", "picture_index", "picture", descending=[False, True, False, False]
+            )
+            .unique(["row", "picture_index", "picture"], keep="first", maintain_order=True)
             .with_columns(slot=pl.int_range(pl.len()).over("row"))
-            .filter(pl.col("slot") < KEPT)
+            .filter(pl.col("slot") < _KEPT)
             .with_columns(turn=pl.int_range(pl.len()).over("row", "owner") * (pl.col("owner") != NOBODY))
         )
         row, slot, owner = (found[name].to_numpy() for name in ("row", "slot", "owner"))
 
         def spread(values: Array, empty: float = 0) -> Array:
-            table = np.full((items.height, KEPT, *values.shape[1:]), empty, values.dtype)
+            table = np.full((items.height, _KEPT, *values.shape[1:]), empty, values.dtype)
             table[row, slot] = values
             return table
 
@@ -126,7 +128,7 @@ class Matches(NamedTuple):
             spread((owner != NOBODY) & (owner == owners_of(items)[row])),
             spread(1 / (1 + found["turn"].to_numpy()).astype(np.float32)),
             spread(np.zeros(len(row), np.int16)),
-            *(spread(found[name].to_numpy()) for name in ("album", "picture")),
+            *(spread(found[name].to_numpy()) for name in ("picture_index", "picture")),
         )
         matches._verify(items["path"], indexes)
         return matches
@@ -145,7 +147,7 @@ class Matches(NamedTuple):
             if keypoints is None:
                 return
             for slot in np.flatnonzero(is_worth[row]):
-                other = indexes[self.album[row, slot]].pictures.keypoints.run(self.picture[row, slot])
+                other = indexes[self.picture_index[row, slot]].pictures.keypoints.run(self.picture[row, slot])
                 self.squares[row, slot] = shared_squares(keypoints, other)
 
         if len(rows):
@@ -160,7 +162,7 @@ _NO_MATCH = pl.DataFrame(
     schema={
         "row": pl.Int64,
         "similarity": pl.Float32,
-        "album": pl.Int8,
+        "picture_index": pl.Int8,
         "picture": pl.Int64,
         "owner": pl.Int64,
         "point": pl.Array(pl.Float32, 3),
@@ -168,17 +170,17 @@ _NO_MATCH = pl.DataFrame(
 )
 
 
-def _nearest(frames: Runs, album: PictureIndex, number: int) -> pl.DataFrame:
-    similarity, frame = album.neighbours.nearest(frames.rows, _FRAMES_ASKED)
+def _nearest(frames: Runs, index: PictureIndex, number: int) -> pl.DataFrame:
+    similarity, frame = index.neighbours.nearest(frames.rows, _FRAMES_ASKED)
     asked, rank = np.nonzero(frame >= 0)
-    picture = np.searchsorted(album.pictures.frames.first, frame[asked, rank], side="right") - 1
+    picture = np.searchsorted(index.pictures.frames.first, frame[asked, rank], side="right") - 1
     columns = (
         groups_of(frames.first)[asked],
         similarity[asked, rank],
         np.full(len(picture), number),
         picture,
-        album.pictures.owner[picture],
-        album.pictures.point[picture],
+        index.pictures.owner[picture],
+        index.pictures.point[picture],
     )
     return pl.DataFrame(dict(zip(_NO_MATCH.columns, columns, strict=True)), schema=_NO_MATCH.schema)
 

@@ -28,8 +28,8 @@ from wherefrom.fusion.stage import (
 from wherefrom.vision.networks import NetworkFiles
 from wherefrom.vision.place_prompts import place_prompts_of
 
-PIXELS = "pixels"
-SAME_SCENE_SQUARES = 9  # unrelated pictures reach 7
+_PIXELS = "pixels"
+_SAME_SCENE_SQUARES = 9  # unrelated pictures reach 7
 _MATCH_KM, _SCENE_KM = 25.0, 300.0
 _CLOSE_LIKENESS = 0.8
 _FAIR_SCENE = 0.3  # the chance around the position
@@ -124,7 +124,7 @@ class PixelStage(Stage[PixelCandidates]):
             ),
             is_answered=is_answered,
             searched=np.full(len(best), SEARCHED_PICTURE),
-            source=np.where(stays, own.source, PIXELS),
+            source=np.where(stays, own.source, _PIXELS),
             reasons=Reasons.chained((own.reasons, stays), seen, (own.reasons, text_holds & ~stays)),
         )
         adds_nothing = own.is_answered & ((stays & ~support.is_fair) | ~is_answered)
@@ -136,7 +136,7 @@ class PixelStage(Stage[PixelCandidates]):
         name = self.context.gazetteer.labels["estimated_place"].strings(support.place)
         row = np.flatnonzero(support.slot >= 0)
         for number, index in enumerate(self.context.picture_indexes):
-            its = row[matches.album[row, support.slot[row]] == number]
+            its = row[matches.picture_index[row, support.slot[row]] == number]
             name[its] = index.pictures.name.strings(matches.picture[its, support.slot[its]])
         kind = np.select(
             [support.slot < 0, support.is_verified], [Why.SCENE, Why.SAME_PICTURE], Why.SIMILAR_PICTURE
@@ -156,7 +156,7 @@ class _Support(NamedTuple):
 def _support(point: Array, place: Array, found: PixelCandidates, scorer: SceneScorer) -> _Support:
     rows, matches = np.arange(len(point)), found.matches
     away = np.linalg.norm(matches.point - point[:, None], axis=-1)
-    is_same = matches.squares >= SAME_SCENE_SQUARES
+    is_same = matches.squares >= _SAME_SCENE_SQUARES
     likeness = np.where(away < _MATCH_KM, matches.similarity + is_same + (away == 0) / 20, -1)
     slot = likeness.argmax(axis=1)
     is_alike = likeness[rows, slot] >= np.maximum(matches.similarity[:, 0] - 0.02, _CLOSE_LIKENESS)

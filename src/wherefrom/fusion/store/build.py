@@ -29,8 +29,8 @@ from wherefrom.text.words import item_words
 
 _RECENT = 1 << 14
 
-DENSITY_LEVELS = (0, 2, 4, 6, 8, 11)
-_IN_SCRATCH = "knowledge"
+_DENSITY_LEVELS = (0, 2, 4, 6, 8, 11)
+_MODEL_FOLDER = "knowledge"
 _BUSIEST = 4
 _CONTENDERS = 50_000  # the heaviest cells, among which the busiest are sought
 _SHARD_ROWS = 50_000
@@ -44,7 +44,7 @@ _RANGE = 1 / 50
 class TermModel(NamedTuple):
     """The triples and the history are the record. The rest is derived from them."""
 
-    triples: Array  # a term and a voice, sorted; `locate` never reads them
+    triples: Array  # a term, an owner and a cell, sorted; `locate` never reads them
     history: History
     terms: TermTable
     exemplars: Exemplars
@@ -56,48 +56,48 @@ class TermModel(NamedTuple):
         return len(self.history.first) - 1
 
 
-class Learned(NamedTuple):
+class LearnedRows(NamedTuple):
     """Rows out of a model that is being added to."""
 
     triples: Array
-    sightings: Array
+    items: Array
 
 
-class Shard(NamedTuple):
-    triples: Partitioned  # a term, and the voice that used it
-    by_owner: Partitioned  # sightings
+class _Shard(NamedTuple):
+    triples: Partitioned  # a term, and the owner and cell that used it
+    by_owner: Partitioned  # training items
     by_cell: Partitioned
 
 
-def shard_of(job: tuple[pl.DataFrame | Learned, Path | None]) -> Shard:
+def _shard_of(job: tuple[pl.DataFrame | LearnedRows, Path | None]) -> _Shard:
     """Spilled into the folder, if there is one."""
     rows, folder = job
-    if isinstance(rows, Learned):
-        triples, seen = rows.triples, TrainingItems(rows.sightings)
+    if isinstance(rows, LearnedRows):
+        triples, training = rows.triples, TrainingItems(rows.items)
     else:
         terms = terms_of(item_words(rows))
-        seen = TrainingItems.of(rows, terms)
-        triples = _triples(terms.first, terms.key, seen.voice.copy())
-    piles = [
+        training = TrainingItems.of(rows, terms)
+        triples = _triples(terms.first, terms.key, training.owner_cell.copy())
+    parts = [
         Partitioned.of(triples, triples[:, 0]),
-        Partitioned.of(seen.rows, mixed(seen.voice >> HALF)),
-        Partitioned.of(seen.rows, mixed(seen.voice & LOW)),
+        Partitioned.of(training.rows, mixed(training.owner_cell >> HALF)),
+        Partitioned.of(training.rows, mixed(training.owner_cell & LOW)),
     ]
     # A new name each time, as a cluster may run a job twice.
-    return Shard(*(pile.spilled(folder / os.urandom(8).hex()) if folder else pile for pile in piles))
+    return _Shard(*(part.spilled(folder / os.urandom(8).hex()) if folder else part for part in parts))
 
 
 @kernel
-def _triples(first: Array, keys: Array, voice: Array) -> Array:
+def _triples(first: Array, keys: Array, owner_cell: Array) -> Array:
     """Most repeats are neighbours, and are dropped here to save room."""
     recent, triples = np.zeros((_RECENT, 2), np.uint64), np.empty((len(keys), 2), np.uint64)
     count = 0
     for row in range(len(first) - 1):
         for at in range(first[row], first[row + 1]):
-            slot = (keys[at] ^ mixed(voice[row])) % np.uint64(_RECENT)
-            if recent[slot, 0] != keys[at] or recent[slot, 1] != voice[row]:
-                recent[slot, 0], recent[slot, 1] = keys[at], voice[row]
-                triples[count, 0], triples[count, 1] = keys[at], voice[row]
+            slot = (keys[at] ^ mixed(owner_cell[row])) % np.uint64(_RECENT)
+            if recent[slot, 0] != keys[at] or recent[slot, 1] != owner_cell[row]:
+                recent[slot, 0], recent[slot, 1] = keys[at], owner_cell[row]
+                triples[count, 0], triples[count, 1] = keys[at], owner_cell[row]
                 count += 1
     return triples[:count]
 
@@ -113,14 +113,14 @@ class SavedTermModel:
         if self.scratch is None:
             write_record(folder, self.model)
         else:
-            shutil.copytree(self.scratch.path / _IN_SCRATCH, folder, copy_function=_link_or_copy)
+            shutil.copytree(self.scratch.path / _MODEL_FOLDER, folder, copy_function=_link_or_copy)
 
-    def rows(self) -> Iterator[Learned]:
-        no_triples, no_sightings = np.empty((0, 2), np.uint64), np.empty((0, WIDTH), np.uint64)
+    def rows(self) -> Iterator[LearnedRows]:
+        no_triples, no_items = np.empty((0, 2), np.uint64), np.empty((0, WIDTH), np.uint64)
         for triples in _pieces(self.model.triples, 8 * _SHARD_ROWS):
-            yield Learned(triples, no_sightings)
-        for sightings in _pieces(self.model.history.sightings, _SHARD_ROWS):
-            yield Learned(no_triples, sightings)
+            yield LearnedRows(triples, no_items)
+        for items in _pieces(self.model.history.sightings, _SHARD_ROWS):
+            yield LearnedRows(no_triples, items)
 
 
 def _pieces(array: Array, rows: int) -> Iterator[Array]:
@@ -143,7 +143,7 @@ def learn(
     resources = resources or Resources()
     try:
         shards, scratch = _shards(chain(_evenly_cut(batches), base.rows() if base else ()), resources)
-        folder = scratch.path / _IN_SCRATCH if scratch else None
+        folder = scratch.path / _MODEL_FOLDER if scratch else None
         model = _merged(shards, resources, RecordWriter(folder))
     except OSError as error:
         raise OutputError(
@@ -170,12 +170,12 @@ def _evenly_cut(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _shards(
-    pieces: Iterable[pl.DataFrame | Learned], resources: Resources
-) -> tuple[list[Shard], ScratchFolder | None]:
-    shards: list[Shard] = []
+    pieces: Iterable[pl.DataFrame | LearnedRows], resources: Resources
+) -> tuple[list[_Shard], ScratchFolder | None]:
+    shards: list[_Shard] = []
     scratch, held = None, 0
 
-    def jobs() -> Iterator[tuple[pl.DataFrame | Learned, Path | None]]:
+    def jobs() -> Iterator[tuple[pl.DataFrame | LearnedRows, Path | None]]:
         nonlocal scratch
         for piece in pieces:
             if (
@@ -186,52 +186,52 @@ def _shards(
                 scratch = ScratchFolder(resources.scratch)
             yield piece, scratch.path if scratch else None
 
-    for shard in resources.run(shard_of, jobs()):
+    for shard in resources.run(_shard_of, jobs()):
         shards.append(shard)
-        held += sum(pile.rows.nbytes for pile in shard)
+        held += sum(part.rows.nbytes for part in shard)
     return shards, scratch
 
 
-def _merged(shards: list[Shard], resources: Resources, writer: RecordWriter) -> TermModel:
-    triples, by_owner, by_cell = (list(piles) for piles in zip(*shards, strict=True))
+def _merged(shards: list[_Shard], resources: Resources, writer: RecordWriter) -> TermModel:
+    triples, by_owner, by_cell = (list(parts) for parts in zip(*shards, strict=True))
     is_long = len(shards) > _WORTH_A_BAR
     shards.clear()
     with progress("Indexing", 3 * PARTITIONS, shown=is_long) as advance:
 
-        def merge(work: Callable[[Any], Any], piles: list[Partitioned]) -> Iterator[Any]:
+        def merge(work: Callable[[Any], Any], parts: list[Partitioned]) -> Iterator[Any]:
             widths: list[int] = []
 
             def jobs() -> Iterator[Any]:
-                for job in key_ranges(piles, int(resources.memory * _RANGE / resources.threads)):
+                for job in key_ranges(parts, int(resources.memory * _RANGE / resources.threads)):
                     widths.append(job.high - job.low)
                     yield job
 
             for number, result in enumerate(resources.run(work, jobs())):
                 yield result
                 advance(widths[number])
-            for pile in piles:
-                if pile.file:
-                    Path(pile.file).unlink()
-            piles.clear()
+            for part in parts:
+                if part.file:
+                    Path(part.file).unlink()
+            parts.clear()
 
         for distinct, terms in merge(terms_of_range, triples):
             writer.append(triples=distinct, terms=terms)
         for exemplars in merge(exemplars_of, by_cell):
             writer.append(exemplars=exemplars)
-        crowds: list[tuple[Array, Array]] = []
+        cell_weights: list[tuple[Array, Array]] = []
         for history, cells, weights in merge(history_of, by_owner):
             writer.append(history=history)
-            crowds.append((cells, weights))
-            if sum(len(cells) for cells, _ in crowds) > 2 * len(crowds[0][0]) + 1_000_000:
-                crowds = [_added(crowds)]
-    cells, weights = _added(crowds)
-    density = Density.of(cells, weights, DENSITY_LEVELS)
+            cell_weights.append((cells, weights))
+            if sum(len(cells) for cells, _ in cell_weights) > 2 * len(cell_weights[0][0]) + 1_000_000:
+                cell_weights = [_added(cell_weights)]
+    cells, weights = _added(cell_weights)
+    density = Density.of(cells, weights, _DENSITY_LEVELS)
     writer.append(density=density, busiest=_busiest(cells, weights, density))
     return writer.finished(TermModel)
 
 
-def _added(crowds: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    return sum_by(*(np.concatenate(part) for part in zip(*crowds, strict=True)))
+def _added(cell_weights: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    return sum_by(*(np.concatenate(part) for part in zip(*cell_weights, strict=True)))
 
 
 def _busiest(cells: Array, weights: Array, density: Density) -> Array:

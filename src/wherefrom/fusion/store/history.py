@@ -35,7 +35,7 @@ class TrainingItems:
         latitude, longitude = items["latitude"].to_numpy(), items["longitude"].to_numpy()
         cell = cells_of(latitude, longitude).astype(np.uint64)
         signature, text_key = signatures(terms)
-        # Rows with no owner are one voice when they have the same terms in the same cell.
+        # Rows with no owner are one vote when they have the same terms in the same cell.
         owner = np.where(
             items["owner"].is_null().to_numpy(), mixed(text_key + cell) >> HALF, owner_hashes(items["owner"])
         )
@@ -48,7 +48,7 @@ class TrainingItems:
         return cls(np.column_stack([owner << HALF | cell, position, *times, signature]))
 
     @property
-    def voice(self) -> Array:
+    def owner_cell(self) -> Array:
         """The owner's hash in the high 32 bits, the cell in the low."""
         return self.rows[:, 0]
 
@@ -119,8 +119,8 @@ def _signatures(first: Array, keys: Array) -> tuple[Array, Array]:
 
 class History(NamedTuple):
     owners: KeyIndex
-    first: Array  # offsets: the sightings of each owner
-    sightings: Array
+    first: Array  # offsets: the items of each owner
+    sightings: Array  # the rows of TrainingItems, under the name that saved models use
 
     def knows(self, owners: pl.Series) -> Array:
         if owners.null_count() == len(owners):
@@ -135,14 +135,16 @@ class History(NamedTuple):
 
 def history_of(job: KeyRange) -> tuple[History, Array, Array]:
     """Some owners' history, and the cells that they took photos in, with a weight for each."""
-    seen = TrainingItems(job.rows())
-    kept = seen.distinct()
-    keys, owner, counts = np.unique(mixed(seen.voice[kept] >> HALF), return_inverse=True, return_counts=True)
+    training = TrainingItems(job.rows())
+    kept = training.distinct()
+    keys, owner, counts = np.unique(
+        mixed(training.owner_cell[kept] >> HALF), return_inverse=True, return_counts=True
+    )
     kept = kept[np.sort(owner << 32 | np.arange(len(kept))) & 0xFFFFFFFF]
 
-    voice = np.sort(seen.voice)
-    voice = voice[runs(voice)[0][:-1]]
-    cells_each = np.diff(runs(voice >> HALF)[0])
+    owner_cell = np.sort(training.owner_cell)
+    owner_cell = owner_cell[runs(owner_cell)[0][:-1]]
+    cells_each = np.diff(runs(owner_cell >> HALF)[0])
     weights = np.clip(_WHOLE_CELL * _MOST_CELLS // cells_each, 1, _WHOLE_CELL).repeat(cells_each)
-    history = History(job.part_of_index(keys), offsets(counts), seen.rows.take(kept, axis=0))
-    return history, *sum_by((voice & LOW).astype(np.uint32), weights)
+    history = History(job.part_of_index(keys), offsets(counts), training.rows.take(kept, axis=0))
+    return history, *sum_by((owner_cell & LOW).astype(np.uint32), weights)

@@ -47,41 +47,43 @@ def terms_of_range(job: KeyRange) -> tuple[Array, TermTable]:
     """The distinct triples of some terms, sorted, and those terms' part of the table."""
     rows = job.rows()
     keys, term = np.unique(rows[:, 0], return_inverse=True)
-    voices, voice = np.unique(rows[:, 1], return_inverse=True)
+    owner_cells, owner_cell = np.unique(rows[:, 1], return_inverse=True)
     del rows
-    pairs = np.sort(term << 32 | voice)  # as ranks, so that one sort of plain numbers orders both columns
+    pairs = np.sort(
+        term << 32 | owner_cell
+    )  # as ranks, so that one sort of plain numbers orders both columns
     pairs = pairs[runs(pairs)[0][:-1]]
-    term, voice = pairs >> 32, voices[pairs & 0xFFFFFFFF]
-    del pairs, voices
+    term, owner_cell = pairs >> 32, owner_cells[pairs & 0xFFFFFFFF]
+    del pairs, owner_cells
 
-    first_of_owner, owner = runs(term << 32 | (voice >> HALF).astype(np.int64))
+    first_of_owner, owner = runs(term << 32 | (owner_cell >> HALF).astype(np.int64))
     weight = np.maximum(_WHOLE_OWNER // np.diff(first_of_owner), 1)[owner]
-    by_cell = np.argsort(term << 32 | (voice & LOW).astype(np.int64))
-    owners, focus, spots, *rest = _summarise(runs(term)[0], voice, weight, by_cell)
-    return np.column_stack([keys[term], voice]), TermTable(
+    by_cell = np.argsort(term << 32 | (owner_cell & LOW).astype(np.int64))
+    owners, focus, spots, *rest = _summarise(runs(term)[0], owner_cell, weight, by_cell)
+    return np.column_stack([keys[term], owner_cell]), TermTable(
         job.part_of_index(keys), owners, focus, offsets(spots), *rest
     )
 
 
 @kernel
-def _summarise(first: Array, voice: Array, weight: Array, by_cell: Array) -> tuple[Array, ...]:
+def _summarise(first: Array, owner_cell: Array, weight: Array, by_cell: Array) -> tuple[Array, ...]:
     terms, levels = len(first) - 1, len(FOCUS_LEVELS)
     owners, spots = np.zeros(terms, np.int32), np.zeros(terms, np.uint8)
     focus = np.zeros((terms, 2 * levels), np.uint8)
     cell, step, share = (
-        np.empty(len(voice), np.uint32),
-        np.empty(len(voice), np.uint8),
-        np.empty(len(voice), np.float32),
+        np.empty(len(owner_cell), np.uint32),
+        np.empty(len(owner_cell), np.uint8),
+        np.empty(len(owner_cell), np.float32),
     )
-    left_cell, left_weight = np.empty(len(voice), np.int64), np.empty(len(voice), np.int64)
+    left_cell, left_weight = np.empty(len(owner_cell), np.int64), np.empty(len(owner_cell), np.int64)
     heaviest = np.empty(MAX_SPOTS + 1, np.int64)
     written = 0
     for term in range(terms):
         start, end = first[term], first[term + 1]
         left = total = 0
         for at in range(start, end):
-            owners[term] += at == start or voice[at] >> HALF != voice[at - 1] >> HALF
-            here = np.int64(voice[by_cell[at]] & LOW)
+            owners[term] += at == start or owner_cell[at] >> HALF != owner_cell[at - 1] >> HALF
+            here = np.int64(owner_cell[by_cell[at]] & LOW)
             if left == 0 or left_cell[left - 1] != here:
                 left_cell[left], left_weight[left] = here, 0
                 left += 1
@@ -95,7 +97,7 @@ def _summarise(first: Array, voice: Array, weight: Array, by_cell: Array) -> tup
                     all_pairs, block = all_pairs + block * block, 0.0
             for at in range(start, end):
                 block += weight[at] / total
-                if at + 1 == end or (voice[at + 1] ^ voice[at]) >> np.uint64(2 * level):
+                if at + 1 == end or (owner_cell[at + 1] ^ owner_cell[at]) >> np.uint64(2 * level):
                     own_pairs, block = own_pairs + block * block, 0.0
             others = max(all_pairs - own_pairs, 0) * owners[term] / max(owners[term] - 1, 1)
             focus[term, column] = min(np.sqrt(others), 1) * 255 + 0.5
@@ -137,7 +139,7 @@ def _summarise(first: Array, voice: Array, weight: Array, by_cell: Array) -> tup
 class Exemplars(NamedTuple):
     cells: KeyIndex
     first: Array  # offsets: the items kept of each cell; every owner's first, then their second
-    say: Array  # an owner has one in each cell, shared among their items
+    say: Array  # a weight: an owner has one vote in each cell, shared among their items
     point: Array
     signature: Array
 
@@ -153,25 +155,25 @@ class Exemplars(NamedTuple):
 
 
 def exemplars_of(job: KeyRange) -> Exemplars:
-    seen = TrainingItems(job.rows())
-    item = seen.distinct()
-    voice = np.unique(seen.voice[item], return_inverse=True)[1]
-    keys, cell = np.unique(mixed(seen.voice[item] & LOW), return_inverse=True)
-    by_voice = np.sort(voice << 32 | np.arange(len(item))) & 0xFFFFFFFF
-    turn = np.minimum(_place_in_run(voice[by_voice]), _SCANNED)
-    order = np.sort(cell[by_voice] << 40 | turn << 32 | by_voice)
+    training = TrainingItems(job.rows())
+    item = training.distinct()
+    owner_cell = np.unique(training.owner_cell[item], return_inverse=True)[1]
+    keys, cell = np.unique(mixed(training.owner_cell[item] & LOW), return_inverse=True)
+    by_owner_cell = np.sort(owner_cell << 32 | np.arange(len(item))) & 0xFFFFFFFF
+    turn = np.minimum(_place_in_run(owner_cell[by_owner_cell]), _SCANNED)
+    order = np.sort(cell[by_owner_cell] << 40 | turn << 32 | by_owner_cell)
     is_kept, opens = _place_in_run(order >> 40) < _SCANNED, order >> 32 & 0xFF == 0
     # The items kept of a cell speak for all its owners.
     owners, owners_kept = (np.bincount(order[which] >> 40) for which in (opens, opens & is_kept))
     kept = order[is_kept] & 0xFFFFFFFF
-    say = (owners / owners_kept)[cell[kept]] / np.bincount(voice[kept])[voice[kept]]
-    seen = TrainingItems(seen.rows.take(item[kept], axis=0))
+    say = (owners / owners_kept)[cell[kept]] / np.bincount(owner_cell[kept])[owner_cell[kept]]
+    training = TrainingItems(training.rows.take(item[kept], axis=0))
     return Exemplars(
         job.part_of_index(keys),
         offsets(np.bincount(cell[kept])),
         say.astype(np.float32),
-        seen.point,
-        seen.signature,
+        training.point,
+        training.signature,
     )
 
 

@@ -27,7 +27,7 @@ _EXIF, _XMP, _MPF = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0", b"MPF\0"
 _MARKER = re.compile(rb"\xff([^\x00\xd0-\xd7\xff])")  # not a stuffed byte, a restart or padding
 _LONGEST_SEGMENT = 0xFFFF
 
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _XMP_KEYWORD = b"XML:com.adobe.xmp\0"
 _PLAIN_XMP = _XMP_KEYWORD + bytes(4)  # not compressed, and in no language
 _OLDER_METADATA = (_XMP_KEYWORD, b"Raw profile type exif", b"Raw profile type APP1", b"Raw profile type xmp")
@@ -35,7 +35,7 @@ _OLDER_METADATA = (_XMP_KEYWORD, b"Raw profile type exif", b"Raw profile type AP
 _FRAGILE = {b"caBX", b"dSIG", b"iDOT"}
 
 
-def check_trailer(content: bytes, start: int, exif_span: tuple[int, int] | None, *, has_mpf: bool) -> None:
+def _check_trailer(content: bytes, start: int, exif_span: tuple[int, int] | None, *, has_mpf: bool) -> None:
     """MPF offsets are put right, and motion photos count from the end of the file. Others are unsafe."""
     trailer = content[start:]
     if not trailer.strip(b"\0\xff\r\n "):
@@ -48,7 +48,7 @@ def check_trailer(content: bytes, start: int, exif_span: tuple[int, int] | None,
         raise UnsafeError("its maker notes point to a preview that would move")
 
 
-def mpf_splices(content: bytes, start: int, end: int, edits: list[Splice]) -> list[Splice]:
+def _mpf_splices(content: bytes, start: int, end: int, edits: list[Splice]) -> list[Splice]:
     """The first image's size, and the other images' offsets, which count from `start`, after the edits."""
     block = TiffBlock(content[start:end])
     table = block.first_directory().entries.get(_MP_ENTRIES)
@@ -94,16 +94,18 @@ def jpeg_splices(content: bytes, revision: Revision) -> list[Splice]:
     segments, image_end = _segments(content)
     if any(each.marker == _APP11 and b"c2pa" in content[each.start : each.end] for each in segments):
         raise UnsafeError("a change would void its Content Credentials")
-    exif, xmp = _only(content, segments, _APP1, _EXIF), _only(content, segments, _APP1, _XMP)
-    mpf = _only(content, segments, _APP2, _MPF)
+    exif, xmp = _only_segment(content, segments, _APP1, _EXIF), _only_segment(content, segments, _APP1, _XMP)
+    mpf = _only_segment(content, segments, _APP2, _MPF)
     exif_span = (exif.start + len(_EXIF), exif.end) if exif else None
-    check_trailer(content, image_end, exif_span, has_mpf=mpf is not None)
+    _check_trailer(content, image_end, exif_span, has_mpf=mpf is not None)
     opening = next(each for each in segments if each.marker != _APP0).start - 4
     splices = [
-        *_editing(content, exif, _EXIF, EMPTY_BLOCK, opening, exif_splices, revision),
-        *_editing(content, xmp, _XMP, EMPTY_PACKET, exif.end if exif else opening, xmp_splices, revision),
+        *_segment_splices(content, exif, _EXIF, EMPTY_BLOCK, opening, exif_splices, revision),
+        *_segment_splices(
+            content, xmp, _XMP, EMPTY_PACKET, exif.end if exif else opening, xmp_splices, revision
+        ),
     ]
-    return splices + (mpf_splices(content, mpf.start + len(_MPF), mpf.end, splices) if mpf else [])
+    return splices + (_mpf_splices(content, mpf.start + len(_MPF), mpf.end, splices) if mpf else [])
 
 
 def _segments(content: bytes) -> tuple[list[_Segment], int]:
@@ -117,14 +119,14 @@ def _segments(content: bytes) -> tuple[list[_Segment], int]:
     raise UnsafeError("it is cut off")
 
 
-def _only(content: bytes, segments: list[_Segment], marker: int, label: bytes) -> _Segment | None:
+def _only_segment(content: bytes, segments: list[_Segment], marker: int, label: bytes) -> _Segment | None:
     found = [each for each in segments if each.marker == marker and content.startswith(label, each.start)]
     if len(found) > 1:
         raise UnsafeError("it has two metadata segments of one kind")
     return found[0] if found else None
 
 
-def _editing(
+def _segment_splices(
     content: bytes,
     segment: _Segment | None,
     label: bytes,
@@ -137,14 +139,14 @@ def _editing(
         if not isinstance(revision, GeotagValues):
             return []
         body = label + spliced(empty, editor(empty, revision))
-        return [Splice.inserting(place_for_new, bytes([0xFF, _APP1]) + _length(len(body)) + body)]
+        return [Splice.inserting(place_for_new, bytes([0xFF, _APP1]) + _segment_length(len(body)) + body)]
     start = segment.start + len(label)
     inner = shifted(editor(content[start : segment.end], revision), start)
-    length = _length(segment.end - segment.start + growth(inner))
+    length = _segment_length(segment.end - segment.start + growth(inner))
     return [Splice.overwriting(segment.start - 2, length), *inner]
 
 
-def _length(body_bytes: int) -> bytes:
+def _segment_length(body_bytes: int) -> bytes:
     if body_bytes + 2 > _LONGEST_SEGMENT:
         raise UnsafeError("its metadata segment is full")
     return (body_bytes + 2).to_bytes(2)
@@ -173,13 +175,13 @@ def png_splices(content: bytes, revision: Revision) -> list[Splice]:
         if not (old or isinstance(revision, GeotagValues)):
             continue
         body = content[old.start + 4 + len(opening) : old.end - 4] if old else empty
-        new = _framed(opening + spliced(body, editor(body, revision)))
+        new = _framed_chunk(opening + spliced(body, editor(body, revision)))
         splices.append(Splice(old.start, old.end, new) if old else Splice.inserting(chunks[0].end, new))
     return splices
 
 
 def _chunks(content: bytes) -> Iterator[_Chunk]:
-    start = len(SIGNATURE)
+    start = len(PNG_SIGNATURE)
     while (end := start + 12 + int.from_bytes(content[start : start + 4])) <= len(content):
         yield (chunk := _Chunk(content[start + 4 : start + 8], start, end))
         if chunk.kind == b"IEND":
@@ -188,5 +190,5 @@ def _chunks(content: bytes) -> Iterator[_Chunk]:
     raise UnsafeError("it is cut off")
 
 
-def _framed(kind_and_body: bytes) -> bytes:
+def _framed_chunk(kind_and_body: bytes) -> bytes:
     return (len(kind_and_body) - 4).to_bytes(4) + kind_and_body + zlib.crc32(kind_and_body).to_bytes(4)

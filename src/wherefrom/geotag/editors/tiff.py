@@ -16,11 +16,11 @@ from wherefrom.geotag.editors.splices import (
 )
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
 
-BYTE, ASCII, LONG, RATIONAL, UNDEFINED = 1, 2, 4, 5, 7
-FIRST_POINTER_AT = 4
+_BYTE, _ASCII, _LONG, _RATIONAL, _UNDEFINED = 1, 2, 4, 5, 7
+_FIRST_POINTER_AT = 4
 _BYTE_ORDERS = {b"II*\0": "<", b"MM\0*": ">"}
 _INLINE_BYTES = 4
-_VALUE_BYTES = {LONG: 4, RATIONAL: 8}
+_VALUE_BYTES = {_LONG: 4, _RATIONAL: 8}
 
 EMPTY_BLOCK = b"MM\0*\0\0\0\x08" + bytes(6)
 _XMP, _GPS = 0x02BC, 0x8825
@@ -71,7 +71,7 @@ class TiffBlock:
         return self.number(self.content[offset : offset + 4])
 
     def first_directory(self) -> Directory:
-        return self._directory(self.number_at(FIRST_POINTER_AT))
+        return self._directory(self.number_at(_FIRST_POINTER_AT))
 
     def subdirectory(self, parent: Directory, tag: int) -> Directory:
         """Empty if there is none."""
@@ -171,7 +171,7 @@ def _position_in(block: TiffBlock, gps: dict[int, Entry]) -> Position | None:
         parts = zip(numbers[::2], numbers[1::2], (1, 60, 3600), strict=False)
         return sum(numerator / denominator / unit for numerator, denominator, unit in parts if denominator)
 
-    is_there = all(tag in gps and gps[tag].kind == RATIONAL for tag in (_LATITUDE, _LONGITUDE))
+    is_there = all(tag in gps and gps[tag].kind == _RATIONAL for tag in (_LATITUDE, _LONGITUDE))
     return (angle(_LATITUDE), angle(_LONGITUDE)) if is_there else None
 
 
@@ -206,47 +206,47 @@ def _removing(block: TiffBlock, ours: set[int], new_xmp: bytes | None) -> list[S
         if kept.keys() <= {_VERSION}:
             del entries[_GPS]
     if new_xmp:
-        room = block.span_of(entries[_XMP])
-        if len(new_xmp) > len(room):
+        space = block.span_of(entries[_XMP])
+        if len(new_xmp) > len(space):
             raise UnsafeError("its metadata is damaged")
-        splices.append(Splice.overwriting(room.start, new_xmp))
+        splices.append(Splice.overwriting(space.start, new_xmp))
         entries[_XMP] = entries[_XMP]._replace(length=len(new_xmp))
     return splices + ([block.shortening(first, entries)] if entries != first.entries else [])
 
 
-def _adding(block: TiffBlock, stamp: GeotagValues, new_xmp: bytes | None) -> list[Splice]:
+def _adding(block: TiffBlock, values: GeotagValues, new_xmp: bytes | None) -> list[Splice]:
     """The header is pointed at a longer copy of the first directory. Maker notes stay where they are."""
     first = block.first_directory()
     old = block.subdirectory(first, _GPS).entries
-    wanted = _position(block, stamp)
+    wanted = _position(block, values)
     if not new_xmp and all(tag in old and block.bytes_of(old[tag]) == wanted[tag][1] for tag in wanted):
         return []
-    gps = {_VERSION: block.add_value(BYTE, bytes([2, 3, 0, 0]))}
+    gps = {_VERSION: block.add_value(_BYTE, bytes([2, 3, 0, 0]))}
     # A status of "void", or another datum, would speak against the new position.
     gps |= {tag: entry for tag, entry in old.items() if tag not in (_STATUS, _DATUM)}
     gps |= {tag: block.add_value(*value) for tag, value in wanted.items()}
-    entries = first.entries | {_GPS: block.add_value(LONG, block.add_directory(gps))}
+    entries = first.entries | {_GPS: block.add_value(_LONG, block.add_directory(gps))}
     if new_xmp:
-        entries[_XMP] = block.add_value(BYTE, new_xmp)
+        entries[_XMP] = block.add_value(_BYTE, new_xmp)
     return [
-        Splice.overwriting(FIRST_POINTER_AT, block.add_directory(entries, first.next_offset)),
+        Splice.overwriting(_FIRST_POINTER_AT, block.add_directory(entries, first.next_offset)),
         Splice.inserting(len(block.content), bytes(block.tail)),
     ]
 
 
-def _position(block: TiffBlock, stamp: GeotagValues) -> dict[int, tuple[int, bytes]]:
+def _position(block: TiffBlock, values: GeotagValues) -> dict[int, tuple[int, bytes]]:
     """Each tag's kind and value."""
 
     def angle(value: float) -> bytes:
         degrees, microminutes = degrees_and_microminutes(value)
         return block.pack("6I", degrees, 1, microminutes, 1_000_000, 0, 1)
 
-    north, east = (f"{letter}\0".encode() for letter in stamp.hemispheres)
+    north, east = (f"{letter}\0".encode() for letter in values.hemispheres)
     return {
-        _LATITUDE_REF: (ASCII, north),
-        _LATITUDE: (RATIONAL, angle(stamp.latitude)),
-        _LONGITUDE_REF: (ASCII, east),
-        _LONGITUDE: (RATIONAL, angle(stamp.longitude)),
-        _METHOD: (UNDEFINED, _OUR_METHOD),
-        _ERROR: (RATIONAL, block.pack("2I", stamp.radius_m, 1)),
+        _LATITUDE_REF: (_ASCII, north),
+        _LATITUDE: (_RATIONAL, angle(values.latitude)),
+        _LONGITUDE_REF: (_ASCII, east),
+        _LONGITUDE: (_RATIONAL, angle(values.longitude)),
+        _METHOD: (_UNDEFINED, _OUR_METHOD),
+        _ERROR: (_RATIONAL, block.pack("2I", values.radius_m, 1)),
     }

@@ -1,12 +1,12 @@
-"""A stamp in an XMP packet."""
+"""Our values in an XMP packet."""
 
 import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
-from wherefrom.formats.media import metadata as values
-from wherefrom.formats.media.metadata import ESTIMATE_MARK, MARKS_NAMESPACE, position_mark
+from wherefrom.formats.media import metadata
+from wherefrom.formats.media.metadata import ESTIMATE_MARK, PROVENANCE_NAMESPACE, position_text
 from wherefrom.geotag.editors.splices import (
     GeotagValues,
     Revision,
@@ -20,7 +20,7 @@ _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "exif": "http://ns.adobe.com/exif/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "wherefrom": MARKS_NAMESPACE,
+    "wherefrom": PROVENANCE_NAMESPACE,
 }
 _PREFIXES = {uri: prefix for prefix, uri in _NAMESPACES.items()}
 EMPTY_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
@@ -28,7 +28,7 @@ EMPTY_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
  <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}">
   <rdf:Description rdf:about=""
     xmlns:exif="{_NAMESPACES["exif"]}"
-    xmlns:wherefrom="{MARKS_NAMESPACE}">
+    xmlns:wherefrom="{PROVENANCE_NAMESPACE}">
   </rdf:Description>
  </rdf:RDF>
 </x:xmpmeta>
@@ -64,7 +64,7 @@ def xmp_splices(packet: bytes, revision: Revision) -> list[Splice]:
     wanted = _properties(revision) if isinstance(revision, GeotagValues) else {}
     outdated = (_OUTDATED | wanted.keys() if wanted else set()) | _written_earlier(present, revision)
     if revision.copies:
-        wanted["wherefrom:Copies"] = ";".join(position_mark(*copy) for copy in revision.copies)
+        wanted["wherefrom:Copies"] = ";".join(position_text(*copy) for copy in revision.copies)
     removals = [Splice(node.start, node.end, b"") for node in present if node.name in outdated]
     if not wanted:
         declarations = [node for node in present if node.name == ":wherefrom"]
@@ -86,16 +86,16 @@ def is_only_ours(packet: bytes, revision: Revision) -> bool:
     return rest == empty
 
 
-def _properties(stamp: GeotagValues) -> dict[str, str]:
-    north, east = stamp.hemispheres
+def _properties(values: GeotagValues) -> dict[str, str]:
+    north, east = values.hemispheres
     properties = {
-        "exif:GPSLatitude": _coordinate(stamp.latitude) + north,
-        "exif:GPSLongitude": _coordinate(stamp.longitude) + east,
+        "exif:GPSLatitude": _coordinate(values.latitude) + north,
+        "exif:GPSLongitude": _coordinate(values.longitude) + east,
         "exif:GPSProcessingMethod": ESTIMATE_MARK,
-        "exif:GPSHPositioningError": f"{stamp.radius_m}/1",
-        "wherefrom:Position": position_mark(stamp.latitude, stamp.longitude),
+        "exif:GPSHPositioningError": f"{values.radius_m}/1",
+        "wherefrom:Position": position_text(values.latitude, values.longitude),
     }
-    for name, value in (("City", stamp.city), ("Country", stamp.country)):
+    for name, value in (("City", values.city), ("Country", values.country)):
         if value:
             properties[f"photoshop:{name}"] = properties[f"wherefrom:{name}"] = value
     return properties
@@ -107,12 +107,12 @@ def _coordinate(angle: float) -> str:
 
 
 def _written_earlier(present: list[_Node], revision: Revision) -> set[str]:
-    """Our marks, and the position and names that they stand for, unless the user has changed those."""
+    """Our provenance tags, and the position and names that they record, unless the user changed those."""
     texts = {node.name: node.text for node in present}
     names = {name for name in texts if name.startswith("wherefrom:")}
-    fields = {mark.replace("wherefrom:", "photoshop:"): texts[mark] for mark in names}
+    fields = {tag.replace("wherefrom:", "photoshop:"): texts[tag] for tag in names}
     names |= {name for name, filled in fields.items() if texts.get(name) == filled}
-    if revision.is_ours(values.position(*map(texts.get, _COORDINATES))):
+    if revision.is_ours(metadata.position(*map(texts.get, _COORDINATES))):
         names |= {*_COORDINATES, *(f"{name}Ref" for name in _COORDINATES), *_REMARKS}
     return names | _REMARKS if ESTIMATE_MARK in texts.get("exif:GPSProcessingMethod", "") else names
 

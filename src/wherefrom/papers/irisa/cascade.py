@@ -1,6 +1,5 @@
 """What both methods do around their matching of tags, with owners, contacts and towns."""
 
-import logging
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -15,7 +14,7 @@ from wherefrom import gazetteer
 from wherefrom.core.hashing import KeyIndex
 from wherefrom.core.kernels import Array, in_threads, offsets
 from wherefrom.core.sphere import positions
-from wherefrom.errors import InputError
+from wherefrom.errors import InputError, logger
 from wherefrom.formats import read_table
 from wherefrom.gazetteer.schema import Kind
 from wherefrom.items import to_items
@@ -31,13 +30,13 @@ from wherefrom.papers.irisa.visual import PRIOR, STEP, PictureMethod
 BATCH_ROWS = 256
 
 
-def read_contacts(path: str | None) -> tuple[Array, Array]:
+def _read_contacts(path: str | None) -> tuple[Array, Array]:
     """The keys of each distinct owner and contact, from pairs or from a list of contacts a row."""
     if path is None:
         return np.empty(0, np.uint64), np.empty(0, np.uint64)
     table = read_table(path)
     for problem in table.problems:
-        logging.getLogger("wherefrom").warning("%s", problem)
+        logger.warning("%s", problem)
     frame = table.frame
     owner = match_columns(frame.columns, {}).get("owner")
     contact = next((header for header in frame.columns if fold(header) in ("contact", "contacts")), None)
@@ -73,7 +72,7 @@ class People(NamedTuple):
     by_contacts: OwnerPoints
 
 
-def usual_points(owner: Array, points: Points) -> OwnerPoints:
+def _usual_points(owner: Array, points: Points) -> OwnerPoints:
     """Each owner's most frequent point, or the medoid of those that tie."""
     commonest = (
         pl.DataFrame({"owner": owner, "point": points.of_item})
@@ -85,7 +84,7 @@ def usual_points(owner: Array, points: Points) -> OwnerPoints:
     return _medoid_by_owner(commonest, points)
 
 
-def contact_points(owner: Array, contact: Array, usual: OwnerPoints, points: Points) -> OwnerPoints:
+def _contact_points(owner: Array, contact: Array, usual: OwnerPoints, points: Points) -> OwnerPoints:
     """The medoid of the usual points of each owner's contacts."""
     pairs = pl.DataFrame({"owner": owner, "point": usual.lookup(contact)})
     return _medoid_by_owner(pairs.filter(pl.col("point") != NOWHERE), points)
@@ -165,7 +164,7 @@ class Cascade(PictureMethod[_Settings], Generic[_Settings, _Index]):
 
     @classmethod
     def learn(cls, batches: Iterable[pl.DataFrame], settings: _Settings) -> Any:
-        pairs = read_contacts(settings.contacts)  # first, so that a bad file fails before the long pass
+        pairs = _read_contacts(settings.contacts)  # first, so that a bad file fails before the long pass
         towns = [town_items(settings.gazetteer_population)] if settings.gazetteer else []
         clean = partial(cleaned_tags, stop_words=settings.stop_words)
         corpus = Corpus.of(
@@ -173,8 +172,7 @@ class Cascade(PictureMethod[_Settings], Generic[_Settings, _Index]):
         )
         photos = len(corpus) - sum(part.height for part in towns)
         points = Points.of(corpus.latitude, corpus.longitude)
-        usual = usual_points(corpus.owner, points)
-        point, times = np.unique(points.of_item[:photos], return_counts=True)
+        usual = _usual_points(corpus.owner, points)
         indexes = {
             column: cls.index(
                 TrainingTags.of(tagging, points, photos=photos, spread_pairs=settings.spread_pairs),
@@ -186,8 +184,8 @@ class Cascade(PictureMethod[_Settings], Generic[_Settings, _Index]):
         }
         return cls.Learned(
             vectors=points.vectors,
-            prior=medoids(points.vectors, np.array([0, len(point)]), point, times),
-            people=People(usual, contact_points(*pairs, usual, points)),
+            prior=points.medoid(photos),
+            people=People(usual, _contact_points(*pairs, usual, points)),
             **indexes,
         )
 
@@ -228,7 +226,7 @@ def _usual_vectors(rows: pl.DataFrame, given: pl.DataFrame, trained: OwnerPoints
     """From the training items, or else from the owner's rows beside the query."""
     owner = owner_keys(rows["owner"])
     beside = Points.of(given["latitude"].to_numpy(), given["longitude"].to_numpy())
-    from_given = _at(beside.vectors, usual_points(owner_keys(given["owner"]), beside).lookup(owner))
+    from_given = _at(beside.vectors, _usual_points(owner_keys(given["owner"]), beside).lookup(owner))
     from_training = _at(vectors, trained.lookup(owner))
     return np.where(np.isnan(from_training), from_given, from_training)
 

@@ -1,8 +1,4 @@
-"""`irisa-basic` and `irisa-weighted`: the medoid of the items, or of the area, that a query's tags favour.
-
-With c a centred vector, U the leading axes, g their gains and r 1 or 0 as the minor axes are kept or dropped,
-the whitened vector is r c + U (g - r) U'c, scaled to unit length: a sparse part and one of low rank.
-"""
+"""`irisa-basic` and `irisa-weighted`: the medoid of the items, or of the area, that a query's tags favour."""
 
 from typing import ClassVar, NamedTuple
 
@@ -146,7 +142,11 @@ def strengths(
 
 
 class Whitening(NamedTuple):
-    """A tag's whitened value in an area is `scale * value + tag_factors @ area_factors`."""
+    """A tag's whitened value in an area is `scale * value + tag_factors @ area_factors`.
+
+    With c a centred vector, U the leading axes, g their gains and r 1 or 0 as the minor axes are kept or
+    dropped, the whitened vector is r c + U (g - r) U'c, at unit length: a sparse part and one of low rank.
+    """
 
     scale: Array
     tag_factors: Array

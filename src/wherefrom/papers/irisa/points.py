@@ -1,8 +1,4 @@
-"""The training items' distinct positions: their medoids, their spread, and areas of them.
-
-An arc is a rising convex function of its chord, so the sum is convex throughout the ball. The tangent
-plane at each point tried is therefore a floor under all the rest, and a few dozen tries rule out millions.
-"""
+"""The training items' distinct positions: their medoids, their spread, and areas of them."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,12 +10,12 @@ from wherefrom.core.kernels import Array, frozen, inlined, kernel
 from wherefrom.core.sphere import EARTH_RADIUS_KM, unit_vectors
 from wherefrom.papers.irisa.settings import WeightedSettings
 
-_STEPS = 10**7  # to a degree: about a centimetre
+_STEPS_A_DEGREE = 10**7  # about a centimetre
 
 NOWHERE = -1
 
 # Only points spread evenly over the whole globe need more, and then any of them is about as good.
-MAX_TRIES = 200
+_MAX_TRIES = 200
 _ROUNDING = 1e-12
 _SERIES_UP_TO = 0.04  # a squared chord (1,270 km), below which the series are exact to rounding
 
@@ -35,13 +31,18 @@ class Points:
 
     @classmethod
     def of(cls, latitude: Array, longitude: Array) -> Self:
-        north = np.rint((latitude + 90) * _STEPS).astype(np.int64)
-        east = np.rint((longitude + 180) * _STEPS).astype(np.int64) % (360 * _STEPS)
-        east[np.abs(latitude) == 90] = 180 * _STEPS  # a pole is one point
-        distinct, of_item = np.unique(north * (360 * _STEPS) + east, return_inverse=True)
-        north, east = np.divmod(distinct, 360 * _STEPS)
-        latitude, longitude = north / _STEPS - 90, east / _STEPS - 180
+        north = np.rint((latitude + 90) * _STEPS_A_DEGREE).astype(np.int64)
+        east = np.rint((longitude + 180) * _STEPS_A_DEGREE).astype(np.int64) % (360 * _STEPS_A_DEGREE)
+        east[np.abs(latitude) == 90] = 180 * _STEPS_A_DEGREE  # a pole is one point
+        distinct, of_item = np.unique(north * (360 * _STEPS_A_DEGREE) + east, return_inverse=True)
+        north, east = np.divmod(distinct, 360 * _STEPS_A_DEGREE)
+        latitude, longitude = north / _STEPS_A_DEGREE - 90, east / _STEPS_A_DEGREE - 180
         return cls(latitude, longitude, frozen(unit_vectors(latitude, longitude)), of_item.astype(np.int32))
+
+    def medoid(self, items: int | None = None) -> Array:
+        """The point, in an array of one, that is the medoid of all the items or of the first so many."""
+        point, times = np.unique(self.of_item[:items], return_counts=True)
+        return medoids(self.vectors, np.array([0, len(point)]), point, times)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -81,6 +82,10 @@ def arc(squared_chord: float) -> float:
 
 @kernel
 def _medoid(x: Array, y: Array, z: Array, weight: Array, point: Array) -> int:
+    """An arc is a rising convex function of its chord, so the sum of arcs is convex throughout the ball.
+
+    The tangent plane at each point tried is a floor under all the rest: a few dozen tries rule out millions.
+    """
     size = len(x)
     mean_x = mean_y = mean_z = 0.0
     for i in range(size):
@@ -98,7 +103,7 @@ def _medoid(x: Array, y: Array, z: Array, weight: Array, point: Array) -> int:
             at, nearest = i, towards_mean
 
     best, least = at, np.inf
-    for _ in range(MAX_TRIES):
+    for _ in range(_MAX_TRIES):
         total, slope_x, slope_y, slope_z = _sum_and_slope(x, y, z, weight, at)
         if total < least * (1 - _ROUNDING) or (total <= least * (1 + _ROUNDING) and point[at] < point[best]):
             best, least = at, total

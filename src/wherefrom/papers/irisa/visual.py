@@ -6,14 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-import numpy as np
 import polars as pl
 
 from wherefrom.core.kernels import Array
 from wherefrom.core.sphere import positions
 from wherefrom.errors import require
 from wherefrom.papers.base import VISUAL, Answers, MethodSettings, PaperMethod
-from wherefrom.papers.irisa.points import Points, medoids
+from wherefrom.papers.irisa.points import Points
 from wherefrom.papers.irisa.settings import VisualSettings
 from wherefrom.storage.arrays import read_record, write_record
 
@@ -89,8 +88,7 @@ class IrisaVisual(PictureMethod[VisualSettings]):
     @classmethod
     def learn(cls, batches: Iterable[pl.DataFrame], settings: VisualSettings) -> VisualModel:
         points = Points.of(*pl.concat(items["latitude", "longitude"] for items in batches).to_numpy().T)
-        point, times = np.unique(points.of_item, return_counts=True)
-        return VisualModel(points.vectors[medoids(points.vectors, np.array([0, len(point)]), point, times)])
+        return VisualModel(points.vectors[points.medoid()])
 
     def answer(self, queries: pl.DataFrame, given: pl.DataFrame) -> Answers:
         vectors, evidence = self._matcher.placed(queries["path"])

@@ -1,11 +1,10 @@
 """The area that each tag covers, and the weighted midpoint of photos.
 
-Points within a hemisphere are drawn on a gnomonic map, where great circles are straight, and the hull is
-measured back on the sphere. Wider sets have no such hull, so theirs is drawn on an equal-area map.
+For a hull, points within a hemisphere are drawn on a gnomonic map, where great circles are straight, and
+it is measured back on the sphere. Wider sets have no such hull, so theirs is drawn on an equal-area map.
 """
 
 import numpy as np
-import shapely
 from scipy import sparse
 
 from wherefrom.core.kernels import Array, groups_of, kernel, offsets, spans
@@ -34,6 +33,8 @@ def box_areas_km2(latitude: Array, longitude: Array, first: Array) -> Array:
 
 def hull_areas_km2(vectors: Array, first: Array, concave_ratio: float | None = None) -> Array:
     """For groups of distinct unit vectors. Without a ratio the hull is convex."""
+    import shapely  # slow to load, and only training needs it
+
     counts = np.diff(first)
     areas, has_area = np.zeros(len(counts)), counts >= 3
     if not has_area.any():
@@ -89,6 +90,8 @@ def _projected(vectors: Array, group: Array, centre: Array, is_gnomonic: Array) 
 
 def _thinned(points: Array, first: Array, group: Array, convex_hulls: Array) -> Array:
     """A large group keeps its convex corners and a point in each square, which bounds the triangulation."""
+    import shapely
+
     low = np.minimum.reduceat(points, first[:-1])
     side = np.maximum((np.maximum.reduceat(points, first[:-1]) - low).max(axis=1), 1e-15) / _THINNING_SQUARES
     column, row = ((points - low[group]) / side[group, None]).astype(np.int64).T
@@ -104,6 +107,8 @@ def _thinned(points: Array, first: Array, group: Array, convex_hulls: Array) -> 
 
 def _solid_angles(gnomonic_shapes: Array) -> Array:
     """Sums the signed triangles from the map's centre to each edge (Van Oosterom and Strackee)."""
+    import shapely
+
     rings = shapely.get_exterior_ring(gnomonic_shapes)  # None for a line
     corners, shape = shapely.get_coordinates(rings, return_index=True)
     z = 1 / np.sqrt(1 + (corners**2).sum(axis=1))

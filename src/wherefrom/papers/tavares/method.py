@@ -14,7 +14,7 @@ from wherefrom.errors import logger
 from wherefrom.formats.mediaeval_features import BINS, LEVEL_BITS, Histograms
 from wherefrom.papers.base import VISUAL, Answers, PaperMethod, accurate_enough
 from wherefrom.papers.corpus import Corpus, incidence, sums
-from wherefrom.papers.tavares.geometry import box_areas_km2, midpoints, top_photos
+from wherefrom.papers.tavares.geometry import box_areas_km2, hull_areas_km2, midpoints, top_photos
 from wherefrom.papers.tavares.tables import (
     AreaSettings,
     ColourSettings,
@@ -59,12 +59,12 @@ class Tavares(PaperMethod[TavaresSettings, Any]):
 
     @classmethod
     def learn(cls, batches: Iterable[pl.DataFrame], settings: TavaresSettings) -> Any:
-        corpus = corpus_of(accurate_enough(batches, settings.min_accuracy), settings)
+        corpus = _corpus_of(accurate_enough(batches, settings.min_accuracy), settings)
         return Tables.of(corpus, settings, cls._measure(settings))
 
     def answer(self, queries: pl.DataFrame, given: pl.DataFrame) -> Answers:
         tables, rows = self.tables, queries.height
-        corpus = corpus_of([queries, given], self.settings)
+        corpus = _corpus_of([queries, given], self.settings)
         matches = with_clusters(tables.vocabulary.match(corpus.tags), tables.cluster, tables.vocabulary.size)
 
         vectors, waiting = np.tile(tables.prior, (rows, 1)), np.arange(rows)
@@ -123,15 +123,13 @@ class Tavares(PaperMethod[TavaresSettings, Any]):
     def _measure(cls, settings: TavaresSettings) -> Measure | None:
         if cls.shape != "hull":
             return box_areas_km2 if cls.shape else None
-        from wherefrom.papers.tavares.geometry import hull_areas_km2
-
         ratio = settings.concave_ratio if isinstance(settings, ConcaveSettings) else None
         return lambda latitude, longitude, first: hull_areas_km2(
             unit_vectors(latitude, longitude), first, ratio
         )
 
 
-def corpus_of(batches: Iterable[pl.DataFrame], settings: TavaresSettings) -> Corpus:
+def _corpus_of(batches: Iterable[pl.DataFrame], settings: TavaresSettings) -> Corpus:
     return Corpus.of(batches, {"tags": partial(vocabulary_forms, settings=settings)})
 
 
@@ -249,7 +247,7 @@ class Colour(TopPhotos):
                     record.append(_histograms(items))
                     yield items
 
-            corpus = corpus_of(passing(), settings)
+            corpus = _corpus_of(passing(), settings)
             histograms = record.finished()
         if lacking := np.count_nonzero(np.diff(histograms.first) == 0):
             logger.warning(

@@ -50,19 +50,19 @@ _STOP_WORDS = """
     that's there's they're wasn't we're we've weren't what's won't wouldn't you're you've
 """
 
-_MAKERS = (
+_CAMERA_MAKERS = (
     "canon|nikon|nikkor|sony|pentax|olympus|panasonic|fujifilm|leica|kodak|minolta|konica|casio|ricoh"
     "|samsung|sigma|tamron|tokina|zeiss|hasselblad|gopro"
 )
-_RANGES = "eos|powershot|ixus|coolpix|lumix|finepix|cybershot|iphone|zuiko"
+_CAMERA_RANGES = "eos|powershot|ixus|coolpix|lumix|finepix|cybershot|iphone|zuiko"
 # Matched against the whole tag, lower-cased and without spaces. `canoncity` and `mountolympus` are places.
 _CAMERA_TAG = "|".join(
     [
         r"(?:geo|gps|exif|camera|lens|uploaded):.*",
         r"geo(?:tag|tagged|tagging|coded)|gps|exif|d?slr",
         r"[-+]?[0-9]{1,3}\.[0-9]{3,}(?:[,;][-+]?[0-9]{1,3}\.[0-9]{3,})?",
-        rf"(?:{_MAKERS})(?:(?:{_RANGES}|digital|rebel|camera|lens).*|[a-z-]{{0,8}}[0-9].*)?",
-        rf"(?:{_RANGES})(?:[a-z-]{{0,5}}[0-9].*|ography)?",
+        rf"(?:{_CAMERA_MAKERS})(?:(?:{_CAMERA_RANGES}|digital|rebel|camera|lens).*|[a-z-]{{0,8}}[0-9].*)?",
+        rf"(?:{_CAMERA_RANGES})(?:[a-z-]{{0,5}}[0-9].*|ography)?",
         r"d[0-9]{2,4}[sx]?|[0-9]{1,4}d(?:(?:mark|mk)(?:i+|iv|[0-9]))?|(?:dsc|dmc|ilce)-?[a-z]*[0-9].*",
         r"[a-z-]{0,12}[0-9][0-9.-]*mm(?:f/?[0-9].*)?",  # lenses
         r"[fƒ]/?[0-9]{1,2}(?:\.[0-9])?|iso[0-9]{2,6}|1/[0-9]+(?:s|sec)?",
@@ -73,7 +73,7 @@ _CAMERA_TAG = "|".join(
 _MOST_PAIRS = 100_000_000
 _MOST_TAGS = 50_000
 _FEWEST_SETS = 3
-_ROUNDS = 15
+_K_MEANS_ROUNDS = 15
 _BLOCK_ROWS = 1024
 
 
@@ -246,14 +246,14 @@ def cluster_tags(photos_by_tags: sparse.csr_array, clusters: int, size: int, see
     uses = np.bincount(sets.indices, minlength=sets.shape[1])
     tags = np.argsort(-uses, kind="stable")[: min(_MOST_TAGS, (uses >= _FEWEST_SETS).sum())]
     association = positive_pmi(sets[:, tags])
-    has_company = np.diff(association.indptr) > 0
+    co_occurs = np.diff(association.indptr) > 0
     cluster = np.full(len(uses), -1, np.int32)
-    if has_company.sum() < 2:
+    if co_occurs.sum() < 2:
         return cluster
     with threadpool_limits(1):  # BLAS rounds differently on more threads
-        label = k_means(_embeddings(association[has_company], size, random), clusters, random)
+        label = _k_means(_embeddings(association[co_occurs], size, random), clusters, random)
     shared = np.bincount(label)[label] > 1
-    cluster[tags[has_company][shared]] = np.unique(label[shared], return_inverse=True)[1]
+    cluster[tags[co_occurs][shared]] = np.unique(label[shared], return_inverse=True)[1]
     return cluster
 
 
@@ -268,10 +268,10 @@ def positive_pmi(sets: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((pmi[pmi > 0], (row[pmi > 0], column[pmi > 0])), shape=together.shape)
 
 
-def k_means(points: Array, clusters: int, random: np.random.Generator) -> Array:
+def _k_means(points: Array, clusters: int, random: np.random.Generator) -> Array:
     """Lloyd's algorithm by cosine, in blocks: SciPy's would hold every point's distance to every centre."""
     centres = random.permutation(np.unique(points.round(3) + 0.0, axis=0))[:clusters]  # no two alike
-    for _ in range(_ROUNDS):
+    for _ in range(_K_MEANS_ROUNDS):
         blocks = np.split(points, range(_BLOCK_ROWS, len(points), _BLOCK_ROWS))
         label = np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
         totals = np.zeros_like(centres)
