@@ -9,7 +9,7 @@ import polars as pl
 from fitting import templates
 from wherefrom import gazetteer
 from wherefrom.core.sphere import unit_vectors
-from wherefrom.gazetteer.build.index import catalogue
+from wherefrom.gazetteer.build.index import places_and_names
 from wherefrom.gazetteer.build.lexicon import lexicon
 from wherefrom.gazetteer.schema import Kind, Role, WordClass
 from wherefrom.items import ITEM_SCHEMA
@@ -42,7 +42,7 @@ class Writer:
         # Landmarks are drawn less often than their fame says, or they would crowd out the towns.
         drawn = (self.places.kind == Kind.TOWN) + 0.5 * (self.places.kind >= Kind.LANDMARK)
         self.odds = np.cumsum(drawn * 10.0 ** (0.9 * self.places.fame.astype(float)))
-        listed, names = catalogue()
+        listed, names = places_and_names()
         self.towns = listed["town"].to_list()
         names = names.sort("place", "role", "name")
         word = tables.lexicon.keys.lookup(name_words(names["name"]).row_keys)

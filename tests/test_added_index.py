@@ -1,9 +1,5 @@
 """One merged index, built once, and what `locate` makes of it."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
@@ -11,7 +7,6 @@ from geonames_files import alternate_line, dump_line, zipped
 
 import wherefrom
 from wherefrom import gazetteer
-from wherefrom.gazetteer import loading
 from wherefrom.gazetteer.area import named_area
 from wherefrom.gazetteer.schema import Kind
 from wherefrom.papers.irisa.cascade import town_items
@@ -154,15 +149,3 @@ def test_labels_are_mapped_and_null_for_no_place():
     assert all(isinstance(array.base, np.memmap) for array in labels["place_id"])
     assert labels.rows(np.array([-1])).rows() == [(None,) * 5]
     assert labels.rows(np.zeros(0, int)).schema == dict.fromkeys(labels.columns, pl.String)
-
-
-def test_the_packaged_recipe_covers_the_code_that_builds_it():
-    listing = "import sys, wherefrom.gazetteer.indexing; print(*sys.modules)"
-    imported = subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True)
-    rooms = ("wherefrom.gazetteer.", "wherefrom.text.")
-    used = {name.partition(".")[2] for name in imported.stdout.split() if name.startswith(rooms)}
-    package = Path(wherefrom.__file__).parent
-    files = (file.relative_to(package) for each in loading._PACKAGED_RECIPE for file in package.glob(each))
-    covered = {".".join(file.with_suffix("").parts).removesuffix(".__init__") for file in files}
-    only_loading = {"index", "loading", "added", "added.rows", "added.shelf"}
-    assert used - covered == {f"gazetteer.{name}" for name in only_loading}

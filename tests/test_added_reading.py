@@ -5,7 +5,7 @@ import pytest
 from geonames_files import alternate_line, dump_line, zipped
 
 from wherefrom import InputError
-from wherefrom.gazetteer.user import files as reading
+from wherefrom.gazetteer.user import files
 
 DUMP = dump_line(1, 'Zorblat "Old" Mill', 38.5, -8.5, alternates="Moinho,Mühle") + dump_line(
     2, "Quenvik", 39, -8, "P.PPL", "NA", population=120
@@ -20,7 +20,7 @@ def read(tmp_path):
             (content.write_excel if name.endswith("xlsx") else content.write_parquet)(tmp_path / name)
         else:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        batches = list(reading.batches_in(tmp_path / name, columns))
+        batches = list(files.batches_in(tmp_path / name, columns))
         problems = [problem.removeprefix(f"{tmp_path}/") for batch in batches for problem in batch.problems]
         return pl.concat(batch.rows for batch in batches), problems
 
@@ -47,7 +47,7 @@ def test_a_dump(read, name, content):
 
 
 def test_a_dumps_bad_lines_are_named_across_blocks(read, monkeypatch):
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 300)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 300)
     rows, problems = read("PT.txt", DUMP * 2 + "3\tCut short\n" + dump_line(4, "Aloft", 91, 0) + DUMP)
     assert rows["geonames_id"].to_list() == [1, 2] * 3
     assert problems == [

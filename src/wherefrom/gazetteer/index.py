@@ -1,4 +1,4 @@
-"""The gazetteer as `locate` uses it: mapped arrays, places' labels, and the nearest town."""
+"""The gazetteer as `locate` uses it: mapped arrays, labels, and the nearest town and its time zone."""
 
 import functools
 from collections.abc import Sequence
@@ -194,7 +194,8 @@ class Gazetteer:
 
 
 @functools.cache
-def _towns() -> tuple[Any, pl.Series]:
+def _time_zones() -> tuple[Any, pl.Series]:
+    """A tree of large towns, and the zone of each."""
     import json
 
     from scipy.spatial import cKDTree
@@ -206,11 +207,11 @@ def _towns() -> tuple[Any, pl.Series]:
 
 def utc_offsets(points: Array, seconds: Array) -> Array:
     """In seconds, in the nearest town's zone, at those times since 1970."""
-    tree, zones = _towns()
+    tree, zones = _time_zones()
     rows = pl.DataFrame({"zone": zones.gather(tree.query(points)[1]), "utc": seconds}).with_row_index()
-    offsets = np.zeros(len(seconds), np.int64)
+    ahead = np.zeros(len(seconds), np.int64)
     for (zone,), some in rows.group_by("zone"):
         local = pl.from_epoch("utc").dt.replace_time_zone("UTC").dt.convert_time_zone(str(zone))
         wall = some.select(local.dt.replace_time_zone(None).dt.epoch("s") - pl.col("utc"))
-        offsets[some["index"].to_numpy()] = wall.to_series().to_numpy()
-    return offsets
+        ahead[some["index"].to_numpy()] = wall.to_series().to_numpy()
+    return ahead

@@ -9,6 +9,9 @@ import polars as pl
 
 from wherefrom.core.kernels import Array
 
+TAG_BREAK = "\x1f"
+MAX_CHARACTERS = 10_000  # read from each field
+
 # The kinds of character. Those up to UNSPACED make words; the others stand between them.
 LOWER, UPPER, DIGIT, UNSPACED, MARK, SPACE, HYPHEN, DOT, COMMA, STOP, BREAK = range(1, 12)
 MAX_FOLDED = 3
@@ -39,9 +42,6 @@ _UNSPACED_SCRIPTS = (
 _kinds = np.zeros(0x110000, np.uint8)
 _folded = np.zeros((0x110000, MAX_FOLDED), np.uint32)
 
-TAG_BREAK = "\x1f"
-MAX_CHARACTERS = 10_000  # read from each field
-
 PEOPLE_BRANCHES = (
     "people|persons?|personen|personnes|personas|persone|pessoas|mensen|who|faces?|names?"
     "|family|familie|famille|familia|famiglia|friends|pets"
@@ -59,6 +59,30 @@ _NOISE = "|".join(
     ]
 )
 _ENTITY = r"&#?[0-9A-Za-z]{2,8};"
+
+
+def cleaner(texts: pl.Expr) -> Callable[[pl.DataFrame], pl.Series]:
+    """A function that gives those texts, cleaned. Each Polars query takes time, so it usually makes one."""
+    cut = texts.str.slice(0, MAX_CHARACTERS)
+    query = cut.str.replace_all(_NOISE, TAG_BREAK).alias("text"), cut.str.contains(_ENTITY).alias("escaped")
+
+    def cleaned(rows: pl.DataFrame) -> pl.Series:
+        found = rows.select(query)
+        if not found["escaped"].any():
+            return found["text"]
+        written = rows.select(cut).to_series()
+        entities = written.filter(found["escaped"]).str.extract_all(_ENTITY).explode().unique().to_list()
+        written = written.str.replace_many(entities, [html.unescape(entity) for entity in entities])
+        return written.str.replace_all(_NOISE, TAG_BREAK)
+
+    return cleaned
+
+
+def tables_for(text: Array) -> tuple[Array, Array]:
+    """Each code point's kind, and its folded letters padded with zeros. Both cover all of `text`."""
+    beyond_ascii = text[text > 127]
+    _learn(list(set(beyond_ascii[_kinds[beyond_ascii] == 0].tolist())))
+    return _kinds, _folded
 
 
 def _fold(character: str) -> str:
@@ -90,27 +114,3 @@ def _learn(codes: list[int]) -> None:
 
 
 _learn(list(range(128)))
-
-
-def tables_for(text: Array) -> tuple[Array, Array]:
-    """Each code point's kind, and its folded letters padded with zeros. Both cover all of `text`."""
-    beyond_ascii = text[text > 127]
-    _learn(list(set(beyond_ascii[_kinds[beyond_ascii] == 0].tolist())))
-    return _kinds, _folded
-
-
-def cleaner(texts: pl.Expr) -> Callable[[pl.DataFrame], pl.Series]:
-    """A function that gives those texts, cleaned. Each Polars query takes time, so it usually makes one."""
-    cut = texts.str.slice(0, MAX_CHARACTERS)
-    query = cut.str.replace_all(_NOISE, TAG_BREAK).alias("text"), cut.str.contains(_ENTITY).alias("escaped")
-
-    def cleaned(rows: pl.DataFrame) -> pl.Series:
-        found = rows.select(query)
-        if not found["escaped"].any():
-            return found["text"]
-        written = rows.select(cut).to_series()
-        entities = written.filter(found["escaped"]).str.extract_all(_ENTITY).explode().unique().to_list()
-        written = written.str.replace_many(entities, [html.unescape(entity) for entity in entities])
-        return written.str.replace_all(_NOISE, TAG_BREAK)
-
-    return cleaned

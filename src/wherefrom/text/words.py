@@ -7,7 +7,7 @@ import polars as pl
 
 from wherefrom.core.hashing import code_points, keys_between
 from wherefrom.core.kernels import Array, frozen, kernel
-from wherefrom.text import letters as kind
+from wherefrom.text import letters
 from wherefrom.text.letters import TAG_BREAK, cleaner
 
 TAGS, PLACE, TITLE, DESCRIPTION = range(4)
@@ -19,6 +19,7 @@ SPACE, COMMA, STOP, BREAK = range(4)
 # How a word was written.
 CAPITAL, ALL_CAPITALS, NUMBER, UNSPACED = 1, 2, 4, 8
 
+_SEPARATOR = ord(TAG_BREAK)
 _FIELD_TEXTS = [
     pl.concat_list("tags", "machine_tags").list.join(TAG_BREAK),
     pl.concat_str("location", "city", "county", "state", "country", separator=", ", ignore_nulls=True),
@@ -71,15 +72,15 @@ def name_words(names: pl.Series) -> Words:
 
 def _words(texts: pl.Series, fields: int) -> Words:
     text, bounds = code_points(texts)
-    letters, *rest = _cut(text, bounds, fields, *kind.tables_for(text))
-    return Words(text, frozen(letters), *rest)
+    folded, *rest = _cut(text, bounds, fields, *letters.tables_for(text))
+    return Words(text, frozen(folded), *rest)
 
 
 @kernel
 def _cut(text: Array, bounds: Array, fields: int, kinds: Array, folded: Array) -> tuple[Array, ...]:
     rows = (len(bounds) - 1) // fields
     room = len(text) + 1
-    letters = np.empty(room * kind.MAX_FOLDED, np.uint32)
+    plain = np.empty(room * letters.MAX_FOLDED, np.uint32)
     first = np.empty(rows + 1, np.int64)
     letter, start, end = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
     field_of, gaps, shapes = np.empty(room, np.uint8), np.empty(room, np.uint8), np.empty(room, np.uint8)
@@ -91,42 +92,42 @@ def _cut(text: Array, bounds: Array, fields: int, kinds: Array, folded: Array) -
             gap, limit = BREAK, word + MAX_WORDS
             while at < stop and word < limit:
                 opening = kinds[text[at]]
-                if opening > kind.UNSPACED:
-                    if opening == kind.HYPHEN:  # "Saint-Malo" is one name; "Ohio--Toledo" is two
-                        if at + 1 < stop and kinds[text[at + 1]] > kind.MARK:
+                if opening > letters.UNSPACED:
+                    if opening == letters.HYPHEN:  # "Saint-Malo" is one name; "Ohio--Toledo" is two
+                        if at + 1 < stop and kinds[text[at + 1]] > letters.MARK:
                             gap = max(gap, COMMA)
-                    elif opening == kind.DOT:  # "St. Louis" and "D.C." are not cut at their dots
+                    elif opening == letters.DOT:  # "St. Louis" and "D.C." are not cut at their dots
                         if word > 0 and written - letter[word - 1] > 2:
                             gap = max(gap, STOP)
-                    elif opening >= kind.COMMA:
-                        gap = max(gap, COMMA + opening - kind.COMMA)
+                    elif opening >= letters.COMMA:
+                        gap = max(gap, COMMA + opening - letters.COMMA)
                     at += 1
                     continue
                 letter[word], start[word], field_of[word], gaps[word] = written, at, field, gap
                 lower = False
                 while at < stop:
                     this = kinds[text[at]]
-                    if this != kind.MARK:
-                        same = this == opening or max(this, opening) <= kind.UPPER
-                        if at > start[word] and (not same or this == kind.UNSPACED):
+                    if this != letters.MARK:
+                        same = this == opening or max(this, opening) <= letters.UPPER
+                        if at > start[word] and (not same or this == letters.UNSPACED):
                             break
-                        lower |= this == kind.LOWER
-                        for part in range(kind.MAX_FOLDED):
+                        lower |= this == letters.LOWER
+                        for part in range(letters.MAX_FOLDED):
                             if folded[text[at], part] == 0:
                                 break
-                            letters[written] = folded[text[at], part]
+                            plain[written] = folded[text[at], part]
                             written += 1
                     at += 1
                 end[word] = at
                 shapes[word] = (
-                    (opening == kind.UPPER) * (CAPITAL + ALL_CAPITALS * (not lower))
-                    + (opening == kind.DIGIT) * NUMBER
-                    + (opening == kind.UNSPACED) * UNSPACED
+                    (opening == letters.UPPER) * (CAPITAL + ALL_CAPITALS * (not lower))
+                    + (opening == letters.DIGIT) * NUMBER
+                    + (opening == letters.UNSPACED) * UNSPACED
                 )
                 word, gap = word + 1, SPACE
     first[rows], letter[word], gaps[word] = word, written, BREAK
     return (
-        letters[:written],
+        plain[:written],
         first,
         letter[: word + 1],
         start[:word],
@@ -135,9 +136,6 @@ def _cut(text: Array, bounds: Array, fields: int, kinds: Array, folded: Array) -
         gaps[: word + 1],
         shapes[:word],
     )
-
-
-_SEPARATOR = ord(TAG_BREAK)
 
 
 @kernel

@@ -2,20 +2,18 @@
 
 import json
 import math
-from importlib.util import find_spec
-from pathlib import Path
 
 import polars as pl
 from babel import Locale
 
 from wherefrom.gazetteer.build.names import (
-    COUNTRY_NAMES,
+    NAME_LISTS,
     match_key,
     name_table,
     region_codes,
     without_generic_words,
 )
-from wherefrom.gazetteer.build.packages import footprints, geonames_file, nearest
+from wherefrom.gazetteer.build.packages import footprints, geonames_file, nearest, package_path, word_lists
 from wherefrom.gazetteer.schema import Kind, Role
 
 _LANGUAGES = (
@@ -31,59 +29,6 @@ _UNINHABITED = {"AQ": (-82.0, 0.0), "BV": (-54.42, 3.36), "HM": (-53.1, 73.52), 
 _NAME = pl.col("name")
 _CORE = match_key(without_generic_words(_NAME)).alias("core")
 _IS_REGION = pl.col("kind") == Kind.REGION.value
-
-# By country: an area's names, and the ISO 3166-2 codes of its parts.
-_PARTS = {
-    "ES": {"Castile|Castilla": "CL CM"},
-    "FR": {
-        "Alsace|Elsass": "67 68",
-        "Aquitaine": "24 33 40 47 64",
-        "Auvergne": "03 15 43 63",
-        "Burgundy|Bourgogne|Burgund": "21 58 71 89",
-        "Champagne-Ardenne|Champagne": "08 10 51 52",
-        "Franche-Comté": "25 39 70 90",
-        "Languedoc-Roussillon|Languedoc": "11 30 34 48 66",
-        "Limousin": "19 23 87",
-        "Lorraine|Lothringen": "54 55 57 88",
-        "Midi-Pyrénées": "09 12 31 32 46 65 81 82",
-        "Nord-Pas-de-Calais": "59 62",
-        "Picardy|Picardie": "02 60 80",
-        "Poitou-Charentes": "16 17 79 86",
-        "Provence|Provenza": "04 13 83 84",
-        "Rhône-Alpes": "01 07 26 38 42 69 73 74",
-    },
-    "GB": {
-        "Bedfordshire": "BDF CBF",
-        "Berkshire": "BRC SLG WBK WNM WOK",
-        "Cheshire": "CHE CHW HAL WRT",
-        "East Anglia": "CAM NFK SFK",
-        "Greater Manchester": "BOL BUR MAN OLD RCH SKP SLF TAM TRF WGN",
-        "Merseyside": "KWL LIV SFT SHN WRL",
-        "Northamptonshire": "NNH WNH",
-        "Tyne and Wear": "GAT NET NTY SND STY",
-        "West Midlands": "BIR COV DUD SAW SOL WLL WLV",
-        "Sussex": "BNH ESX WSX",
-        "Ayrshire": "EAY NAY SAY",
-        "Lanarkshire": "NLK SLK",
-        "South Yorkshire": "BNS DNC ROT SHF",
-        "West Yorkshire": "BRD CLD KIR LDS WKF",
-        "Yorkshire": "BNS BRD CLD DNC ERY KHL KIR LDS NYK ROT SHF WKF YOR",
-    },
-    "ID": {
-        "Java|Jawa": "BT JB JI JK JT YO",
-        "Kalimantan": "KB KI KS KT KU",
-        "Sulawesi|Celebes": "GO SA SG SN SR ST",
-        "Sumatra|Sumatera": "AC BE JA LA RI SB SS SU",
-    },
-    "JP": {
-        "Kansai|関西": "25 26 27 28 29 30",
-        "Kanto|関東": "08 09 10 11 12 13 14",
-        "Kyushu|九州": "40 41 42 43 44 45 46",
-        "Shikoku|四国": "36 37 38 39",
-        "Tohoku": "02 03 04 05 06 07",
-    },
-    "US": {"New England": "CT MA ME NH RI VT", "Pacific Northwest": "OR WA"},
-}
 
 
 def countries(towns: pl.DataFrame) -> pl.DataFrame:
@@ -121,13 +66,26 @@ def country_names() -> pl.DataFrame:
     rows = [
         (key, name)
         for key, code in listed.select("key", pl.coalesce("m49", "country_code")).iter_rows()
-        for name in (*(names.get(code) for names in territories), *COUNTRY_NAMES.get(code, ()))
+        for name in (*(names.get(code) for names in territories), *NAME_LISTS["countries"].get(code, ()))
     ]
     alternates = pl.DataFrame(rows, schema=["key", "name"], orient="row").unique(maintain_order=True)
     spelt_out = pl.col("name").str.replace(" & ", " and ")
     return pl.concat(
         [name_table(listed, "name", Role.PRIMARY), name_table(alternates, spelt_out, Role.ALTERNATE)]
     )
+
+
+def demonyms() -> pl.DataFrame:
+    """Words such as `French`, as names of their countries."""
+    countries = (
+        json.loads(file.read_bytes()) for file in sorted(package_path("countryinfo", "data").glob("*.json"))
+    )
+    rows = [
+        (f"iso3166-1:{country['ISO']['alpha2']}", word.strip())
+        for country in countries
+        for word in (country.get("demonym") or "").split(",")
+    ]
+    return name_table(pl.DataFrame(rows, schema=["key", "name"], orient="row"), "name", Role.DEMONYM)
 
 
 def _listed_countries() -> pl.DataFrame:
@@ -156,20 +114,6 @@ def _listed_continents() -> pl.DataFrame:
         }
         for code, m49 in _M49.items()
     )
-
-
-def demonyms() -> pl.DataFrame:
-    package = find_spec("countryinfo")
-    assert package is not None and package.origin is not None
-    countries = (
-        json.loads(file.read_bytes()) for file in sorted(Path(package.origin).parent.glob("data/*.json"))
-    )
-    rows = [
-        (f"iso3166-1:{country['ISO']['alpha2']}", word.strip())
-        for country in countries
-        for word in (country.get("demonym") or "").split(",")
-    ]
-    return name_table(pl.DataFrame(rows, schema=["key", "name"], orient="row"), "name", Role.DEMONYM)
 
 
 def administrative_areas(
@@ -219,6 +163,37 @@ def area_names(
     )
 
 
+def informal_areas(towns: pl.DataFrame, areas: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the areas and their names. They overlap the official ones, so no town points to them."""
+    parts = pl.DataFrame(
+        {"country_code": country, "names": names.split("|"), "iso": f"{country}-{code}"}
+        for country, listed in word_lists("areas").items()
+        for names, codes in listed.items()
+        for code in codes.split()
+    ).with_columns(name=pl.col("names").list.first())
+    parts = parts.with_columns(area=pl.format("informal:{}.{}", "country_code", match_key(pl.col("name"))))
+    owners = parts.join(areas.select("iso", "key"), on="iso", maintain_order="left").select("area", "key")
+    members = pl.concat(
+        towns.join(owners, left_on=level, right_on="key", maintain_order="left_right")
+        for level in ("region", "district")
+    )
+    region = pl.when(pl.col("region").n_unique() == 1).then(pl.col("region").first())
+    places = (
+        footprints(members, "area")
+        .join(members.group_by(key="area").agg(region), on="key", maintain_order="left")
+        .join(
+            parts.select("name", "names", "country_code", key="area").unique("key"),
+            on="key",
+            maintain_order="left",
+        )
+        .with_columns(
+            kind=pl.when(pl.col("region").is_null()).then(Kind.REGION.value).otherwise(Kind.DISTRICT.value)
+        )
+    )
+    role = pl.when(pl.col("names") == pl.col("name")).then(Role.PRIMARY.value).otherwise(Role.ALTERNATE.value)
+    return places.drop("names"), name_table(places.explode("names"), "names", role)
+
+
 def _display_name() -> pl.Expr:
     """GeoNames has the better English for regions, but for `State of Berlin`; the directory for districts."""
     is_plain = _IS_REGION & _NAME.str.starts_with(without_generic_words(_NAME))
@@ -253,13 +228,13 @@ def _links_by_name(areas: pl.DataFrame, subdivisions: pl.DataFrame, iso_names: p
 
 def _links_by_towns(towns: pl.DataFrame, directory: pl.DataFrame, subdivisions: pl.DataFrame) -> pl.DataFrame:
     """Areas and subdivisions that hold nearly the same towns, whatever they are called."""
-    twins = nearest(directory, towns, same=["country_code"], within_km=2.0)
+    same_towns = nearest(directory, towns, same=["country_code"], within_km=2.0)
     top_level = pl.col("iso").replace(
         subdivisions["iso"], subdivisions["parent"].fill_null(subdivisions["iso"])
     )
     links = []
     for level, iso in (("region", top_level), ("region", pl.col("iso")), ("district", pl.col("iso"))):
-        overlap = directory.select(iso, key=twins[level]).drop_nulls().group_by("key", "iso").len()
+        overlap = directory.select(iso, key=same_towns[level]).drop_nulls().group_by("key", "iso").len()
         shared = pl.col("len")
         union = shared.sum().over("key") + shared.sum().over("iso") - shared
         links.append(overlap.filter(shared >= 3, shared > 0.7 * union).select("key", "iso").sort("key"))
@@ -306,34 +281,3 @@ def _main_town_names(towns: pl.DataFrame, town_names: pl.DataFrame) -> pl.Series
         for level in ("region", "district")
     )
     return main.join(town_names, on="key").select(key="area", spelling=match_key(_NAME)).to_struct()
-
-
-def informal_areas(towns: pl.DataFrame, areas: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return the areas and their names. They overlap the official ones, so no town points to them."""
-    parts = pl.DataFrame(
-        {"country_code": country, "names": names.split("|"), "iso": f"{country}-{code}"}
-        for country, listed in _PARTS.items()
-        for names, codes in listed.items()
-        for code in codes.split()
-    ).with_columns(name=pl.col("names").list.first())
-    parts = parts.with_columns(area=pl.format("informal:{}.{}", "country_code", match_key(pl.col("name"))))
-    owners = parts.join(areas.select("iso", "key"), on="iso", maintain_order="left").select("area", "key")
-    members = pl.concat(
-        towns.join(owners, left_on=level, right_on="key", maintain_order="left_right")
-        for level in ("region", "district")
-    )
-    region = pl.when(pl.col("region").n_unique() == 1).then(pl.col("region").first())
-    places = (
-        footprints(members, "area")
-        .join(members.group_by(key="area").agg(region), on="key", maintain_order="left")
-        .join(
-            parts.select("name", "names", "country_code", key="area").unique("key"),
-            on="key",
-            maintain_order="left",
-        )
-        .with_columns(
-            kind=pl.when(pl.col("region").is_null()).then(Kind.REGION.value).otherwise(Kind.DISTRICT.value)
-        )
-    )
-    role = pl.when(pl.col("names") == pl.col("name")).then(Role.PRIMARY.value).otherwise(Role.ALTERNATE.value)
-    return places.drop("names"), name_table(places.explode("names"), "names", role)

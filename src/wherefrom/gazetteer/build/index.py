@@ -48,15 +48,30 @@ _SHRINKAGE = 4e-4  # a block with a smaller share of the world's photos mostly f
 _TEMPERING = 0.8  # the photos counted lean towards a few rich countries
 _EXTENT_SHARE = 0.9
 _CROWD_LEVELS = (6, 8)
+_BUSIEST = 3
 
 PHOTO_DENSITY_FILE = Path(__file__).parents[2] / "data" / "photo_density.npz"
 BLOCK_LEVEL = 6  # about 20 km
-
 STEPS = 4
-_BUSIEST = 3
 
 
-def catalogue() -> tuple[pl.DataFrame, pl.DataFrame]:
+def build_index(folder: Path, advance: Callable[[int], None]) -> None:
+    """Write the index into `folder`, calling `advance` after each of STEPS."""
+    place_rows, name_rows = places_and_names()
+    advance(1)
+    words = _indexed_lexicon(lexicon())
+    advance(1)
+    photos = photo_density()
+    places = _indexed_places(place_rows, photos)
+    advance(1)
+    names = _indexed_names(name_rows, places, words)
+    busiest = np.argsort(np.where(places.kind == Kind.TOWN, -places.fame, np.inf))[:_BUSIEST]
+    write_record(folder / "tables", Tables(places, names, words, town_grid(places), photos, busiest))
+    append_labels(folder / "labels", _with_area_names(place_rows))
+    advance(1)
+
+
+def places_and_names() -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the places and their names. This takes seconds, so keep the result.
 
     A place's number is its row. `district`, `region`, `country` and `continent` are the numbers of the
@@ -78,16 +93,23 @@ def catalogue() -> tuple[pl.DataFrame, pl.DataFrame]:
         kind=Kind.TOWN.value, extent_km=town_extent_km(pl.col("population"))
     )
     nations = countries(towns)
-    sights, sight_names, fame = (
+    sites, site_names, fame = (
         pl.concat(parts, how="diagonal_relaxed")
         for parts in zip(landmarks(towns, names), airports(towns), strict=True)
     )
-    names = pl.concat([names, sight_names, demonyms()])
-    local = pl.concat([towns, areas, informal, sights], how="diagonal_relaxed").join(
+    names = pl.concat([names, site_names, demonyms()])
+    local = pl.concat([towns, areas, informal, sites], how="diagonal_relaxed").join(
         nations.select("country_code", "continent", country="key"), on="country_code", maintain_order="left"
     )
     places = pl.concat([local, nations, continents(local)], how="diagonal_relaxed")
     return _numbered(places.join(fame, on="key", how="left", maintain_order="left"), with_variants(names))
+
+
+def photo_density() -> Density:
+    """In blocks of about 20, 80 and 600 km."""
+    with np.load(PHOTO_DENSITY_FILE) as saved:
+        cells = saved["blocks"].astype(np.int64) << 2 * BLOCK_LEVEL
+        return Density.of(cells, saved["owners"].astype(np.float64), (BLOCK_LEVEL, 8, 11))
 
 
 def _numbered(places: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -114,7 +136,8 @@ def _numbered(places: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.DataFrame, 
     return numbered_places, numbered_names
 
 
-def weighed_places(places: pl.DataFrame, photos: Density) -> Places:
+def _indexed_places(places: pl.DataFrame, photos: Density) -> Places:
+    """With the fame of each place, and each area moved to its most photographed town."""
     kind, parents = places["kind"].to_numpy(), places.select(PARENTS).to_numpy(order="c")
     latitude, longitude = (places[axis].to_numpy(writable=True) for axis in ("latitude", "longitude"))
     extent = places["extent_km"].to_numpy(writable=True)
@@ -171,28 +194,6 @@ def _photos_a_head(cells: Array, size: Array, photos: Density) -> Array:
         rate = (taken + _SHRINKAGE) / (living + _SHRINKAGE / rate)
     rate **= _TEMPERING
     return np.asarray(rate / (rate * size).sum())
-
-
-def photo_density() -> Density:
-    """In blocks of about 20, 80 and 600 km."""
-    with np.load(PHOTO_DENSITY_FILE) as saved:
-        cells = saved["blocks"].astype(np.int64) << 2 * BLOCK_LEVEL
-        return Density.of(cells, saved["owners"].astype(np.float64), (BLOCK_LEVEL, 8, 11))
-
-
-def build_index(folder: Path, advance: Callable[[int], None]) -> None:
-    place_rows, name_rows = catalogue()
-    advance(1)
-    words = _indexed_lexicon(lexicon())
-    advance(1)
-    photos = photo_density()
-    places = weighed_places(place_rows, photos)
-    advance(1)
-    names = _indexed_names(name_rows, places, words)
-    busiest = np.argsort(np.where(places.kind == Kind.TOWN, -places.fame, np.inf))[:_BUSIEST]
-    write_record(folder / "tables", Tables(places, names, words, town_grid(places), photos, busiest))
-    append_labels(folder / "labels", _with_area_names(place_rows))
-    advance(1)
 
 
 def _indexed_lexicon(rows: pl.DataFrame) -> Lexicon:

@@ -13,7 +13,7 @@ LANDMARK_FOLDER = Path(__file__).parents[1] / "landmarks"
 
 # From the tables' five grades to log10 of photos in a million. Cologne, as a whole, has about 2.6.
 _FAME = {1: 1.0, 2: 1.4, 3: 1.9, 4: 2.4, 5: 2.9}
-_SETTLEMENTS = {"town": 30.0, "neighbourhood": 3.0}  # and how near a namesake town is the same place, in km
+_SETTLEMENTS = {"town": 30.0, "neighbourhood": 3.0}  # and how near, in km, a town of that name is the same
 SITE_KM = 5.0  # a smaller landmark is said to be in its town
 _NUMBERS = ("latitude", "longitude", "extent_km")
 _NAME = pl.col("name")
@@ -98,8 +98,8 @@ def airports(towns: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFr
 def _in_areas(rows: pl.DataFrame, towns: pl.DataFrame, stated: pl.DataFrame | None = None) -> pl.DataFrame:
     """With the region and district of the stated town, or else of the nearest in the same country."""
     near = nearest(rows, towns, same=["country_code"], within_km=500.0)
-    home = near if stated is None else stated
+    chosen = near if stated is None else stated
     return rows.with_columns(
-        pl.when(home["key"].is_null()).then(near[area]).otherwise(home[area]).alias(area)
+        pl.when(chosen["key"].is_null()).then(near[area]).otherwise(chosen[area]).alias(area)
         for area in ("region", "district")
     )

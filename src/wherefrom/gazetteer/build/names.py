@@ -6,113 +6,28 @@ import polars as pl
 from wherefrom.core.grid import cells_of
 from wherefrom.core.hashing import KeyIndex
 from wherefrom.core.kernels import Array, groups_of, offsets
-from wherefrom.gazetteer.build.packages import geonames_file
+from wherefrom.gazetteer.build.packages import geonames_file, word_lists
 from wherefrom.gazetteer.schema import Lexicon, Names, Role, second_name_penalty
 from wherefrom.text.words import name_words
+
+NAME_LISTS = word_lists("names")
 
 _SHORTENED_WORDS = {"Saint": "St", "Sainte": "Ste", "Sankt": "St", "Mount": "Mt", "Fort": "Ft"}
 _UMLAUTS = {"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"}
 
-_GENERIC_WORDS = (
-    "administrative|arrondissement|aut[oóò]nom[aeo]|autonomous|bezirk|borough|canton|census area|city|città"
-    "|comt[eé]|comunidade?|comunitat|community|condado|contea|council|county|d[eé]parte?ment|departamento"
-    "|diqu|district|distrito|division|emirate|estado|fylke|gemeente|governorate|il[cç]esi|kabupaten|kanton"
-    "|kommune?|kota|kraj|kra[iy]|kreis|län|landkreis|metropolitana?|municipality|munic[ií]pio|nom[oó]s"
-    "|oblast[’']?|okres|okrug|parish|powiat|prefecture|principality|prov[ií]nc(?:e|ia|ie)|provinsi|provinz"
-    "|raion|rayon|regency|regierungsbezirk|regi[oó]ne?|regional unit|republic|royal borough|sheng|shi|state"
-    "|voivodeship|wahlkreis|wilaya|województwo|zizhiqu|zizhizhou|край|область|провинция|республика"
-    "|amphoe|comuna|daïra|grad|huyện|municipiul|obshtina|op[cćš]t?ina|oraş|tỉnh"
-)
+_GENERIC_WORDS = "|".join(NAME_LISTS["generic_words"])
 _GENERIC_RUN = rf"(?:{_GENERIC_WORDS})(?: (?:and )?(?:{_GENERIC_WORDS}))*"
 _GENERIC_PREFIX = rf"(?i)^{_GENERIC_RUN} (?:(?:of the|of|de la|del|des|de|di|du|da|do) |d['’])?"
 _GENERIC_SUFFIX = rf"(?i)(?:,? {_GENERIC_RUN}(?: of| de)?|-(?:gun|shi|ken|do|si|ku))$"
-_CJK_GENERIC_WORDS = "特别行政区|特別行政區|自治区|특별시|광역시|[市県县縣省區区府都町村州郡시군]"
+_CJK_GENERIC_WORDS = "|".join(NAME_LISTS["cjk_generic_words"])
 _CJK_SUFFIX = rf"^([\p{{Han}}\p{{Hangul}}\p{{Katakana}}ー]{{2,}}?)(?:{_CJK_GENERIC_WORDS})$"
 _QUALIFIER = (
     r"^(.{4,}?)(?:[ -](?:am|an der|im|in der|ob der|bei|upon|on|under|sur|en|aan den|aan de|nad)[ -]| \().+$"
 )
 
-COUNTRY_NAMES = {
-    "AE": ("UAE", "Emirates"),
-    "BA": ("Bosnia", "Bosnia-Herzegovina"),
-    "CD": ("DR Congo", "DRC", "Congo", "Zaire"),
-    "CG": ("Congo",),
-    "CI": ("Ivory Coast",),
-    "CN": ("People's Republic of China", "PRC"),
-    "CV": ("Cape Verde",),
-    "CZ": ("Czech Republic", "Czech", "Česká republika", "Tschechische Republik", "République tchèque"),
-    "FK": ("Falklands", "Malvinas"),
-    "FO": ("Faroes", "Føroyar"),
-    "GB": (
-        "UK",
-        "Britain",
-        "Great Britain",
-        "Großbritannien",
-        "Grande-Bretagne",
-        "Gran Bretaña",
-        "Gran Bretagna",
-        "英国",
-    ),
-    "GR": ("Hellas",),
-    "HK": ("香港",),
-    "IE": ("Éire", "Republic of Ireland"),
-    "IR": ("Persia",),
-    "JP": ("Nippon", "Nihon"),
-    "KP": ("DPRK",),
-    "KR": ("Korea", "Republic of Korea", "Corée", "Corea", "한국"),
-    "LK": ("Ceylon",),
-    "MK": ("Macedonia",),
-    "MM": ("Burma",),
-    "MO": ("Macau", "澳門", "澳门"),
-    "NL": ("Holland", "The Netherlands", "Holanda", "Olanda", "Hollande"),
-    "NZ": ("Aotearoa", "NZ"),
-    "PS": ("Palestine",),
-    "RU": ("Russian Federation",),
-    "SJ": ("Svalbard",),
-    "SZ": ("Swaziland",),
-    "TH": ("Siam",),
-    "TL": ("East Timor",),
-    "TR": ("Turkey", "Türkiye"),
-    "TT": ("Trinidad",),
-    "TW": ("臺灣",),
-    "US": ("USA", "US", "U.S.A.", "America", "United States of America", "EE. UU.", "アメリカ", "США"),
-    "VA": ("Holy See", "Vaticano"),
-    "VG": ("BVI",),
-    "VI": ("USVI", "Virgin Islands"),
-}
-
-ENGLISH_TOWN_NAMES = {
-    "BE Antwerpen": "Antwerp",
-    "BE Brugge": "Bruges",
-    "BE Gent": "Ghent",
-    "CH Genève": "Geneva",
-    "CH Luzern": "Lucerne",
-    "DE Köln": "Cologne",
-    "DE Nürnberg": "Nuremberg",
-    "ES Sevilla": "Seville",
-    "IT Padova": "Padua",
-    "SE Göteborg": "Gothenburg",
-}
-
-_POSTAL_CODES = {
-    "AU": "ACT NSW NT QLD SA TAS VIC WA",
-    "BR": "AC AL AM AP BA CE DF ES GO MA MG MS MT PA PB PE PI PR RJ RN RO RR RS SC SE SP TO",
-    "CA": "AB BC MB NB NL NS NT NU ON PE QC SK YT",
-}
-_ABBREVIATIONS = {
-    "CA": "AB=Alta. NL=Nfld. ON=Ont. PE=P.E.I. QC=Que. SK=Sask. NT=N.W.T.",
-    "DE": "NW=NRW",
-    "MX": "CMX=CDMX",
-    "US": (
-        "AL=Ala. AZ=Ariz. AR=Ark. CA=Calif. CA=Cal. CO=Colo. CT=Conn. DE=Del. FL=Fla. IL=Ill. IN=Ind. "
-        "KS=Kan. KS=Kans. MA=Mass. MI=Mich. MN=Minn. MS=Miss. MT=Mont. NE=Neb. NE=Nebr. NV=Nev. NM=N.Mex. "
-        "ND=N.Dak. OK=Okla. OR=Ore. OR=Oreg. PA=Penn. PA=Penna. SD=S.Dak. TN=Tenn. TX=Tex. WA=Wash. "
-        "WV=W.Va. WI=Wis. WI=Wisc. WY=Wyo."
-    ),
-}
 
 _SPOT_LEVEL = 8
-_NAMESAKE = 1.0  # in fame: a town much less known than its area did not give it the name
+_NAMING_GAP = 1.0  # in fame: a town much less known than its area did not give it the name
 _NAMES_AT_ONCE = 100_000
 
 
@@ -161,9 +76,9 @@ def with_variants(names: pl.DataFrame) -> pl.DataFrame:
 
 def region_codes() -> pl.DataFrame:
     """The abbreviations that people write for regions, as (`iso`, `name`) pairs."""
-    postal = {**_POSTAL_CODES, "US": " ".join(geonames_file("us_states"))}
+    postal = {**NAME_LISTS["postal_codes"], "US": " ".join(geonames_file("us_states"))}
     rows = [(f"{country}-{code}", code) for country, codes in postal.items() for code in codes.split()]
-    for country, entries in _ABBREVIATIONS.items():
+    for country, entries in NAME_LISTS["abbreviations"].items():
         pairs = (entry.split("=") for entry in entries.split())
         rows += [(f"{country}-{code}", abbreviation) for code, abbreviation in pairs]
     return pl.DataFrame(rows, schema=["iso", "name"], orient="row")
@@ -201,7 +116,7 @@ def best_spellings(spelled: pl.DataFrame) -> pl.DataFrame:
 
 
 def spots_of(latitude: Array, longitude: Array) -> Array:
-    """Blocks within which namesakes are no rivals, such as a park and the village at its gate."""
+    """Blocks within which places of one name are no rivals, such as a park and the village at its gate."""
     return (cells_of(latitude, longitude) >> 2 * _SPOT_LEVEL).astype(np.uint16)
 
 
@@ -212,10 +127,12 @@ def ranked_names(entries: pl.DataFrame, fame: Array, spot: Array, parents: Array
     towns = entries.select("key", place=parents, town_fame=fame).explode("place").filter(pl.col("place") >= 0)
     towns = towns.group_by("key", "place").agg(pl.col("town_fame").max())
     rows = entries.with_columns(fame=fame, spot=spot).join(towns, on=["key", "place"], how="left")
-    is_namesake = (pl.col("role") != Role.PRIMARY) & (pl.col("town_fame") > pl.col("fame") - _NAMESAKE)
+    is_named_after_town = (pl.col("role") != Role.PRIMARY) & (
+        pl.col("town_fame") > pl.col("fame") - _NAMING_GAP
+    )
     rows = rows.with_columns(
-        order=-pl.when(is_namesake).then(pl.col("town_fame") - 0.01).otherwise("fame"),
-        photos=pl.when(is_namesake).then(1e-9).otherwise(10 ** pl.col("fame")),
+        order=-pl.when(is_named_after_town).then(pl.col("town_fame") - 0.01).otherwise("fame"),
+        photos=pl.when(is_named_after_town).then(1e-9).otherwise(10 ** pl.col("fame")),
     ).sort("key", "order", "place")
     rows = rows.with_columns(pl.col("photos") * pl.struct("key", "spot").is_first_distinct())
     keys, bearers = np.unique(rows["key"].to_numpy(), return_counts=True)

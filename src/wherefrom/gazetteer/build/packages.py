@@ -1,9 +1,10 @@
-"""The data packages as tables of places, and the geometry of such tables."""
+"""Reads the data packages and our own lists, and measures tables of places."""
 
 import gettext
 import gzip
 import json
 import re
+import tomllib
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,14 +19,16 @@ from wherefrom.core.kernels import Array
 from wherefrom.core.sphere import points_km, positions
 
 _POSITION = {"latitude": pl.Float64, "longitude": pl.Float64}
-
-
 _LANGUAGES = (
     "en de fr es it pt pt_BR nl ca eu cy sv da fi pl cs hr hu ro tr id vi ru uk bg el he th ja ko zh_CN zh_TW"
 )
-
 _AXES = ("x", "y", "z")
 _SMALLEST_AREA_KM = 10.0
+
+
+def word_lists(name: str) -> dict[str, Any]:
+    """One of the files in `lists`, parsed."""
+    return tomllib.loads((Path(__file__).parent / "lists" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def package_path(package: str, relative: str) -> Path:

@@ -5,7 +5,7 @@ from string import ascii_lowercase
 import polars as pl
 
 from wherefrom.gazetteer.build.names import (
-    ENGLISH_TOWN_NAMES,
+    NAME_LISTS,
     match_key,
     name_table,
     without_cjk_suffix,
@@ -17,12 +17,13 @@ from wherefrom.gazetteer.schema import Kind, Role
 
 _SAME_MEMBER_KM = 15.0
 _SAME_DISTRICT_KM = 40.0
-_DISTRICT = ["district", "district_name"]
-
-_NAME = pl.col("name")
-_SPELLING = match_key(_NAME).alias("spelling")
 _SAME_TOWN_KM = 30.0
 _SAME_TOWN_IN_REGION_KM = 150.0  # the other packages put a large town at the centre of its outskirts
+
+_DISTRICT = ["district", "district_name"]
+_NAME = pl.col("name")
+_SPELLING = match_key(_NAME).alias("spelling")
+
 CODE_OR_TRANSLITERATION = r"^(?:[A-Z0-9]{1,4}|[\x00-\x7f&&[^A-Z]]*)$"
 # The post office squeezes names into 13 letters: N Hollywood, Mt Pleasant Ml.
 _POSTAL_LENGTH = 13
@@ -42,13 +43,13 @@ def with_geonames_areas(towns: pl.DataFrame) -> pl.DataFrame:
 def with_district(towns: pl.DataFrame, postal: pl.DataFrame) -> pl.DataFrame:
     """Add `district`: GeoNames' own, or the post office's, or that of the nearest town in the region."""
     towns, postal = with_district_key(towns), with_district_key(postal).drop_nulls("district")
-    towns = _borrow_district(towns, postal, ["region", match_key(pl.col("name"))], _SAME_MEMBER_KM)
+    towns = _with_nearest_district(towns, postal, ["region", match_key(pl.col("name"))], _SAME_MEMBER_KM)
     columns = ["region", "latitude", "longitude", *_DISTRICT]
     known = pl.concat([towns.select(columns), postal.select(columns)]).drop_nulls()
     # Where few towns have a district, the nearest one that does is probably across a border.
     coverage = pl.col("district").is_not_null().mean().over("region")
     covered = towns.filter(coverage >= 0.25)["region"].unique().implode()
-    return _borrow_district(
+    return _with_nearest_district(
         towns, known.filter(pl.col("region").is_in(covered)), ["region"], _SAME_DISTRICT_KM
     )
 
@@ -76,17 +77,18 @@ def with_district_key(towns: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _borrow_district(
+def _with_nearest_district(
     towns: pl.DataFrame, known: pl.DataFrame, same: list[str | pl.Expr], within_km: float
 ) -> pl.DataFrame:
     rows = towns["district"].is_null().arg_true()
-    lenders = nearest(towns[rows], known, same=same, within_km=within_km)
-    return towns.with_columns(towns[column].scatter(rows, lenders[column]) for column in _DISTRICT)
+    near = nearest(towns[rows], known, same=same, within_km=within_km)
+    return towns.with_columns(towns[column].scatter(rows, near[column]) for column in _DISTRICT)
 
 
 def with_english_names(towns: pl.DataFrame) -> pl.DataFrame:
     """Rename the few cities that GeoNames lists under their local name, which becomes an alternate."""
-    english = pl.format("{} {}", "country_code", "name").replace_strict(ENGLISH_TOWN_NAMES, default=_NAME)
+    renamed = NAME_LISTS["english_towns"]
+    english = pl.format("{} {}", "country_code", "name").replace_strict(renamed, default=_NAME)
     return towns.with_columns(name=english, alternates=pl.col("alternates").list.concat(_NAME))
 
 
@@ -109,7 +111,7 @@ def missing_towns(
     areas: pl.DataFrame,
     names: pl.DataFrame,
 ) -> pl.DataFrame:
-    """The other packages' towns that have no namesake nearby. Their populations are unknown."""
+    """The other packages' towns with no town of the same name nearby. Their populations are unknown."""
     candidates = pl.concat(
         [_postal_candidates(postal, areas), _directory_candidates(directory, towns, areas)], how="diagonal"
     ).with_columns(_SPELLING)

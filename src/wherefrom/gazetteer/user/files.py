@@ -16,8 +16,7 @@ from wherefrom.errors import InputError, ProblemLog
 from wherefrom.formats import Table, read_batches
 from wherefrom.formats.files import BLOCK_BYTES, opened
 from wherefrom.formats.streams import decompressed_chunks, whole_lines
-from wherefrom.gazetteer.user import geonames
-from wherefrom.gazetteer.user import store as shelf
+from wherefrom.gazetteer.user import geonames, store
 from wherefrom.gazetteer.user.store import AddedGazetteer, Batch
 from wherefrom.items.columns import Problem, as_text, fold, match_columns, quoted, trimmed
 from wherefrom.items.coordinates import AxisOrder, read_positions, signed
@@ -39,7 +38,121 @@ _UNPRINTED = r"(?:\x1b\[[\d;]*m|[\s\p{Cc}])+"  # with a terminal's colour codes
 _PACKED_ALONGSIDE = {"readme.txt", "iso-languagecodes.txt"}
 
 
-def own_table_batches(tables: Iterable[Table], chosen: Mapping[str, str]) -> Iterator[Batch]:
+def add_gazetteer(
+    files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    *,
+    name: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    overwrite: bool = False,
+) -> AddedGazetteer:
+    """Keep the places in some files as one gazetteer, which every later `locate` uses.
+
+    Args:
+        files: GeoNames dumps, GeoNames alternate names, or tables of your own places.
+        name: What to list it as. By default, the first file's name.
+        columns: For your own tables: our column names mapped to theirs, as in `{"name": "site"}`.
+        overwrite: Whether to replace a gazetteer of that name.
+    """
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+    if not paths:
+        raise InputError("Give at least one file to add.")
+    name = store.name_for(paths[0]) if name is None else name
+    added = _read_and_save(paths, name, columns or {}, overwrite=overwrite)
+    _reindex()
+    return added
+
+
+def fetch_gazetteer(
+    what: str, *, name: str | None = None, overwrite: bool = False, base_url: str | None = None
+) -> AddedGazetteer:
+    """Download one of GeoNames' dumps and add it.
+
+    Args:
+        what: A two-letter country code, `all`, or `alternate-names`.
+        name: What to list it as. By default, the archive's name.
+        overwrite: Whether to replace a gazetteer of that name.
+        base_url: A mirror of the dump folder. By default `WHEREFROM_GEONAMES_URL`, or else GeoNames' own.
+    """
+    archive = Path(geonames.archive_name(what))
+    name = store.name_for(archive) if name is None else name
+    store.check_free(name, overwrite=overwrite)
+    # Not the system's temporary folder, which may be held in memory.
+    with tempfile.TemporaryDirectory(prefix=".download.", dir=store.root()) as folder:
+        geonames.download(folder / archive, base_url)
+        added = _read_and_save([folder / archive], name, {}, overwrite=overwrite)
+    _reindex()
+    return added
+
+
+def remove_gazetteer(name: str) -> None:
+    """Delete an added gazetteer. The files that it was made from are not touched."""
+    store.delete(name)
+    gazetteer.forget()
+
+
+def _read_and_save(
+    paths: Sequence[Path], name: str, columns: Mapping[str, str], *, overwrite: bool
+) -> AddedGazetteer:
+    def batches(log: ProblemLog) -> Iterator[Batch]:
+        for path in paths:
+            with progress(f"Reading {path.name}", None) as advance:
+                for batch in batches_in(path, columns):
+                    log.add(batch.problems)
+                    advance(batch.rows.height)
+                    yield batch
+
+    with ProblemLog() as log:
+        return store.save(name, batches(log), [path.name for path in paths], overwrite=overwrite)
+
+
+def _reindex() -> None:
+    """Now, so that the next `locate` starts quickly."""
+    gazetteer.forget()
+    gazetteer.load()
+
+
+def batches_in(file: Path, columns: Mapping[str, str]) -> Iterator[Batch]:
+    if file.suffix.lower() == ".zip":
+        yield from _archive_batches(file)
+        return
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Give the files in it.")
+    if file.is_file():  # to look into a pipe would use it up
+        with opened(file) as (stream, name):
+            if batches := _geonames_batches(stream, name):
+                yield from batches
+                return
+    yield from _table_batches(read_batches(file), columns)
+
+
+def _archive_batches(file: Path) -> Iterator[Batch]:
+    try:
+        with opened(file) as (stream, name), zipfile.ZipFile(stream) as archive:
+            for member in filter(_is_content, archive.namelist()):
+                with archive.open(member) as unpacked:
+                    batches = _geonames_batches(unpacked, f"{name}: {member}")
+                    if batches is None:
+                        raise InputError(
+                            f"{name}: {member} is not a GeoNames dump. Unpack a table of your own first."
+                        )
+                    yield from batches
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{file} is damaged, cut short or not a plain zip archive: {error}.") from error
+
+
+def _is_content(member: str) -> bool:
+    name = PurePosixPath(member).name
+    return not (member.endswith("/") or name.startswith(".") or name.lower() in _PACKED_ALONGSIDE)
+
+
+def _geonames_batches(stream: IO[bytes], name: str) -> Iterator[Batch] | None:
+    blocks = whole_lines(decompressed_chunks(stream, name, BLOCK_BYTES), name)
+    first = next(blocks)
+    part = geonames.part_in(first)
+    return None if part is None else geonames.batches(part, chain([first], blocks))
+
+
+def _table_batches(tables: Iterable[Table], chosen: Mapping[str, str]) -> Iterator[Batch]:
     order = AxisOrder()
     for table in tables:
         cells = {name: table.frame[header] for name, header in _columns(table, chosen).items()}
@@ -116,119 +229,3 @@ def _population(cells: pl.Series) -> pl.Series:
 def _unread(cells: pl.Series, values: pl.Series, what: str) -> list[Problem]:
     rows = (values.is_null() & trimmed(cells).is_not_null()).arg_true()
     return [Problem(row, f"{quoted(cells[row])} is not {what}, and is ignored") for row in rows]
-
-
-def batches_in(file: Path, columns: Mapping[str, str]) -> Iterator[Batch]:
-    if file.suffix.lower() == ".zip":
-        yield from _archive_batches(file)
-        return
-    if file.is_dir():
-        raise InputError(f"{file} is a folder. Give the files in it.")
-    if file.is_file():  # to look into a pipe would use it up
-        with opened(file) as (stream, name):
-            if batches := _geonames_batches(stream, name):
-                yield from batches
-                return
-    yield from own_table_batches(read_batches(file), columns)
-
-
-def _archive_batches(file: Path) -> Iterator[Batch]:
-    try:
-        with opened(file) as (stream, name), zipfile.ZipFile(stream) as archive:
-            for member in filter(_is_content, archive.namelist()):
-                with archive.open(member) as unpacked:
-                    batches = _geonames_batches(unpacked, f"{name}: {member}")
-                    if batches is None:
-                        raise InputError(
-                            f"{name}: {member} is not a GeoNames dump. Unpack a table of your own first."
-                        )
-                    yield from batches
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(f"{file} is damaged, cut short or not a plain zip archive: {error}.") from error
-
-
-def _is_content(member: str) -> bool:
-    name = PurePosixPath(member).name
-    return not (member.endswith("/") or name.startswith(".") or name.lower() in _PACKED_ALONGSIDE)
-
-
-def _geonames_batches(stream: IO[bytes], name: str) -> Iterator[Batch] | None:
-    blocks = whole_lines(decompressed_chunks(stream, name, BLOCK_BYTES), name)
-    first = next(blocks)
-    part = geonames.part_in(first)
-    return None if part is None else geonames.batches(part, chain([first], blocks))
-
-
-def add_gazetteer(
-    files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
-    *,
-    name: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    overwrite: bool = False,
-) -> AddedGazetteer:
-    """Keep the places in some files as one gazetteer, which every later `locate` uses.
-
-    Args:
-        files: GeoNames dumps, GeoNames alternate names, or tables of your own places.
-        name: What to list it as. By default, the first file's name.
-        columns: For your own tables: our column names mapped to theirs, as in `{"name": "site"}`.
-        overwrite: Whether to replace a gazetteer of that name.
-    """
-    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-    if not paths:
-        raise InputError("Give at least one file to add.")
-    name = shelf.name_for(paths[0]) if name is None else name
-    added = _store(paths, name, columns or {}, overwrite=overwrite)
-    _reindex()
-    return added
-
-
-def fetch_gazetteer(
-    what: str, *, name: str | None = None, overwrite: bool = False, base_url: str | None = None
-) -> AddedGazetteer:
-    """Download one of GeoNames' dumps and add it.
-
-    Args:
-        what: A two-letter country code, `all`, or `alternate-names`.
-        name: What to list it as. By default, the archive's name.
-        overwrite: Whether to replace a gazetteer of that name.
-        base_url: A mirror of the dump folder. By default `WHEREFROM_GEONAMES_URL`, or else GeoNames' own.
-    """
-    from wherefrom.gazetteer.user.geonames import archive_name, download
-
-    archive = Path(archive_name(what))
-    name = shelf.name_for(archive) if name is None else name
-    shelf.check_free(name, overwrite=overwrite)
-    # Not the system's temporary folder, which may be held in memory.
-    with tempfile.TemporaryDirectory(prefix=".download.", dir=shelf.root()) as folder:
-        download(folder / archive, base_url)
-        added = _store([folder / archive], name, {}, overwrite=overwrite)
-    _reindex()
-    return added
-
-
-def remove_gazetteer(name: str) -> None:
-    """Delete an added gazetteer. The files that it was made from are not touched."""
-    shelf.delete(name)
-    gazetteer.forget()
-
-
-def _store(
-    paths: Sequence[Path], name: str, columns: Mapping[str, str], *, overwrite: bool
-) -> AddedGazetteer:
-    def batches(log: ProblemLog) -> Iterator[Batch]:
-        for path in paths:
-            with progress(f"Reading {path.name}", None) as advance:
-                for batch in batches_in(path, columns):
-                    log.add(batch.problems)
-                    advance(batch.rows.height)
-                    yield batch
-
-    with ProblemLog() as log:
-        return shelf.store(name, batches(log), [path.name for path in paths], overwrite=overwrite)
-
-
-def _reindex() -> None:
-    """Now, so that the next `locate` starts quickly."""
-    gazetteer.forget()
-    gazetteer.load()

@@ -67,7 +67,7 @@ _LOCAL_KINDS = _kinds(Kind.TOWN, Kind.LANDMARK, Kind.AIRPORT)
 
 
 def geonames_traits(rows: pl.DataFrame) -> pl.DataFrame:
-    """`twin_kinds` are the kinds of packaged place that it could be, as bits."""
+    """`duplicate_kinds` are the kinds of packaged place that it could repeat, as bits."""
     is_town = _FEATURE.str.starts_with("P") & ~_FEATURE.is_in(_FORMER_TOWNS)
     is_airport = _FEATURE.is_in(_AIRPORTS)
     other = pl.when(is_airport).then(Kind.AIRPORT.value).otherwise(Kind.LANDMARK.value)
@@ -78,7 +78,7 @@ def geonames_traits(rows: pl.DataFrame) -> pl.DataFrame:
         kind=pl.when(is_town).then(Kind.TOWN.value).otherwise(other),
         extent_km=pl.when(is_town).then(town_extent_km(_POPULATION)).otherwise(_graded(1)),
         is_area=is_country | is_division,
-        twin_kinds=pl.when(is_country)
+        duplicate_kinds=pl.when(is_country)
         .then(_kinds(Kind.COUNTRY, Kind.CONTINENT))
         .when(is_division)
         .then(_kinds(Kind.DISTRICT, Kind.REGION))
@@ -106,7 +106,7 @@ def own_traits(rows: pl.DataFrame) -> pl.DataFrame:
         pl.coalesce("extent_km", pl.when(is_town).then(town_extent_km(_POPULATION)), _OWN_EXTENT_KM),
         kind=pl.when(is_town).then(Kind.TOWN.value).otherwise(Kind.LANDMARK.value),
         is_area=False,
-        twin_kinds=_LOCAL_KINDS,
+        duplicate_kinds=_LOCAL_KINDS,
     )
 
 
@@ -115,7 +115,9 @@ def own_fame() -> pl.Expr:
     return pl.max_horizontal(_OWN_FAME, pl.col("rival_fame") + _OWN_LEAD)
 
 
-class Homes:
+class ParentAreas:
+    """Finds the areas that added places lie in, by the nearest packaged town."""
+
     def __init__(self, packaged: Gazetteer) -> None:
         self._packaged, places = packaged, packaged.tables.places
         countries = np.flatnonzero(places.kind == Kind.COUNTRY)
@@ -124,68 +126,68 @@ class Homes:
         town = np.flatnonzero(places.kind == Kind.TOWN)
         self._towns = pl.DataFrame(
             {
-                "home": town,
+                "town": town,
                 "latitude": places.latitude[town],
                 "longitude": places.longitude[town],
                 "country": places.parents[town, _COUNTRY],
             }
         )
 
-    def housed(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def added_to(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With `parents`, `languages`, `fame_a_head` and what labels need.
 
         Without a `country_code` column, a place is in the country of its nearest town.
         """
         places, labels = self._packaged.tables.places, self._packaged.labels
         latitude, longitude = rows["latitude"].to_numpy(), rows["longitude"].to_numpy()
-        home = nearest_towns(self._packaged.tables.towns, latitude, longitude)
-        country = np.where(home >= 0, places.parents[home, _COUNTRY], -1)
+        town = nearest_towns(self._packaged.tables.towns, latitude, longitude)
+        country = np.where(town >= 0, places.parents[town, _COUNTRY], -1)
         if "country_code" in rows.columns:
             stated = rows["country_code"].replace_strict(self._countries, default=-1, return_dtype=pl.Int32)
             abroad, country = np.flatnonzero(stated.to_numpy() != country), stated.to_numpy()
             if len(abroad):
-                lost = rows.select("latitude", "longitude", country=stated)[abroad]
-                near = nearest(lost, self._towns, same=["country"], within_km=_FARTHEST_KM)
-                home[abroad] = near["home"].fill_null(-1).to_numpy()
+                across_border = rows.select("latitude", "longitude", country=stated)[abroad]
+                near = nearest(across_border, self._towns, same=["country"], within_km=_FARTHEST_KM)
+                town[abroad] = near["town"].fill_null(-1).to_numpy()
 
-        source = np.where(home >= 0, home, country)
+        source = np.where(town >= 0, town, country)
         parents = np.where(source[:, None] >= 0, places.parents[source], -1)
         parents[:, _COUNTRY] = country
-        km = great_circle_km(latitude, longitude, places.latitude[home], places.longitude[home])
+        km = great_circle_km(latitude, longitude, places.latitude[town], places.longitude[town])
         is_site = rows.select((pl.col("kind") != Kind.TOWN) & (pl.col("extent_km") < SITE_KM)).to_series()
-        is_in_town = is_site.to_numpy() & (km < places.extent_km[home] + _OUTSKIRTS_KM)
+        is_in_town = is_site.to_numpy() & (km < places.extent_km[town] + _OUTSKIRTS_KM)
         fame_a_head = np.where(
-            home >= 0, places.fame[home] - np.log10(places.population[home] + 300), -np.inf
+            town >= 0, places.fame[town] - np.log10(places.population[town] + 300), -np.inf
         )
         return rows.with_columns(
             parents=parents,
             languages=np.where(source >= 0, places.languages[source], 0),
             fame_a_head=fame_a_head.clip(*_FAME_A_HEAD),
-            town=labels["place_town"].gather(np.where(is_in_town, home, -1)),
-            place_region=labels["place_region"].gather(home),
+            town=labels["place_town"].gather(np.where(is_in_town, town, -1)),
+            place_region=labels["place_region"].gather(town),
             place_country=labels["place_country"].gather(country),
         )
 
 
-def twins_of(rows: pl.DataFrame, spelled: pl.DataFrame, packaged: Tables, slack_km: float) -> Array:
+def duplicates_of(rows: pl.DataFrame, spelled: pl.DataFrame, packaged: Tables, slack_km: float) -> Array:
     """A packaged place or -1 for each row. `spelled` are the rows' names, with their `row`."""
     # GeoNames lists areas under formal names, such as Principality of Andorra, so any name of theirs counts.
     spelled = spelled.filter((spelled["role"] == Role.PRIMARY) | rows["is_area"].gather(spelled["row"]))
     names, places = packaged.names, packaged.places
-    return _twins(
+    return _duplicates(
         spelled["row"].to_numpy(writable=True), names.keys.lookup(spelled["key"].to_numpy()),
         points_km(rows["latitude"].to_numpy(), rows["longitude"].to_numpy()),
-        rows["extent_km"].to_numpy() + slack_km, rows["twin_kinds"].to_numpy(writable=True),
+        rows["extent_km"].to_numpy() + slack_km, rows["duplicate_kinds"].to_numpy(writable=True),
         names.first, names.place, places.kind, places.point, places.extent_km, places.members,
     )  # fmt: skip
 
 
 @kernel
-def _twins(
+def _duplicates(
     row: Array, name: Array, added_point: Array, reach_km: Array, kinds: Array,
     first: Array, place: Array, kind: Array, point: Array, extent_km: Array, members: Array,
 ) -> Array:  # fmt: skip
-    twin = np.full(len(kinds), -1, np.int32)
+    duplicate = np.full(len(kinds), -1, np.int32)
     for at in range(len(row)):
         this = row[at]
         for entry in range(first[name[at]], first[name[at] + 1] if name[at] >= 0 else 0):
@@ -193,16 +195,16 @@ def _twins(
             # An area stands at its main town, which may be at one end of it.
             reach = reach_km[this] + extent_km[bearer] * (2 if members[bearer] else 1)
             is_near = squared_km(added_point, this, point, bearer) < reach**2
-            if twin[this] < 0 and is_near and kinds[this] >> kind[bearer] & 1:
-                twin[this] = bearer
-    return twin
+            if duplicate[this] < 0 and is_near and kinds[this] >> kind[bearer] & 1:
+                duplicate[this] = bearer
+    return duplicate
 
 
 class MergedPlaces:
     """Lengthens a copy of the packaged places, and holds only what ranking their names will need."""
 
     def __init__(self, folder: Path, packaged: Gazetteer, most_added: int) -> None:
-        self._folder, self.homes, places = folder, Homes(packaged), packaged.tables.places
+        self._folder, self.parent_areas, places = folder, ParentAreas(packaged), packaged.tables.places
         self.count = len(places.kind)
         self.fame = np.pad(places.fame, (0, most_added))
         self.spot = np.pad(spots_of(places.latitude, places.longitude), (0, most_added))
@@ -222,7 +224,7 @@ class MergedPlaces:
         self._numbers = np.insert(self._numbers, at, number[order])
 
     def append(self, rows: pl.DataFrame) -> Array:
-        """Write housed rows that have a fame, and return their numbers."""
+        """Write rows that have their parent areas and a fame, and return their numbers."""
         number = np.arange(self.count, self.count + rows.height)
         latitude, longitude = rows["latitude"].to_numpy(), rows["longitude"].to_numpy()
         copied = ("kind", "latitude", "longitude", "extent_km", "population", "parents", "languages")
@@ -235,5 +237,5 @@ class MergedPlaces:
         return number
 
     def finish(self) -> None:
-        """Fame goes last, because a user's own place raises that of its packaged twin."""
+        """Fame goes last, because a user's own place raises that of its packaged duplicate."""
         write_arrays(self._folder / "tables" / "places", {"fame": self.fame[: self.count]})

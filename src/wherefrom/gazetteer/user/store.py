@@ -82,14 +82,14 @@ def name_for(file: Path) -> str:
 
 
 def described(name: str) -> AddedGazetteer:
-    with _advising(name):
+    with _with_advice(name):
         facts = read_manifest(_folder(name), kind=_KIND).settings
     return AddedGazetteer(name, facts["places"], facts["alternate_names"], tuple(facts["sources"]))
 
 
 def identity(name: str) -> bytes:
     """Changes with the name and the contents, and reads only the manifest."""
-    with _advising(name):
+    with _with_advice(name):
         files = read_manifest(_folder(name), kind=_KIND).files
     return json.dumps([name, {file: record["crc32"] for file, record in files.items()}]).encode()
 
@@ -97,7 +97,7 @@ def identity(name: str) -> bytes:
 def files_of(name: str) -> dict[Part, list[Path]]:
     """The Parquet files of each part, checked for damage."""
     folder = _folder(name)
-    with _advising(name):
+    with _with_advice(name):
         files = sorted(open_folder(folder, kind=_KIND).files)
     return {part: [folder / file for file in files if file.startswith(part)] for part in SCHEMAS}
 
@@ -118,7 +118,7 @@ def check_free(name: str, *, overwrite: bool) -> None:
     check_folder(folder, overwrite=overwrite)
 
 
-def store(name: str, batches: Iterable[Batch], sources: Sequence[str], *, overwrite: bool) -> AddedGazetteer:
+def save(name: str, batches: Iterable[Batch], sources: Sequence[str], *, overwrite: bool) -> AddedGazetteer:
     check_free(name, overwrite=overwrite)
     places = alternate_names = 0
     with replacing_folder(_folder(name), overwrite=overwrite) as draft:
@@ -162,7 +162,7 @@ def _folder(name: str) -> Path:
 
 
 @contextmanager
-def _advising(name: str) -> Iterator[None]:
+def _with_advice(name: str) -> Iterator[None]:
     try:
         yield
     except ModelError as error:

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from wherefrom.core.sphere import great_circle_km
-from wherefrom.gazetteer.build.index import catalogue
+from wherefrom.gazetteer.build.index import places_and_names
 from wherefrom.gazetteer.build.lexicon import WordClass, lexicon
 from wherefrom.gazetteer.build.packages import footprints, nearest
 from wherefrom.gazetteer.schema import Kind, Role
@@ -10,7 +10,7 @@ from wherefrom.gazetteer.schema import Kind, Role
 
 @pytest.fixture(scope="module")
 def tables():
-    return catalogue()
+    return places_and_names()
 
 
 @pytest.fixture(scope="module")
