@@ -21,7 +21,7 @@ _AXES = ("latitude", "longitude")
 class Floor(NamedTuple):
     name: str
     errors: Callable[[Path], pl.DataFrame]  # from the data folder
-    within_km: Mapping[float, float]  # the least percent of all rows within each distance
+    within_km: Mapping[float, float]  # the least percent of all rows that are answered within each distance
     answered: float  # the least percent of rows with an answer
 
 
@@ -35,13 +35,13 @@ def errors_of(
     return placed.select("radius_km", error_km=pl.Series(error_km).fill_nan(None)).filter(hidden)
 
 
-def misses(errors: pl.DataFrame, within_km: Mapping[float, float], answered: float) -> list[str]:
-    return [line for line, is_met in _checks(errors, within_km, answered) if not is_met]
-
-
-def _checks(
-    errors: pl.DataFrame, within_km: Mapping[float, float], answered: float
+def checks(
+    errors: pl.DataFrame,
+    within_km: Mapping[float, float],
+    answered: float,
+    holds: tuple[float, float] = RADIUS_HOLDS,
 ) -> Iterator[tuple[str, bool]]:
+    """Each figure in words, and whether it is good enough."""
     answers = errors.drop_nulls()
     for km, least in within_km.items():
         share = 100 * (answers["error_km"] <= km).sum() / errors.height
@@ -49,7 +49,7 @@ def _checks(
     share = 100 * answers.height / errors.height
     yield f"{share:.1f}% answered (at least {answered})", share >= answered
     share = 100 * (answers["error_km"] <= answers["radius_km"]).sum() / max(answers.height, 1)
-    least, most = RADIUS_HOLDS
+    least, most = holds
     yield f"the radius holds for {share:.1f}% ({least} to {most})", least <= share <= most
 
 
@@ -74,22 +74,22 @@ def _trips(data: Path) -> pl.DataFrame:
 _PARKS = {"file": "parks/test.parquet", "trained_on": "parks/train.parquet"}
 _CITIES = {"file": "cities/test.parquet", "trained_on": "cities/train.parquet"}
 
-# Each is one to two points under what was measured.
+# Each is a point or two under what was measured.
 FLOORS = (
-    Floor("World", _table("world/sample.parquet", owners=False), {1: 0, 10: 0, 100: 0}, 0),
-    Floor("Archive", _table("archive/sample.parquet", owners=False), {10: 0, 100: 0}, 0),
-    Floor("Parks, untrained", _table("parks/test.parquet", owners=False), {1: 0, 10: 0, 100: 0}, 0),
-    Floor("Parks", _table(**_PARKS, owners=False), {1: 0, 10: 0, 100: 0}, 0),
-    Floor("Parks, with owners", _table(**_PARKS, owners=True), {1: 0, 10: 0, 100: 0}, 0),
-    Floor("Cities, with owners", _table(**_CITIES, owners=True), {1: 0, 10: 0, 100: 0}, 0),
-    Floor("Trips", _trips, {1: 0, 10: 0}, 0),
+    Floor("World", _table("world/sample.parquet", owners=False), {1: 24, 10: 51, 100: 60}, 66),
+    Floor("Archive", _table("archive/sample.parquet", owners=False), {10: 79, 100: 85}, 91),
+    Floor("Parks, untrained", _table("parks/test.parquet", owners=False), {1: 11, 10: 34, 100: 53}, 63),
+    Floor("Parks", _table(**_PARKS, owners=False), {1: 35, 10: 57, 100: 69}, 75),
+    Floor("Parks, with owners", _table(**_PARKS, owners=True), {1: 37, 10: 63, 100: 76}, 82),
+    Floor("Cities, with owners", _table(**_CITIES, owners=True), {1: 38, 10: 72, 100: 75}, 81),
+    Floor("Trips", _trips, {1: 83, 10: 93}, 98),
 )
 
 
 def main(data: Path) -> int:
     missed = 0
     for floor in FLOORS:
-        for line, is_met in _checks(floor.errors(data), floor.within_km, floor.answered):
+        for line, is_met in checks(floor.errors(data), floor.within_km, floor.answered):
             print(f"{'ok  ' if is_met else 'MISS'} {floor.name}: {line}", flush=True)
             missed += not is_met
     return 1 if missed else 0

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fitting.learning import Examples, Hyperparameters, fit_network
+from wherefrom.errors import ModelError
 from wherefrom.fusion.calibration import ERROR_STEPS_KM, radius_km
 from wherefrom.fusion.candidates import best_of_each_row
 from wherefrom.fusion.network import Network, probability, read_networks, write_networks
@@ -47,11 +48,18 @@ def test_rivals_see_the_best_of_their_group():
     assert network(features, rivals=first) == pytest.approx(expected, abs=1e-5)
 
 
-def test_features_go_by_name_and_an_absent_one_is_zero():
-    network, given = random_network("abc", (4, 8, 4), 1), random_features("cxa", 5)
-    assert network(given) == pytest.approx(
-        slow_forward(network, [given["a"], np.zeros(5), given["c"]]), abs=1e-5
-    )
+def test_features_go_by_name_and_those_of_an_absent_source_are_zero():
+    network, given = random_network(("a", "terms_b", "c"), (4, 8, 4), 1), random_features("cxa", 5)
+    expected = slow_forward(network, [given["a"], np.zeros(5), given["c"]])
+    assert network(given, absent=("terms_",)) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("absent", [(), ("terms_",)])
+@pytest.mark.parametrize("rivals", [None, np.array([0, 5])])
+def test_any_other_missing_feature_is_an_error(absent, rivals):
+    network = random_network(("a", "names_b"), (4, 8, 4), 1)
+    with pytest.raises(ModelError, match="names_b"):
+        network(random_features(("a", "names_renamed"), 5), rivals, absent)
 
 
 def test_a_result_does_not_depend_on_its_batch():
