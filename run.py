@@ -3,6 +3,7 @@
 python3 run.py example    place the bundled table
 python3 run.py test       run the tests; further arguments go to pytest
 python3 run.py check      check style, types and the order of imports
+python3 run.py scripts    check the page's scripts, with the npm packages that .ci/run installs
 python3 run.py floors     check accuracy and the radius on the data folder given next
 python3 run.py wheel      build the wheel, and run the example from it outside the checkout
 python3 run.py lowest     the same on the lowest versions allowed, and import every module
@@ -10,6 +11,7 @@ python3 run.py lowest     the same on the lowest versions allowed, and import ev
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -69,6 +71,12 @@ def check():
     run(program(ENVIRONMENT, "lint-imports"))
 
 
+def scripts():
+    npx = (shutil.which("npx") or "npx", "--prefix", "tests", "--no", "--")
+    run(*npx, "biome", "ci", "--error-on-warnings")
+    run(*npx, "tsc")
+
+
 def floors(*folders):
     run(
         prepared(for_development=False),
@@ -109,7 +117,7 @@ def installed_example(folder):
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (example, test, check, floors, wheel, lowest)}
+    tasks = {task.__name__: task for task in (example, test, check, scripts, floors, wheel, lowest)}
     if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

@@ -17,6 +17,11 @@ from benchmarks import timing
 from benchmarks.library import build
 from tests.browsing import browser
 
+_MODULES_AS_GLOBALS = """async () => {
+    for (const name of ["list", "map", "decisions", "server"]) {
+        Object.assign(window, await import(`${name}.js`));
+    }
+}"""
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -39,13 +44,14 @@ def time_page(address: str, *, decides: bool) -> None:
         )
         print(f"| First paint of the list and the clusters | {first:.2f} s |")
         print(f"| Land and labels | {first + seconds(lambda: page.wait_for_selector('.town')):.2f} s |")
+        page.evaluate(_MODULES_AS_GLOBALS)
         print(f"| Scrolling to new lines | {painted(lambda: page.evaluate('list.scrollTop += 20000'))} |")
         print(f"| Panning | {painted(lambda: page.evaluate('void map.panBy([90, 0], {animate: false})'))} |")
         print(f"| Selecting the next row | {painted(lambda: page.keyboard.press('j'))} |")
         print(f"| Regrouping | {painted(lambda: page.keyboard.press('g'), 4)} |")
         if decides:
             print(f"| Accepting a row | {painted(lambda: page.keyboard.press('a'))} |")
-            again = seconds(lambda: page.evaluate("saving.then(() => post('update')).then(() => 0)"))
+            again = seconds(lambda: page.evaluate("whenSaved().then(() => post('update')).then(() => 0)"))
             print(f"| Placing the rest again, in the background | {again:.1f} s |")
 
 

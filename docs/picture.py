@@ -81,6 +81,8 @@ if __name__ == "__main__":
             page.locator(".line", has_text="IMG_2042").click()
             page.keyboard.press("a")
             page.locator(".line", has_text="IMG_2045").click()
-            page.evaluate("() => { map.setView([38.785, -9.28], 11, {animate: false}) }")
+            page.evaluate(
+                "import('map.js').then(({map}) => void map.setView([38.785, -9.28], 11, {animate: false}))"
+            )
             page.wait_for_timeout(4500)
             page.screenshot(path=Path(__file__).with_name("review.png"))

@@ -8,10 +8,10 @@ from playwright.sync_api import sync_playwright
 
 from wherefrom.model import Model
 from wherefrom.pipeline.inputs import Reader
-from wherefrom.pipeline.options import Request
-from wherefrom.web import server as serving
+from wherefrom.request import Request
 from wherefrom.web.review import review_app
 from wherefrom.web.review_session import ReviewSession
+from wherefrom.web.server import listen, server_for
 
 
 @contextmanager
@@ -26,10 +26,10 @@ def browser():
 @contextmanager
 def reviewing(source, *, model=None, private=(), **request):
     """Gives the page's address."""
-    with serving.listen("127.0.0.1", 0) as listening:
-        desk = ReviewSession([str(source)], Reader(), model or Model(), Request(**request))
-        app, address = review_app(desk, listening, private)
-        server = serving.server_for(app)
+    with listen("127.0.0.1", 0) as listening:
+        session = ReviewSession([str(source)], Reader(), model or Model(), Request(**request))
+        app, address = review_app(session, listening, private)
+        server = server_for(app)
         thread = threading.Thread(target=server.run, args=[[listening]])
         thread.start()
         try:

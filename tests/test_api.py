@@ -19,11 +19,10 @@ import wherefrom
 from wherefrom.errors import SHOWN_PROBLEMS, ProblemLog
 from wherefrom.items import ESTIMATE_COLUMNS, ITEM_SCHEMA
 from wherefrom.items.tags import read_tags, read_tags_apart
-from wherefrom.pipeline.options import Request
-from wherefrom.web import server as serving
+from wherefrom.request import Request
 from wherefrom.web.api import MAX_BODY_BYTES, MAX_ITEMS, MAX_KEYS, create_app
 from wherefrom.web.api_batches import SMALL_BODY_BYTES, Answerer, RequestBatcher
-from wherefrom.web.server import MAX_DEPTH
+from wherefrom.web.server import MAX_DEPTH, address, listen, server_for
 
 TRIP = [
     {"user": "ana", "keywords": "lisboa; tram 28", "taken": "31/05/2019 14:30", "lat": None, "lng": None},
@@ -57,10 +56,10 @@ NEIGHBOURS = [
 
 @contextmanager
 def served(model):
-    with serving.listen("127.0.0.1", 0) as sock:
-        server = serving.server_for(create_app(model, sock))
+    with listen("127.0.0.1", 0) as sock:
+        server = server_for(create_app(model, sock))
         thread = threading.Thread(target=server.run, args=([sock],))
-        with httpx.Client(base_url=serving.address(sock), trust_env=False, timeout=60) as client:
+        with httpx.Client(base_url=address(sock), trust_env=False, timeout=60) as client:
             thread.start()
             try:
                 yield client
@@ -160,12 +159,12 @@ def test_tags_read_apart(cells):
 def test_requests_at_once_get_their_own_answers_and_errors(answerer):
     asked = [([record], Request(always=always)) for record in NEIGHBOURS for always in (False, True)]
     asked.append((TRIP, Request()))
-    lanes = RequestBatcher(answerer)
+    batcher = RequestBatcher(answerer)
 
     async def at_once():
         jobs = [*asked, ([{}], Request(within="Nowhere at all"))]
         return await asyncio.gather(
-            *(lanes.answer(*job, body_bytes=9) for job in jobs), return_exceptions=True
+            *(batcher.answer(*job, body_bytes=9) for job in jobs), return_exceptions=True
         )
 
     *answers, error = asyncio.run(at_once())
@@ -222,14 +221,14 @@ def test_abandoned_requests_are_not_computed(api, monkeypatch, records):
     ids=["nothing", "line", "headers", "no body", "half a body", "second request"],
 )
 def test_a_stalled_upload_is_closed(api, monkeypatch, sent):
-    monkeypatch.setattr(serving, "STALLED_SECONDS", 0.1)
+    monkeypatch.setattr("wherefrom.web.server.STALLED_SECONDS", 0.1)
     with connection(api) as client:
         client.sendall(sent)
         assert client.makefile("rb").read().count(b"200 OK") == sent.count(b"[]")
 
 
 def test_a_slow_upload_and_a_slow_answer_are_waited_for(api, monkeypatch):
-    monkeypatch.setattr(serving, "STALLED_SECONDS", 0.4)
+    monkeypatch.setattr("wherefrom.web.server.STALLED_SECONDS", 0.4)
     monkeypatch.setattr(Answerer, "answer", lambda *_: time.sleep(0.6) or [{}, {}])
     with connection(api) as client:
         client.sendall(head(7))

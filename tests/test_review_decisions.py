@@ -15,7 +15,7 @@ from tests.media_files import at, gps, photo, tag
 from wherefrom.formats.media.scan import read_file
 from wherefrom.pipeline import locate as locating
 from wherefrom.storage.decisions import decisions_file
-from wherefrom.web.review_search import found_places
+from wherefrom.web.review_search import search_places
 
 OSLO = {"latitude": 59.91, "longitude": 10.75, "radius_km": 12.0, "place": "Oslo, Norway"}
 NORWAY = OSLO | {"radius_km": 600.0, "place": "Norway"}
@@ -43,7 +43,7 @@ def day(album):
 
 @pytest.mark.parametrize("spills", [False, True])
 def test_a_correction_leads_the_rest_and_lends_them_its_radius(day, spills, monkeypatch):
-    monkeypatch.setattr(locating, "room", lambda resources: -1 if spills else 1e9)
+    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: -1 if spills else 1e9)
     decide(day, row_0=("corrected", OSLO))
     wherefrom.Model().locate_file(day, day.parent / "placed.parquet")
     placed = pl.read_parquet(day.parent / "placed.parquet")
@@ -247,5 +247,5 @@ def test_the_server_refuses_strangers_and_bad_requests(day):
     ],
 )
 def test_searching(text, first):
-    found = found_places(text)
+    found = search_places(text)
     assert first in found[0]["place"] if first else not found

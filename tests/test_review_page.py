@@ -73,7 +73,7 @@ def press(page, *keys):
 
 
 def saved(page):
-    page.evaluate("saving")
+    page.evaluate("import('decisions.js').then(({whenSaved}) => whenSaved())")
     return {key.rpartition("/")[2]: decision for key, (_, decision) in decisions_in(FILES).items()}
 
 
@@ -189,11 +189,11 @@ def test_a_text_or_a_photo_can_be_tried(page, trip):
         opened(page, address)
         press(page, "t")
         page.keyboard.type("paris, texas, sunset")
-        expect(page.locator("#tried .bar", has_text="sunset alone")).to_contain_text("no place")
-        expect(page.locator("#tried em").first).to_contain_text("Paris, Texas")
-        assert int(page.locator("#tried .bar", has_text="texas alone").locator("b").inner_text()) > 30
+        expect(page.locator("#trial .bar", has_text="sunset alone")).to_contain_text("no place")
+        expect(page.locator("#trial em").first).to_contain_text("Paris, Texas")
+        assert int(page.locator("#trial .bar", has_text="texas alone").locator("b").inner_text()) > 30
         page.set_input_files("#try-file", trip / "c.jpg")
-        expect(page.locator("#tried em").first).to_contain_text("Kyoto")
+        expect(page.locator("#trial em").first).to_contain_text("Kyoto")
 
 
 def test_street_tiles_are_asked_for_only_when_switched_on(page, trip):
@@ -209,11 +209,31 @@ def test_street_tiles_are_asked_for_only_when_switched_on(page, trip):
         page.outside.clear()
 
 
+def test_a_table_of_estimates_shows_its_own_evidence_as_plain_text(page, album):
+    rows = wherefrom.locate(pl.DataFrame({"id": ["x", "y"], "title": ["Kyoto", "Oslo"]}))
+    rows[1, "evidence"] = f'"Oslo" names {MARKUP}'
+    rows.write_csv(album / "placed.csv")
+    with reviewing(album / "placed.csv") as address:
+        opened(page, address)
+        expect(line(page, "title Kyoto").locator("em")).to_have_text("Kyoto")
+        expect(line(page, "Oslo")).to_contain_text(f'"Oslo" names {MARKUP}')
+        expect(line(page, "Oslo").locator("em")).to_have_count(0)
+
+
+def test_a_script_that_is_not_the_pages_own_does_not_run(chromium, catalogue):
+    wherefrom.Model().locate_file(catalogue, file := catalogue.parent / "map.html")
+    added = MARKUP + '<script type="module" src="data:text/javascript,window.ran=1"></script>'
+    file.write_text(file.read_text("utf-8").replace("<body>", f"<body>{added}"), "utf-8")
+    with chromium.new_page() as page:
+        opened(page, file.as_uri())
+        assert page.evaluate("window.ran") is None
+
+
 def test_a_long_list_draws_only_what_is_in_view(page, album):
     pl.DataFrame({"id": [f"n{at}" for at in range(3000)], "tags": "oslo"}).write_csv(album / "many.csv")
     with reviewing(album / "many.csv") as address:
         opened(page, address)
-        page.evaluate("list.scrollTop = 1e9")
+        page.evaluate("document.getElementById('list').scrollTop = 1e9")
         expect(page.locator("#line-3000")).to_be_in_viewport()
         assert page.locator(".line").count() < 40
 

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from fastapi import FastAPI, HTTPException, Query, Request, Response
+import fastapi
+from fastapi import FastAPI, HTTPException, Query, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
@@ -17,8 +18,7 @@ from starlette.types import ASGIApp
 
 from wherefrom.errors import InputError, ProblemLog
 from wherefrom.model import Model
-from wherefrom.pipeline import options as requests
-from wherefrom.pipeline.options import MAX_ALTERNATIVES
+from wherefrom.request import MAX_ALTERNATIVES, Request
 from wherefrom.web.api_batches import SMALL_BODY_BYTES, Answerer, Record, RequestBatcher, keys_of
 from wherefrom.web.server import MAX_DEPTH, Guard, json_body
 
@@ -111,7 +111,7 @@ class Refusal(BaseModel):
     detail: str
 
 
-LOCATE_BODY = {
+_LOCATE_BODY = {
     "required": True,
     "content": {
         "application/json": {
@@ -126,20 +126,20 @@ def create_app(model: Model, sock: socket.socket) -> ASGIApp:
     """The API for that socket, with the model ready to answer."""
     answerer = Answerer(model._method, ProblemLog())
     answerer.warm()
-    lanes, large_turn = RequestBatcher(answerer), asyncio.Lock()
+    batcher, large_lock = RequestBatcher(answerer), asyncio.Lock()
 
-    async def answer(request: Request, asked: requests.Request, body_bytes: int) -> Response:
+    async def answer(request: fastapi.Request, asked: Request, body_bytes: int) -> Response:
         # A large body waits as bytes, since its objects take many times the memory.
-        async with large_turn if body_bytes > SMALL_BODY_BYTES else nullcontext():
+        async with large_lock if body_bytes > SMALL_BODY_BYTES else nullcontext():
             records = _records(await json_body(request))
-            content = await lanes.answer(records, asked, body_bytes=body_bytes)
+            content = await batcher.answer(records, asked, body_bytes=body_bytes)
         return Response(content, media_type="application/json")
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with answerer.log:
             yield
-            lanes.close()
+            batcher.close()
 
     app = FastAPIOffline(
         title="wherefrom",
@@ -158,11 +158,11 @@ def create_app(model: Model, sock: socket.socket) -> ASGIApp:
         response_model=list[Answer],
         response_description="The items, in order, with their estimates.",
         responses={code: {"model": Refusal, "description": text} for code, text in _REFUSALS.items()},
-        openapi_extra={"requestBody": LOCATE_BODY},
+        openapi_extra={"requestBody": _LOCATE_BODY},
     )
-    async def locate(request: Request, options: Annotated[Options, Query()]) -> Response:
+    async def locate(request: fastapi.Request, options: Annotated[Options, Query()]) -> Response:
         """Add a position, a radius and the evidence to every item."""
-        asked, body_bytes = requests.Request(**dict(options)), len(await request.body())
+        asked, body_bytes = Request(**dict(options)), len(await request.body())
         return await _unless_abandoned(request, answer(request, asked, body_bytes))
 
     @app.get("/health", operation_id="health")
@@ -177,7 +177,7 @@ def create_app(model: Model, sock: socket.socket) -> ASGIApp:
     return Guard(app, sock=sock, max_body_bytes=MAX_BODY_BYTES)
 
 
-async def _unless_abandoned(request: Request, answer: Coroutine[Any, Any, Response]) -> Response:
+async def _unless_abandoned(request: fastapi.Request, answer: Coroutine[Any, Any, Response]) -> Response:
     """Cancel the answer if the client goes. Once the body is read, that is all there is to receive."""
     answering, leaving = asyncio.create_task(answer), asyncio.ensure_future(request.receive())
     leaving.add_done_callback(lambda _: answering.cancel())
@@ -201,11 +201,11 @@ def _records(body: Any) -> list[Record]:
     return body
 
 
-async def _refuse_input(_: Request, error: InputError) -> Response:
+async def _refuse_input(_: fastapi.Request, error: InputError) -> Response:
     return JSONResponse({"detail": str(error)}, 422)
 
 
-async def _refuse_option(_: Request, error: RequestValidationError) -> Response:
+async def _refuse_option(_: fastapi.Request, error: RequestValidationError) -> Response:
     fault = error.errors()[0]
     name, known = fault["loc"][-1], Options.model_fields
     advice = fault["msg"] if name in known else f"The options are {', '.join(known)}"

@@ -21,10 +21,9 @@ from wherefrom.formats.media.walk import is_media, split_name
 from wherefrom.maps.page import basemap, listed_estimates, page
 from wherefrom.storage.decisions import ACCEPTED, REJECTED, Decision
 from wherefrom.vision.frames import frames_of
-from wherefrom.web import server as serving
-from wherefrom.web.review_search import found_places, name_at, tried
-from wherefrom.web.review_session import ReviewSession, Writer, exported
-from wherefrom.web.server import Guard, json_body
+from wherefrom.web.review_search import name_at, run_trial, search_places
+from wherefrom.web.review_session import FileWriter, ReviewSession, export_rows
+from wherefrom.web.server import Guard, address, json_body
 
 MAX_BODY_BYTES = 128_000_000
 _SIDES = {"small": 120, "large": 900}
@@ -61,7 +60,7 @@ class _Change(BaseModel):
 
 
 def review_app(
-    desk: ReviewSession, listening: socket.socket, private: Sequence[str] = ()
+    session: ReviewSession, listening: socket.socket, private: Sequence[str] = ()
 ) -> tuple[Guard, str]:
     """The application, and the page's address."""
     token = secrets.token_urlsafe(24)
@@ -71,7 +70,11 @@ def review_app(
             raise HTTPException(403, "Open the address that wherefrom review printed when it started.")
 
     app = FastAPI(openapi_url=None, redirect_slashes=False, dependencies=[Depends(check_token)])
-    for routes in (_looking(desk), _deciding(desk), _output(desk, Writer(desk, private))):
+    for routes in (
+        _viewing_routes(session),
+        _decision_routes(session),
+        _output_routes(session, FileWriter(session, private)),
+    ):
         app.include_router(routes, prefix="/{key}")
     app.add_api_route("/", lambda: None, dependencies=[Depends(lambda: check_token(""))])
 
@@ -79,41 +82,41 @@ def review_app(
     def explain(request: Request, error: WherefromError) -> Response:
         return _json({"detail": str(error)}, 400 if isinstance(error, InputError) else 500)
 
-    return Guard(app, sock=listening, max_body_bytes=MAX_BODY_BYTES), f"{serving.address(listening)}/{token}/"
+    return Guard(app, sock=listening, max_body_bytes=MAX_BODY_BYTES), f"{address(listening)}/{token}/"
 
 
-def _looking(desk: ReviewSession) -> APIRouter:
+def _viewing_routes(session: ReviewSession) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/")
     def show_page() -> Response:
-        return HTMLResponse(page(desk.title), headers=_PRIVATE)
+        return HTMLResponse(page(session.title), headers=_PRIVATE)
 
     @routes.get("/items")
     def items() -> Response:
-        return _json(desk.listing())
+        return _json(session.listing())
 
     @routes.get("/basemap")
     def land_and_towns() -> Response:
         latitude, longitude = (
-            desk.estimates[f"estimated_{axis}"].to_numpy() for axis in ("latitude", "longitude")
+            session.estimates[f"estimated_{axis}"].to_numpy() for axis in ("latitude", "longitude")
         )
         return _json(basemap(latitude, longitude, towns=25_000, tolerance_degrees=0.004))
 
     @routes.get("/alternatives/{row}")
     def alternatives(row: int) -> Response:
-        is_listed = "alternatives" in desk.estimates.columns and row in range(desk.estimates.height)
-        return _json(json.loads(desk.estimates["alternatives"][row]) if is_listed else [])
+        is_listed = "alternatives" in session.estimates.columns and row in range(session.estimates.height)
+        return _json(json.loads(session.estimates["alternatives"][row]) if is_listed else [])
 
     @routes.get("/picture/{row}/{size}")
     def picture(row: int, size: Literal["small", "large"]) -> Response:
-        if (path := desk.file(row)) is None:
+        if (path := session.file(row)) is None:
             raise HTTPException(404, "That row has no picture.")
         return Response(_jpeg(path, _SIDES[size]), media_type="image/jpeg", headers=_PRIVATE)
 
     @routes.get("/search")
     def search(text: _Text) -> Response:
-        return _json(found_places(text))
+        return _json(search_places(text))
 
     @routes.get("/name")
     def name(
@@ -125,7 +128,7 @@ def _looking(desk: ReviewSession) -> APIRouter:
 
     @routes.get("/try")
     def try_text(text: _Text) -> Response:
-        return _json(tried(desk.model, desk.request, text))
+        return _json(run_trial(session.model, session.request, text))
 
     @routes.post("/try")
     async def try_photo(request: Request, name: _Text) -> Response:
@@ -134,18 +137,18 @@ def _looking(desk: ReviewSession) -> APIRouter:
         with tempfile.TemporaryDirectory() as folder:
             photo = Path(folder, "photo" + split_name(name)[1])
             photo.write_bytes(await request.body())
-            return _json(await run_in_threadpool(tried, desk.model, desk.request, "", photo))
+            return _json(await run_in_threadpool(run_trial, session.model, session.request, "", photo))
 
     return routes
 
 
-def _deciding(desk: ReviewSession) -> APIRouter:
+def _decision_routes(session: ReviewSession) -> APIRouter:
     routes, changes = APIRouter(), TypeAdapter(list[_Change])
 
     @routes.post("/decisions")
     def decide(body: _Body) -> Response:
         try:
-            desk.decide({change.row: change.decision() for change in changes.validate_python(body)})
+            session.decide({change.row: change.decision() for change in changes.validate_python(body)})
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"A decision is malformed at {first['loc']}: {first['msg']}.") from None
@@ -153,18 +156,18 @@ def _deciding(desk: ReviewSession) -> APIRouter:
 
     @routes.post("/update")
     def update() -> Response:
-        desk.update()
-        return _json(listed_estimates(desk.estimates))
+        session.update()
+        return _json(listed_estimates(session.estimates))
 
     return routes
 
 
-def _output(desk: ReviewSession, writer: Writer) -> APIRouter:
+def _output_routes(session: ReviewSession, writer: FileWriter) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/export/{ending}")
     def export(ending: Literal["csv", "xlsx", "parquet", "geojson"], darwin_core: bool = False) -> Response:
-        content = exported(desk, ending, darwin_core=darwin_core)
+        content = export_rows(session, ending, darwin_core=darwin_core)
         return Response(content, media_type="application/octet-stream", headers=_PRIVATE)
 
     @routes.post("/preview")

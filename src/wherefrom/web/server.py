@@ -21,13 +21,10 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from wherefrom.errors import InputError
 
 STALLED_SECONDS = 20
+MAX_DEPTH = 64
 
 _PORTS = range(65_536)
 _SECONDS_TO_FINISH = 5  # for the requests under way, once told to stop
-
-
-MAX_DEPTH = 64
-
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _PORT = re.compile(r":[0-9]*$")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))

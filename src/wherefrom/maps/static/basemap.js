@@ -1,40 +1,46 @@
 // Land, borders and labels, drawn here so that no map server is needed.
 
+import { element } from "./dom.js";
+import { mercatorX, mercatorY, screenOf } from "./geometry.js";
+
 const MOST_LABELS = 70;
 const SIGHTS_FROM_ZOOM = 10;
 
-// Web Mercator, from 0 to 1 across the world.
-const mercatorX = (longitude) => longitude / 360 + 0.5;
-const mercatorY = (latitude) => 0.5 - Math.atanh(Math.sin((Math.max(-85.05, Math.min(85.05, latitude)) * Math.PI) / 180)) / (2 * Math.PI);
-
-// The world's width in pixels, the turns to its nearest copy, and whether a point is in view.
-function screenOf(map) {
-  const size = 256 * 2 ** map.getZoom(), centre = map.getCenter(), half = map.getSize().divideBy(2);
-  const middleX = mercatorX(centre.lng), middleY = mercatorY(centre.lat);
-  return {
-    size,
-    turns: (x) => Math.round(middleX - x),
-    holds: (x, y, margin) => Math.abs(x - middleX) * size < half.x + margin && Math.abs(y - middleY) * size < half.y + margin,
-  };
-}
-
 const labels = L.layerGroup();
+/** @type {(Labels & {className: string, x: number[], y: number[]})[]} */
 let labelKinds = [];
 
-function addBasemap(map, basemap) {
-  const land = new Land({ rings: basemap.rings.map((steps) => projected(steps, basemap.steps)), zIndex: 1 }).addTo(map);
+/**
+ * @param {L.Map} map
+ * @param {Basemap} basemap
+ */
+export function addBasemap(map, basemap) {
+  const land = new Land(basemap.rings.map((steps) => projected(steps, basemap.steps))).addTo(map);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => land.redraw());
   labels.addTo(map);
-  labelKinds = [["town", basemap.towns], ["town sight", basemap.sights]].map(([className, places]) => ({
-    className, ...places, x: places.longitude.map(mercatorX), y: places.latitude.map(mercatorY),
-  }));
+  labelKinds = Object.entries({ town: basemap.towns, "town sight": basemap.sights }).map(
+    ([className, places]) => ({
+      className,
+      ...places,
+      x: places.longitude.map(mercatorX),
+      y: places.latitude.map(mercatorY),
+    }),
+  );
 }
 
+/**
+ * @param {number[]} steps
+ * @param {number} perDegree
+ */
 function projected(steps, perDegree) {
   const ring = { points: new Float64Array(steps.length), left: 1, right: 0, top: 1, bottom: 0 };
   for (let at = 0, east = 0, north = 0; at < steps.length; at += 2) {
-    const x = (ring.points[at] = mercatorX((east += steps[at]) / perDegree));
-    const y = (ring.points[at + 1] = mercatorY((north += steps[at + 1]) / perDegree));
+    east += steps[at];
+    north += steps[at + 1];
+    const x = mercatorX(east / perDegree),
+      y = mercatorY(north / perDegree);
+    ring.points[at] = x;
+    ring.points[at + 1] = y;
     ring.left = Math.min(ring.left, x);
     ring.right = Math.max(ring.right, x);
     ring.top = Math.min(ring.top, y);
@@ -43,36 +49,58 @@ function projected(steps, perDegree) {
   return ring;
 }
 
-const Land = L.GridLayer.extend({
+class Land extends L.GridLayer {
+  /** @param {ReturnType<typeof projected>[]} rings */
+  constructor(rings) {
+    super({ zIndex: 1 });
+    this.rings = rings;
+  }
+
+  /** @param {L.Coords} tile */
   createTile({ x, y, z }) {
-    const side = Math.round(256 * devicePixelRatio), tiles = 2 ** z, path = new Path2D();
-    for (const { points, left, right, top, bottom } of this.options.rings) {
+    const side = Math.round(256 * devicePixelRatio),
+      tiles = 2 ** z,
+      path = new Path2D();
+    for (const { points, left, right, top, bottom } of this.rings) {
       if (right * tiles < x || left * tiles > x + 1 || bottom * tiles < y || top * tiles > y + 1) continue;
       if ((right - left + bottom - top) * tiles * side < 1.5) continue;
+      /** @type {L.Point[]} */
       const scaled = [];
       for (let at = 0; at < points.length; at += 2) {
-        const across = (points[at] * tiles - x) * side, down = (points[at + 1] * tiles - y) * side, last = scaled.at(-1);
-        if (!last || Math.abs(across - last.x) + Math.abs(down - last.y) > 1) scaled.push(L.point(across, down));
+        const across = (points[at] * tiles - x) * side,
+          down = (points[at + 1] * tiles - y) * side,
+          last = scaled.at(-1);
+        if (!last || Math.abs(across - last.x) + Math.abs(down - last.y) > 1)
+          scaled.push(L.point(across, down));
       }
       const clipped = L.PolyUtil.clipPolygon(scaled, L.bounds([-4, -4], [side + 4, side + 4]));
-      clipped.forEach((point, at) => path[at ? "lineTo" : "moveTo"](point.x, point.y));
+      for (const [at, point] of clipped.entries()) path[at ? "lineTo" : "moveTo"](point.x, point.y);
       path.closePath();
     }
-    const canvas = element("canvas", { width: side, height: side }), pen = canvas.getContext("2d");
+    const canvas = Object.assign(document.createElement("canvas"), { width: side, height: side });
+    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     const style = getComputedStyle(document.documentElement);
     Object.assign(pen, {
-      fillStyle: style.getPropertyValue("--land"), strokeStyle: style.getPropertyValue("--border"),
-      lineWidth: 0.7 * devicePixelRatio, lineJoin: "round",
+      fillStyle: style.getPropertyValue("--land"),
+      strokeStyle: style.getPropertyValue("--border"),
+      lineWidth: 0.7 * devicePixelRatio,
+      lineJoin: "round",
     });
     pen.fill(path);
     pen.stroke(path);
     return canvas;
-  },
-});
+  }
+}
 
-// The largest places in view that leave room for each other, and for the clusters.
-function drawLabels(map, clusters) {
-  const screen = screenOf(map), kinds = labelKinds.slice(0, map.getZoom() < SIGHTS_FROM_ZOOM ? 1 : 2);
+/**
+ * The largest places in view that leave room for each other, and for the clusters.
+ * @param {L.Map} map
+ * @param {Cluster[]} clusters
+ */
+export function drawLabels(map, clusters) {
+  const screen = screenOf(map),
+    kinds = labelKinds.slice(0, map.getZoom() < SIGHTS_FROM_ZOOM ? 1 : 2);
+  /** @type {{left: number, right: number, top: number}[]} */
   const boxes = [];
   labels.clearLayers();
   for (const { className, name, latitude, longitude, x, y } of kinds) {
@@ -82,16 +110,32 @@ function drawLabels(map, clusters) {
     for (let at = 0; at < end && boxes.length < most; at++) {
       const turns = screen.turns(x[at]);
       if (!screen.holds(x[at] + turns, y[at], 0)) continue;
-      const left = (x[at] + turns) * screen.size, box = { left, right: left + 7 * name[at].length + 26, top: y[at] * screen.size };
+      const left = (x[at] + turns) * screen.size,
+        box = { left, right: left + 7 * name[at].length + 26, top: y[at] * screen.size };
       const gap = className === "town" ? 34 : 18;
-      if (boxes.some((other) => other.left < box.right && box.left < other.right && Math.abs(other.top - box.top) < gap)) continue;
-      const inTheWay = clusters.filter((each) => Math.abs(each.y * screen.size - box.top) < 22 && Math.abs(each.x * screen.size - (box.left + box.right) / 2) < (box.right - box.left) / 2 + 18);
-      const shift = inTheWay.length && inTheWay[0].x * screen.size - box.left + (inTheWay[0].points.length > 1 ? 22 : 12);
+      if (
+        boxes.some(
+          (other) => other.left < box.right && box.left < other.right && Math.abs(other.top - box.top) < gap,
+        )
+      )
+        continue;
+      const inTheWay = clusters.filter(
+        (each) =>
+          Math.abs(each.y * screen.size - box.top) < 22 &&
+          Math.abs(each.x * screen.size - (box.left + box.right) / 2) < (box.right - box.left) / 2 + 18,
+      );
+      const shift =
+        inTheWay.length && inTheWay[0].x * screen.size - box.left + (inTheWay[0].points.length > 1 ? 22 : 12);
       if (inTheWay.length > 1 || shift > 40) continue;
       boxes.push({ ...box, right: box.right + shift });
       const html = element(shift ? "span.beside" : "span", {}, name[at]);
-      const icon = L.divIcon({ className, iconSize: null, iconAnchor: [2 - shift, 8], html });
-      L.marker([latitude[at], longitude[at] + 360 * turns], { icon, pane: "labels", interactive: false, keyboard: false }).addTo(labels);
+      const icon = L.divIcon({ className, iconSize: undefined, iconAnchor: [2 - shift, 8], html });
+      L.marker([latitude[at], longitude[at] + 360 * turns], {
+        icon,
+        pane: "labels",
+        interactive: false,
+        keyboard: false,
+      }).addTo(labels);
     }
   }
 }

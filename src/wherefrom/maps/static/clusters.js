@@ -1,19 +1,33 @@
 // Gathering the rows in view into a few hundred marks at most.
 
+import { element } from "./dom.js";
+import { mercatorX, mercatorY } from "./geometry.js";
+import { circleOf, stateOf } from "./store.js";
+
 const CLUSTER_PIXELS = 60;
 
-// Each row that has a place, with its Mercator position.
-function plotted(rows) {
+/**
+ * Each row that has a place, with its Mercator position.
+ * @param {number[]} rows
+ */
+export function plotted(rows) {
   const points = [];
   for (const row of rows) {
-    const circle = circleOf(row), state = stateOf(row);
-    if (circle && state !== "rejected") points.push({ row, state, circle, x: mercatorX(circle.longitude), y: mercatorY(circle.latitude) });
+    const circle = circleOf(row),
+      state = stateOf(row);
+    if (circle && state !== "rejected")
+      points.push({ row, state, circle, x: mercatorX(circle.longitude), y: mercatorY(circle.latitude) });
   }
   return points;
 }
 
-function clustersOf(points, screen) {
-  const cells = new Map(), perCell = screen.size / CLUSTER_PIXELS;
+/**
+ * @param {Point[]} points
+ * @param {Viewport} screen
+ */
+export function clustersOf(points, screen) {
+  const cells = new Map(),
+    perCell = screen.size / CLUSTER_PIXELS;
   for (const point of points) {
     const x = point.x + screen.turns(point.x);
     if (!screen.holds(x, point.y, 2 * CLUSTER_PIXELS)) continue;
@@ -24,6 +38,7 @@ function clustersOf(points, screen) {
     cell.y += (point.y - cell.y) / cell.points.length;
   }
   // A town on a cell's edge would otherwise be two marks on top of each other.
+  /** @type {Cluster[]} */
   const clusters = [];
   for (const cell of [...cells.values()].sort((a, b) => b.points.length - a.points.length)) {
     const near = clusters.find((other) => Math.hypot(other.x - cell.x, other.y - cell.y) * perCell < 0.65);
@@ -33,28 +48,20 @@ function clustersOf(points, screen) {
   return clusters;
 }
 
-function clusterIcon(points) {
+/** @param {Point[]} points */
+export function clusterIcon(points) {
   const count = points.length;
-  if (count === 1) return L.divIcon({ className: "spot", iconSize: 14, html: element(`i.mark.${points[0].state}`) });
-  const given = points.filter((point) => point.state === "given").length, open = points.filter((point) => point.state === "open").length;
-  const ring = element(".cluster", {}, count < 1000 ? `${count}` : `${+(count / 1000).toPrecision(count < 1e5 ? 2 : 3)}k`);
+  if (count === 1)
+    return L.divIcon({ className: "spot", iconSize: [14, 14], html: element(`i.mark.${points[0].state}`) });
+  const given = points.filter((point) => point.state === "given").length,
+    open = points.filter((point) => point.state === "open").length;
+  const ring = element(
+    ".cluster",
+    {},
+    count < 1000 ? `${count}` : `${+(count / 1000).toPrecision(count < 1e5 ? 2 : 3)}k`,
+  );
   ring.style.setProperty("--to-given", `${(100 * given) / count}%`);
   ring.style.setProperty("--to-accepted", `${100 - (100 * open) / count}%`);
-  return L.divIcon({ className: "", iconSize: Math.round(26 + 5 * Math.log10(count)), html: ring });
-}
-
-// A true circle on the globe, which on the map is not round when it is large.
-function outline({ latitude, longitude, radius_km }) {
-  const radian = Math.PI / 180, reach = radius_km / 6371, north = latitude * radian;
-  const edge = Array.from({ length: 73 }, (_, step) => {
-    const bearing = step * 5 * radian;
-    const sine = Math.sin(north) * Math.cos(reach) + Math.cos(north) * Math.sin(reach) * Math.cos(bearing);
-    const east = Math.atan2(Math.sin(bearing) * Math.sin(reach) * Math.cos(north), Math.cos(reach) - Math.sin(north) * sine);
-    return [Math.asin(sine) / radian, longitude + east / radian];
-  });
-  const holdsNorth = north + reach > Math.PI / 2, holdsSouth = north - reach < -Math.PI / 2;
-  const pole = (degrees) => [[degrees, longitude + 180], [degrees, longitude - 180]];
-  if (holdsNorth && holdsSouth) return [...pole(90), ...pole(-90).reverse()];
-  if (!holdsNorth && !holdsSouth) return edge;
-  return [...edge.sort((a, b) => a[1] - b[1]), ...pole(holdsNorth ? 90 : -90)];
+  const side = Math.round(26 + 5 * Math.log10(count));
+  return L.divIcon({ className: "", iconSize: [side, side], html: ring });
 }

@@ -1,9 +1,15 @@
 // Building elements. Text only ever becomes a text node, so nothing in the data is read as markup.
 
-const byId = (id) => document.getElementById(id);
+/** @type {<Id extends string>(id: Id) => Id extends keyof Controls ? Controls[Id] : HTMLElement} */
+export const byId = (id) => /** @type {never} */ (document.getElementById(id));
 
-// element("p.muted.clip", {onclick}, "text", child). Children that are null, false or empty are left out.
-function element(description, properties, ...children) {
+/**
+ * Such as `element("p.muted.clip", {onclick}, "text", child)`. Null, false and empty children are left out.
+ * @param {string} description
+ * @param {Record<string, unknown> & Partial<GlobalEventHandlers>} [properties]
+ * @param {Child[]} children
+ */
+export function element(description, properties, ...children) {
   const [tag, ...classes] = description.split(".");
   const made = document.createElement(tag || "div");
   made.classList.add(...classes);
@@ -12,31 +18,44 @@ function element(description, properties, ...children) {
   return made;
 }
 
-function fill(parent, ...children) {
-  parent.replaceChildren(...children.flat().filter(Boolean));
+/**
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function fill(parent, ...children) {
+  parent.replaceChildren(.../** @type {(Node | string)[]} */ (children.flat().filter(Boolean)));
 }
 
-const number = (value) => value.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const percent = (share) => `${Math.round(100 * share)}%`;
-const distance = (km) => (km < 1 ? `${Math.round(km * 1000)} m` : `${number(+km.toPrecision(3))} km`);
+let toastTimer = 0;
 
-// Times are as the camera's clock showed them.
-const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" });
-const moment = (seconds) => (seconds === null ? "" : (seconds % 86400 ? MOMENT : DAY).format(seconds * 1000));
-
-let toastTimer;
-function toast(message, isProblem = false) {
-  Object.assign(byId("toast"), { textContent: message, hidden: false, className: isProblem ? "problem" : "" });
+/**
+ * @param {string} message
+ * @param {boolean} [isProblem]
+ */
+export function toast(message, isProblem = false) {
+  Object.assign(byId("toast"), {
+    textContent: message,
+    hidden: false,
+    className: isProblem ? "problem" : "",
+  });
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (byId("toast").hidden = true), isProblem ? 12000 : 3000);
 }
 
-function debounced(work, milliseconds) {
-  let timer;
+/**
+ * @param {() => void} work
+ * @param {number} milliseconds
+ */
+export function debounced(work, milliseconds) {
+  let timer = 0;
   return () => {
     clearTimeout(timer);
     timer = setTimeout(work, milliseconds);
   };
 }
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** @param {string} message */
+export const complain = (message) => toast(message, true);

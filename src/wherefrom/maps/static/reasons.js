@@ -1,58 +1,69 @@
-// The `evidence` column in plain words.
+// A row's reasons, as text and elements.
 
-const FIELD_NAMES = { tags: "keyword", title: "title", description: "caption", fields: "place field", folder: "folder", name: "file name" };
-const LEADERS = {
-  "follows the estimate for another photo of the same owner": "a photo that was placed by its own clues",
-  "follows a geotagged photo of the same owner": "a geotagged photo",
-  "follows a track point": "a point of the GPS track",
-};
+import { element } from "./dom.js";
+import { data } from "./store.js";
+
+/** @type {[TextField, string][]} */
+const FIELD_NAMES = [
+  ["tags", "keyword"],
+  ["title", "title"],
+  ["description", "caption"],
+  ["fields", "place field"],
+  ["folder", "folder"],
+  ["name", "file name"],
+];
+
+/** @param {string} text */
 const letters = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
-// Text and elements. `row` tells which field a word came from, and may be left out.
-function reasons(evidence, row) {
-  // A word is given as a reason once, even if it is also part of a phrase.
+/**
+ * An estimate without phrases shows its evidence as it is. `row` tells which field a word came from.
+ * @param {Phrase[] | null} phrases
+ * @param {string | null} evidence
+ * @param {number} [row]
+ */
+export function reasons(phrases, evidence, row) {
+  if (!phrases?.length) return [evidence];
+  return withoutRepeats(phrases).flatMap(({ before, stressed, after, is_quoted }, at) => [
+    at > 0 && "; ",
+    is_quoted && `${fieldOf(stressed, row)} `,
+    before,
+    stressed && element("em", {}, stressed),
+    after,
+  ]);
+}
+
+/**
+ * A word is given as a reason once, even if it is also part of a longer name.
+ * @param {Phrase[]} phrases
+ */
+function withoutRepeats(phrases) {
+  /** @type {string[]} */
   const said = [];
-  const isNew = (part) => {
-    const words = letters(/^"(.*)" /s.exec(part)?.[1] ?? part);
+  return phrases.filter(({ stressed, is_quoted }) => {
+    if (!is_quoted) return true;
+    const words = letters(stressed);
     return words && !said.some((other) => words.includes(other) || other.includes(words)) && said.push(words);
-  };
-  const parts = (evidence ?? "").split("; ").filter(isNew).map((part) => reason(part, row));
-  return parts.flatMap((part, at) => (at ? ["; ", ...part] : part));
+  });
 }
 
-function reason(part, row) {
-  const stressed = (words) => element("em", {}, words);
-  let found;
-  if ((found = /^"(.*)" names (.*)$/s.exec(part))) {
-    const name = found[2].split(",")[0];
-    return [fieldOf(found[1], row), stressed(found[1]), letters(name) === letters(found[1]) ? "" : ` (${name})`];
-  }
-  if ((found = /^"(.*)" was used around here by (\d+) of (\d+) owners$/s.exec(part))) {
-    const by = found[3] === "1" ? "on photos taken here" : `used here by ${found[2]} of ${found[3]} people`;
-    return [fieldOf(found[1], row), stressed(found[1]), `, ${by}`];
-  }
-  if ((found = /^(the picture (?:looks like|.* the geotagged)) (.*)$/s.exec(part))) {
-    return [`${found[1]} `, stressed(found[2])];
-  }
-  if ((found = /^(.*?)(?:, the nearer|,) (taken|uploaded) (.*?)(?: (earlier|later))?$/.exec(part))) {
-    const [, leader, verb, gap, side] = found;
-    const opening = verb === "taken" ? "" : "uploaded ";
-    if (leader.startsWith("lies between")) {
-      return [opening, stressed(gap), side ? " from" : " as", " one of two geotagged photos that it lies between"];
-    }
-    const relation = { earlier: "after", later: "before" }[side] ?? "as";
-    if (leader in LEADERS) return [opening, stressed(gap), ` ${relation} ${LEADERS[leader]}`];
-  }
-  return [part];
-}
-
+/**
+ * @param {string} words
+ * @param {number} [row]
+ */
 function fieldOf(words, row) {
-  const holds = (field) => row !== undefined && letters(data.items[field][row]).includes(letters(words));
-  return `${FIELD_NAMES[Object.keys(FIELD_NAMES).find(holds)] ?? "word"} `;
+  if (row === undefined) return "word";
+  return (
+    FIELD_NAMES.find(([field]) => letters(data.items[field][row]).includes(letters(words)))?.[1] ?? "word"
+  );
 }
 
-function reasonsOf(row) {
-  const decision = data.decisions.get(row);
+/** @param {number} row */
+export function reasonsOf(row) {
+  const decision = data.decisions.get(row),
+    { evidence, phrases, phrases_at } = data.estimates;
   if (decision?.state === "corrected") return ["placed by you"];
-  return reasons(decision?.evidence ?? data.estimates.evidence[row], row);
+  // What was accepted earlier may have had other reasons than today's estimate.
+  if (decision?.evidence && decision.evidence !== evidence[row]) return [decision.evidence];
+  return reasons(phrases[phrases_at[row]], evidence[row], row);
 }
