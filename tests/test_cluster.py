@@ -11,8 +11,7 @@ import pytest
 from library import library
 
 import wherefrom
-from wherefrom.pipeline import cluster, inputs
-from wherefrom.pipeline import spill as group_placing
+from wherefrom.pipeline import cluster, inputs, spill
 from wherefrom.pipeline.options import resources_for
 
 distributed = pytest.importorskip("distributed")
@@ -58,7 +57,7 @@ def deaths(tmp_path, monkeypatch):
 def test_the_same_result_though_workers_die(address, deaths, geotagged, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(inputs, "BATCH_ROWS", 60)
-    monkeypatch.setattr(group_placing, "_SMALLEST_GROUP", 400_000)
+    monkeypatch.setattr(spill, "_SMALLEST_GROUP", 400_000)
     expected = wherefrom.train(geotagged).locate(library())
     remote = {"cluster": address, "scratch": "scratch"}
 
@@ -101,7 +100,7 @@ def test_a_scratch_folder_that_workers_lack(address, tmp_path, monkeypatch):
 
 
 def test_other_gazetteers(address, tmp_path, monkeypatch):
-    monkeypatch.setattr(group_placing, "_added_gazetteers", lambda: [b"mine"])
+    monkeypatch.setattr(spill, "_added_gazetteers", lambda: [b"mine"])
     with pytest.raises(wherefrom.InputError, match="added gazetteers differ"):
         wherefrom.Model().locate_file(library(16), tmp_path / "out.csv", cluster=address, scratch=tmp_path)
 

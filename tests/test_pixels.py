@@ -193,7 +193,7 @@ def test_a_likeness_without_shared_details_is_not_called_the_same_scene(tmp_path
 
 @pytest.mark.parametrize("spills", [False, True])
 def test_geotagged_rows_beside_the_query_are_matched(spills, monkeypatch, command):
-    monkeypatch.setattr(locating, "room", lambda resources: -1 if spills else 1e9)
+    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: -1 if spills else 1e9)
     pl.concat([at(HOME, "shed"), rows("again.jpg")], how="diagonal").write_csv("library.csv")
     command("locate library.csv --pixels -o placed.csv")
     assert km_off(pl.read_csv("placed.csv"), HOME, row=1) < 0.01

@@ -6,10 +6,11 @@ import wherefrom
 
 def test_the_public_names():
     names = (
-        "AddedGazetteer Alternative Comparison Estimate InputError Model ModelError Outcome OutputError "
-        "PastWrite Scores WherefromError "
-        "add_gazetteer compare evaluate fetch_gazetteer list_gazetteers list_writes load locate "
-        "remove_gazetteer score split train undo write"
+        "AddedGazetteer Alternative Capabilities Comparison Edit Estimate InputError LocateResult Model "
+        "ModelError Outcome OutputError PastWrite Plan Scores WherefromError add_gazetteer carry_out "
+        "compare compare_files evaluate fetch_gazetteer list_gazetteers list_methods list_writes load "
+        "locate parse_settings plan_write remove_gazetteer review score serve split split_file summary "
+        "train undo write "
     )
     assert dir(wherefrom) == wherefrom.__all__ == names.split()
     for name in wherefrom.__all__:

@@ -13,8 +13,7 @@ from library import library
 import wherefrom
 from wherefrom.cli import main
 from wherefrom.formats import write_table
-from wherefrom.pipeline import inputs
-from wherefrom.pipeline import locate as locating
+from wherefrom.pipeline import inputs, locate
 from wherefrom.storage import atomic
 from wherefrom.storage.atomic import drafts_of, replacing
 
@@ -23,16 +22,16 @@ resource = pytest.importorskip("resource")
 SIGNALLED_WHILE_WRITING = """
 import os, signal, sys
 from wherefrom.cli import main
-from wherefrom.models import locating
+from wherefrom.pipeline import locate
 from wherefrom.storage import atomic
 signal.signal(signal.SIGINT, signal.default_int_handler)
-locating.room = lambda resources: 0
+locate.memory_for_rows = lambda resources: 0
 atomic._flush_file = lambda file: os.kill(os.getpid(), int(sys.argv[1])) or __import__("time").sleep(30)
 main(sys.argv[2:])
 """
 KILLED_BETWEEN_RENAMES = """
 import os, pathlib, wherefrom
-from wherefrom.storage import swapping
+from wherefrom.storage import atomic
 atomic._exchange = lambda *folders: False
 pathlib.Path.rename = lambda old, new: (os.rename(old, new), os._exit(9))
 wherefrom.Model().save("model", overwrite=True)
@@ -91,7 +90,7 @@ def test_a_signal(target, name, line):
 def test_a_full_disk(line, is_spilled, message, capsys, monkeypatch):
     wherefrom.train("in.csv").locate(Path("in.csv"))  # so that no compiled kernel is still to be saved
     if is_spilled:
-        monkeypatch.setattr(locating, "room", lambda resources: 0)
+        monkeypatch.setattr(locate, "memory_for_rows", lambda resources: 0)
         monkeypatch.setattr(inputs, "BATCH_ROWS", 500)
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (600, usual[1]))
@@ -126,7 +125,7 @@ def test_a_live_runs_draft_and_a_users_hidden_file_are_kept():
 def test_the_thread_count_changes_nothing():
     library(9000).write_parquet("in.parquet")
     script = (
-        "import wherefrom, wherefrom.models.inputs as i; i.BATCH_ROWS = 2500; "
+        "import wherefrom, wherefrom.pipeline.inputs as i; i.BATCH_ROWS = 2500; "
         "wherefrom.train('in.parquet').locate_file('in.parquet', '-', alternatives=2)"
     )
     one, two = (

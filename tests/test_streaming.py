@@ -12,8 +12,6 @@ import wherefrom
 from wherefrom.cli import main
 from wherefrom.formats import files, read_table, write_batches, write_table, xlsx
 from wherefrom.pipeline import inputs, spill
-from wherefrom.pipeline import locate as locating
-from wherefrom.pipeline import spill as group_placing
 from wherefrom.pipeline.inputs import Reader
 from wherefrom.pipeline.options import memory_bytes
 
@@ -29,13 +27,13 @@ def shrink(monkeypatch):
     """Makes the library too large for memory, and gives the list of the groups that get placed."""
 
     def shrink():
-        groups, place = [], group_placing._place_group
-        monkeypatch.setattr(group_placing, "_place_group", lambda *job: groups.append(job) or place(*job))
+        groups, place = [], spill._place_group
+        monkeypatch.setattr(spill, "_place_group", lambda *job: groups.append(job) or place(*job))
         monkeypatch.setattr(inputs, "BATCH_ROWS", 400)
         monkeypatch.setattr(files, "BLOCK_BYTES", 30_000)
-        monkeypatch.setattr(locating, "room", lambda resources: 1000)
-        monkeypatch.setattr(locating, "_SPILLED_AT_ONCE", 400_000)
-        monkeypatch.setattr(group_placing, "_LARGEST_GROUP", 500_000)
+        monkeypatch.setattr("wherefrom.pipeline.locate.memory_for_rows", lambda resources: 1000)
+        monkeypatch.setattr("wherefrom.pipeline.locate._SPILLED_AT_ONCE", 400_000)
+        monkeypatch.setattr(spill, "_LARGEST_GROUP", 500_000)
         return groups
 
     return shrink
@@ -105,7 +103,7 @@ def test_a_pipe_in_and_out(shrink, capfd, monkeypatch):
 
 def test_no_rows_still_give_the_columns(shrink, monkeypatch):
     shrink()
-    monkeypatch.setattr(locating, "room", lambda resources: -1)
+    monkeypatch.setattr("wherefrom.pipeline.locate.memory_for_rows", lambda resources: -1)
     assert wherefrom.Model().locate_file(library().clear(), "out.geojson", scratch="scratch") == 0
     assert json.loads(Path("out.geojson").read_text())["features"] == []
 

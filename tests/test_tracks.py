@@ -80,6 +80,6 @@ def test_a_track_places_a_photo_and_adds_no_rows(track):
 
 
 def test_a_track_reaches_rows_that_are_spilled(track, tmp_path, monkeypatch):
-    monkeypatch.setattr(locating, "room", lambda resources: 0)
+    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: 0)
     wherefrom.Model().locate_file([PHOTOS, track], tmp_path / "out.csv", scratch=tmp_path)
     assert pl.read_csv(tmp_path / "out.csv")["estimated_latitude"][0] == pytest.approx(38.711, abs=0.001)

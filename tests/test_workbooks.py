@@ -40,7 +40,7 @@ def files(path):
 
 @pytest.mark.parametrize("room", [0, 10**9])
 def test_a_workbook_only_gains_columns(catalogue, command, monkeypatch, room):
-    monkeypatch.setattr(locating, "room", lambda resources: room)
+    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: room)
     before = files(catalogue)
     for _ in range(2):
         command("locate in.xlsx -o in.xlsx --overwrite")

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -11,28 +11,38 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict, Unpack, overl
 
 import polars as pl
 
-from wherefrom.errors import InputError, ModelError, logger
+from wherefrom.errors import ModelError, logger
 from wherefrom.formats import check_target
-from wherefrom.items import ESTIMATE_COLUMNS, MAX_CELL_LENGTH, to_items
+from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.items.columns import names_to_free
 from wherefrom.items.tags import might_have_position_tags
-from wherefrom.pipeline import sources as pandas_frames
-from wherefrom.pipeline.inputs import Ids, Input, Reader, Source
-from wherefrom.pipeline.locate import LocateResult, locate_parts, place_items, with_free_names, with_tracks
+from wherefrom.pipeline.inputs import Ids, Input, InputSource, Reader
+from wherefrom.pipeline.locate import (
+    LocateResult,
+    joined_if_small,
+    place_items,
+    place_through_scratch,
+    sparing_workbooks,
+    with_free_names,
+    with_tracks,
+)
 from wherefrom.pipeline.methods import DEFAULT_METHOD, METHODS, Method, method_class
 from wherefrom.pipeline.options import resources_for
-from wherefrom.request import Capabilities, Request
+from wherefrom.pipeline.queries import image_item, is_image, is_pandas_series, text_items, texts_in
+from wherefrom.pipeline.sources import is_pandas, with_pandas_columns
+from wherefrom.request import OPTIONS, Capabilities, Request
 from wherefrom.storage.atomic import replacing_folder, undo_broken_swap
 from wherefrom.storage.manifest import Manifest, open_folder, read_manifest, read_one_version, seal_folder
 
 if TYPE_CHECKING:
     import pandas as pd
+    from PIL.Image import Image
 
 
 _KIND = "model"
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".gz")
 
-_Tables: TypeAlias = "pl.DataFrame | os.PathLike[str] | list[Any]"
+_Tables: TypeAlias = "pl.DataFrame | pl.Series | os.PathLike[str] | list[Any] | tuple[Any, ...]"
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,7 @@ class Estimate:
         longitude: Degrees east.
         radius_km: The true position is this near 9 times in 10.
         place: A name as precise as the radius allows.
-        source: The source of evidence that decided.
+        estimated_by: The source of evidence that decided, as in the column of that name.
         evidence: The words behind the answer, or the reason that there is none.
         alternatives: The likeliest places, if they were asked for.
     """
@@ -64,23 +74,30 @@ class Estimate:
     longitude: float | None
     radius_km: float | None
     place: str | None
-    source: str | None
+    estimated_by: str | None
     evidence: str | None
     alternatives: tuple[Alternative, ...] = ()
+
+    @property
+    def source(self) -> str | None:
+        """Another name for `estimated_by`."""
+        return self.estimated_by
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> Self:
         """From a row of the columns that `locate` adds."""
         listed = tuple(Alternative(**each) for each in json.loads(row.get("alternatives", "[]")))
-        fields: list[Any] = [*(row[name] for name in ESTIMATE_COLUMNS), listed]
-        return cls(*fields)
+        values: list[Any] = [*(row[name] for name in ESTIMATE_COLUMNS), listed]
+        return cls(*values)
 
 
 class LocateOptions(TypedDict, total=False):
+    """Each is a field of `Request` or of `Reader`."""
+
     always: bool
     columns: Mapping[str, str] | None
     tag_separator: str | None
-    positions: "Source | Sequence[Source] | None"
+    positions: "InputSource | Sequence[InputSource] | None"
     only: "Ids | None"
     without: "Ids | None"
     details: bool
@@ -114,34 +131,20 @@ class Model:
         return self._method.capabilities
 
     @overload
-    def locate(self, source: str, **options: Unpack[LocateOptions]) -> Estimate: ...
+    def locate(self, source: "str | Image", **options: Unpack[LocateOptions]) -> Estimate: ...
     @overload
     def locate(self, source: _Tables, **options: Unpack[LocateOptions]) -> pl.DataFrame: ...
     @overload
-    def locate(self, source: "pd.DataFrame", **options: Unpack[LocateOptions]) -> "pd.DataFrame": ...
     def locate(
-        self,
-        source: "Source | Sequence[Source]",
-        *,
-        always: bool = False,
-        columns: Mapping[str, str] | None = None,
-        tag_separator: str | None = None,
-        positions: "Source | Sequence[Source] | None" = None,
-        only: "Ids | None" = None,
-        without: "Ids | None" = None,
-        details: bool = False,
-        within: str | None = None,
-        alternatives: int = 0,
-        clock_offsets: Mapping[str, str | timedelta] | None = None,
-        pixels: bool = False,
-        network: str | os.PathLike[str] | None = None,
-    ) -> "Estimate | pl.DataFrame | pd.DataFrame":
+        self, source: "pd.DataFrame | pd.Series", **options: Unpack[LocateOptions]
+    ) -> "pd.DataFrame": ...
+    def locate(self, source: Any, **options: Unpack[LocateOptions]) -> Any:
         """Place a text, or every row of a table.
 
         Args:
-            source: A `str` is always a text, and gives an `Estimate`. A Polars or pandas frame gives the
-                same kind, with six columns added. A `Path`, or a list of paths and frames, gives one Polars
-                frame.
+            source: A `str` is always a text, and gives an `Estimate`, as a PIL image does. A Polars or pandas
+                frame gives the same kind, with six columns added, and so does a Series of texts. A `Path`, a
+                list of paths and frames, or a list of texts gives one Polars frame.
             always: Give a best guess where there is no evidence.
             columns: Our column names mapped to yours, such as `{"tags": "subjects"}`.
             tag_separator: What separates tags in a cell, if not what it seems to be.
@@ -155,36 +158,30 @@ class Model:
             pixels: Look at the photo or video in each row's `path` too. It needs the extra `pixels`.
             network: The SigLIP network to look with: a folder, or a name on the model hub.
         """
-        request = Request(
-            always=always,
-            details=details,
-            within=within,
-            alternatives=alternatives,
-            clock_offsets=clock_offsets,
-            pixels=pixels,
-            network=network,
-        )
+        request, reader = _split_options(options)
         if isinstance(source, str):
             return self._locate_text(source, request)
-        reader = Reader(
-            columns=columns,
-            tag_separator=tag_separator,
-            positions=positions,
-            only=only,
-            without=without,
-            heeds_reviews=True,
+        is_table = isinstance(source, pl.DataFrame | os.PathLike)
+        if not is_table and is_image(source):
+            with image_item(source) as item:
+                estimates = place_items(self._method, item, replace(request, pixels=True))
+            return Estimate.of(estimates.row(0, named=True))
+        texts = None if is_table else texts_in(source)
+        rows = Input.joined(
+            list(with_free_names(self._parts(source if texts is None else texts, reader), request))
         )
-        rows = Input.joined(list(with_free_names(reader.parts(source), request)))
         estimates = place_items(self._method, rows.items, with_tracks(request, [rows.tracks]))
-        if pandas_frames.is_pandas(source):
-            chosen = source if rows.kept is None else source[rows.kept.to_numpy()]
-            names = names_to_free([str(name) for name in source.columns], request.columns)
-            return pandas_frames.with_columns(chosen.rename(columns=names), estimates)
-        return rows.frame.with_columns(estimates)
+        if texts is not None and is_pandas_series(source):
+            source = source.to_frame(texts.name)
+        if is_table or not is_pandas(source):
+            return rows.frame.with_columns(estimates)
+        chosen = source if rows.kept is None else source[rows.kept.to_numpy()]
+        names = names_to_free([str(name) for name in source.columns], request.columns)
+        return with_pandas_columns(chosen.rename(columns=names), estimates)
 
     def locate_file(
         self,
-        source: "Source | Sequence[Source]",
+        source: "InputSource | Sequence[InputSource]",
         output: str | os.PathLike[str],
         *,
         overwrite: bool = False,
@@ -204,23 +201,37 @@ class Model:
             cluster: The address of a Dask scheduler whose workers do the placing.
             options: As for `locate`.
         """
-        asked: dict[str, Any] = dict(options)
-        request = Request(
-            **{each.name: asked.pop(each.name) for each in fields(Request) if each.name in asked}
-        )
-        output = Path(output)
-        check_target(output, overwrite=overwrite)
-        parts = Reader(**asked, heeds_reviews=True).parts(source)
-        located = self.locate_parts(parts, request, output, memory=memory, scratch=scratch, cluster=cluster)
+        limits: dict[str, Any] = {"memory": memory, "scratch": scratch, "cluster": cluster}
+        located = self.locate_batches(source, output=output, overwrite=overwrite, **limits, **options)
         located.write(output, overwrite=overwrite)
         return located.answered
 
-    def locate_parts(
-        self, parts: Iterable[Input], request: Request, output: Path | None, **limits: Any
+    def locate_batches(
+        self,
+        source: "InputSource | Sequence[InputSource] | pl.Series",
+        *,
+        output: str | os.PathLike[str] | None = None,
+        overwrite: bool = False,
+        memory: int | str | None = None,
+        scratch: str | os.PathLike[str] | None = None,
+        cluster: str | None = None,
+        **options: Unpack[LocateOptions],
     ) -> LocateResult:
-        """`locate_file` up to the writing. It takes `memory`, `scratch` and `cluster`."""
-        with resources_for(**limits) as resources:
-            return locate_parts(self._method, parts, request, resources, output=output)
+        """`locate_file` up to the writing. `output` is only checked, so that a bad one is refused early."""
+        target = None if output is None else Path(output)
+        if target is not None:
+            check_target(target, overwrite=overwrite)
+        request, reader = _split_options(options)
+        with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
+            request.check(self.method, self.capabilities)
+            parts = with_free_names(sparing_workbooks(self._parts(source, reader), target), request)
+            rows = joined_if_small(parts, resources)
+            if not isinstance(rows, Input):
+                return place_through_scratch(self._method, rows, request, resources, target)
+            check_target(target, overwrite=True, rows=rows.items.height)
+            return LocateResult.of(
+                rows, place_items(self._method, rows.items, with_tracks(request, [rows.tracks]))
+            )
 
     def place(self, items: pl.DataFrame, **request: Any) -> pl.DataFrame:
         """Only the columns that `locate` adds, for a frame that already has the item schema.
@@ -231,10 +242,7 @@ class Model:
 
     def text_item(self, text: str) -> pl.DataFrame:
         """The text as one item for `place`: its title, and its tags too if the method reads only those."""
-        item = _titled_item(text)
-        if not self.capabilities.reads_titles:
-            return item.with_columns(to_items(item.select(tags="title")).frame["tags"])
-        return item
+        return text_items(text, as_tags=not self.capabilities.reads_titles)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a folder that `load` reads. It appears whole or not at all."""
@@ -245,6 +253,16 @@ class Model:
             saved = read_manifest(draft)
         if folder in self._bases:
             self._bases[folder] = saved
+
+    def _parts(
+        self, source: "InputSource | Sequence[InputSource] | pl.Series", reader: Reader
+    ) -> Iterator[Input]:
+        if not isinstance(source, pl.Series):
+            return reader.parts(source)
+        texts = texts_in(source)
+        assert texts is not None
+        items = text_items(texts, as_tags=not self.capabilities.reads_titles)
+        return iter([Input(texts.to_frame(), items, None)])
 
     def _locate_text(self, text: str, request: Request) -> Estimate:
         if text.lower().endswith(_TABLE_ENDINGS):
@@ -278,11 +296,11 @@ def _read(folder: Path) -> Model:
 
 
 @overload
-def locate(source: str, **options: Unpack[LocateOptions]) -> Estimate: ...
+def locate(source: "str | Image", **options: Unpack[LocateOptions]) -> Estimate: ...
 @overload
 def locate(source: _Tables, **options: Unpack[LocateOptions]) -> pl.DataFrame: ...
 @overload
-def locate(source: "pd.DataFrame", **options: Unpack[LocateOptions]) -> "pd.DataFrame": ...
+def locate(source: "pd.DataFrame | pd.Series", **options: Unpack[LocateOptions]) -> "pd.DataFrame": ...
 def locate(source: Any, **options: Unpack[LocateOptions]) -> Any:
     """`Model.locate` with no training: from the gazetteer alone.
 
@@ -293,18 +311,12 @@ def locate(source: Any, **options: Unpack[LocateOptions]) -> Any:
     return _untrained().locate(source, **options)
 
 
-def _titled_item(text: str) -> pl.DataFrame:
-    """One item whose title is the text."""
-    if len(text) > MAX_CELL_LENGTH:
-        raise InputError(f"A text can have {MAX_CELL_LENGTH:,} characters at most, not {len(text):,}.")
-    title = text.encode(errors="replace").decode()  # a command line can hold bytes that are not text
-    item = _blank_item().clone()
-    return item.replace_column(item.get_column_index("title"), pl.Series("title", [title], pl.String))
-
-
-@cache
-def _blank_item() -> pl.DataFrame:
-    return to_items(pl.DataFrame({"title": [""]})).frame
+def _split_options(options: Mapping[str, Any]) -> tuple[Request, Reader]:
+    if unknown := options.keys() - LocateOptions.__optional_keys__:
+        raise TypeError(f"locate() got an unexpected keyword argument {min(unknown)!r}")
+    asked = {name: value for name, value in options.items() if name in OPTIONS}
+    reading = {name: value for name, value in options.items() if name not in OPTIONS}
+    return Request(**asked), Reader(**reading, heeds_reviews=True)
 
 
 @cache

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -9,18 +11,22 @@ import polars as pl
 from wherefrom.errors import InputError, logger
 from wherefrom.items.tags import strip_position_tags
 from wherefrom.model import Model, load
-from wherefrom.pipeline.inputs import Ids, Reader, Source
+from wherefrom.pipeline.inputs import Ids, InputSource, Reader
 from wherefrom.pipeline.methods import DEFAULT_METHOD, checked_settings, method_class, setting_names
-from wherefrom.pipeline.options import pixel_keywords, resources_for
+from wherefrom.pipeline.options import resources_for
+from wherefrom.request import Request
+from wherefrom.storage.atomic import check_folder, taking_turns
 
 
 def train(
-    source: "Source | Sequence[Source]",
+    source: "InputSource | Sequence[InputSource]",
     *,
     method: str = DEFAULT_METHOD,
+    output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
-    positions: "Source | Sequence[Source] | None" = None,
+    positions: "InputSource | Sequence[InputSource] | None" = None,
     only: "Ids | None" = None,
     without: "Ids | None" = None,
     pixels: bool = False,
@@ -34,7 +40,10 @@ def train(
     """Learn from the rows that have a position, in a file or frame or a list of them.
 
     Files are read in batches. `columns`, `tag_separator`, `positions`, `only` and `without` are as for
-    `Model.locate`, and any keyword not listed here is a setting of the method. For `fusion`:
+    `Model.locate`, and any keyword not listed here is a setting of the method.
+
+    With `output`, the model is saved in that folder, which is checked first. Runs that add to one folder
+    then take turns, so that none loses another's rows. For `fusion`:
 
     Args:
         pixels: Keep what is seen in each row's `path`, to match other pictures against. IRISA's tag
@@ -45,7 +54,7 @@ def train(
         scratch: The folder for that.
         cluster: A Dask scheduler's address.
     """
-    fit, capabilities = method_class(method).fit, method_class(method).capabilities
+    capabilities = method_class(method).capabilities
     if pixels and "pixels" not in capabilities.options:
         settings |= _pixel_settings(method)
     settings = checked_settings(method, settings)
@@ -57,34 +66,52 @@ def train(
         without=without,
         need_positions=True,
     )
-    batches = geotagged(reader.stream(source))
-    if not capabilities.is_incremental:
-        for name, value in {
-            "network": network,
-            "add_to": add_to,
-            "memory": memory,
-            "scratch": scratch,
-            "cluster": cluster,
-        }.items():
-            if value is not None:
-                raise InputError(
-                    f"Only {DEFAULT_METHOD} has the option {name}; {method} trains afresh, in memory."
-                )
-        return Model(fit(batches, **settings), settings)
-    base = add_to if isinstance(add_to, Model | None) else load(add_to)
+    limits: dict[str, Any] = {"memory": memory, "scratch": scratch, "cluster": cluster}
+    for name, value in {"network": network, "add_to": add_to, **limits}.items():
+        if value is not None and not capabilities.is_incremental:
+            raise InputError(
+                f"Only {DEFAULT_METHOD} has the option {name}; {method} trains afresh, in memory."
+            )
+    with ExitStack() as turn:
+        if output is not None:
+            check_folder(Path(output), overwrite=overwrite)
+            turn.enter_context(taking_turns(Path(output)))
+        batches = geotagged(reader.stream(source))
+        if capabilities.is_incremental:
+            base = add_to if isinstance(add_to, Model | None) else load(add_to)
+            model = _fit_incrementally(method, batches, base, Request(pixels=pixels, network=network), limits)
+        else:
+            model = Model(method_class(method).fit(batches, **settings), settings)
+        if output is not None:
+            model.save(output, overwrite=overwrite)
+    return model
+
+
+def _fit_incrementally(
+    method: str,
+    batches: Iterable[pl.DataFrame],
+    base: Model | None,
+    request: Request,
+    limits: Mapping[str, Any],
+) -> Model:
     if base is not None and base.method != method:
         raise InputError(
             f"Rows can be added only to a {method} model, and this one is {base.method}. Train it afresh."
         )
-    with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
-        looking = pixel_keywords(pixels, network)
-        fitted = fit(batches, resources=resources, base=base and base._method, **looking)
-    if looking and not fitted.has_pictures:
+    with resources_for(**limits) as resources:
+        fitted = method_class(method).fit(
+            batches,
+            resources=resources,
+            base=base and base._method,
+            pixels=request.pixels,
+            network=request.network_name,
+        )
+    if request.pixels and not fitted.has_pictures:
         raise InputError(
             "No row with a position has a picture that can be read. Give a folder of photos, or a table "
             "whose path column names them, or leave out --pixels."
         )
-    model = Model(fitted, settings)
+    model = Model(fitted)
     model._bases = {**base._origin, **base._bases} if base else {}
     return model
 

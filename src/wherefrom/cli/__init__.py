@@ -1,19 +1,13 @@
-"""The `wherefrom` command. Each command imports what it needs when it runs, to start quickly."""
+"""The `wherefrom` command. Each command calls the public API, which imports what it needs on first use."""
 
 import sys
 from typing import Annotated
 
 import typer
 
+from wherefrom import WherefromError
 from wherefrom.cli import evaluate, gazetteer, locate, serve, write
-from wherefrom.cli import evaluate as compare
-from wherefrom.cli import evaluate as split
-from wherefrom.cli import locate as train
-from wherefrom.cli import output as messages
-from wherefrom.cli import serve as review
-from wherefrom.cli import write as undo
-from wherefrom.cli.output import stopping_cleanly
-from wherefrom.errors import WherefromError
+from wherefrom.cli.output import showing_warnings, stopping_cleanly, tell
 from wherefrom.progress import clear_progress
 
 app = typer.Typer(
@@ -25,13 +19,13 @@ app = typer.Typer(
 )
 for command in (
     locate.locate,
-    review.review,
+    serve.review,
     write.write,
-    undo.undo,
-    train.train,
+    write.undo,
+    locate.train,
     evaluate.evaluate,
-    compare.compare,
-    split.split,
+    evaluate.compare,
+    evaluate.split,
     serve.serve,
 ):
     app.command()(command)
@@ -57,10 +51,10 @@ def _shared(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: 0 on success, 1 on an error, 2 on wrong usage, 130 or 143 if stopped."""
-    with messages.showing_warnings(), stopping_cleanly():
+    with showing_warnings(), stopping_cleanly():
         try:
             app(arguments, prog_name="wherefrom")
         except (WherefromError, OSError) as error:
             clear_progress()
-            messages.tell(f"Error: {error}")
+            tell(f"Error: {error}")
             sys.exit(1)

@@ -1,27 +1,21 @@
 """`wherefrom evaluate`, `compare` and `split`."""
 
 import json
-from dataclasses import replace
 from enum import StrEnum
-from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import wherefrom
 from wherefrom.cli import options
 from wherefrom.cli.output import tell
-from wherefrom.pipeline.methods import METHODS
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from wherefrom.formats import Table
-
-
+_REPORT_PAGE = "report.html"
 _METHOD_HELP = (
     "Repeatable, or with commas. tavares or irisa runs a whole paper beside fusion. "
-    f"Default: all of {', '.join(METHODS)}; the visual runs only if the rows have pictures or features."
+    f"Default: all of {', '.join(wherefrom.list_methods())}; "
+    "the visual runs only if the rows have pictures or features."
 )
 
 
@@ -63,12 +57,7 @@ def evaluate(
 ) -> None:
     """Hide the positions of a table or a photo library, find them again, and score that."""
     columns = options.column_mapping(column)
-
-    from wherefrom.evaluation import evaluate as evaluating
-    from wherefrom.evaluation.evaluate import summary
-    from wherefrom.evaluation.results import PAGE_NAME
-
-    scores = evaluating.evaluate(
+    scores = wherefrom.evaluate(
         truth,
         model=model,
         predictions=predictions,
@@ -85,9 +74,11 @@ def evaluate(
         report=report,
         overwrite=overwrite,
     )
-    typer.echo(json.dumps(scores.to_dict(), indent=2, allow_nan=False) if as_json else summary(scores))
+    typer.echo(
+        json.dumps(scores.to_dict(), indent=2, allow_nan=False) if as_json else wherefrom.summary(scores)
+    )
     if report:
-        tell(f"Wrote {report / PAGE_NAME}.")
+        tell(f"Wrote {report / _REPORT_PAGE}.")
 
 
 def compare(
@@ -117,19 +108,10 @@ def compare(
     if test_ids is None and len(inputs) < 2:
         raise typer.BadParameter("give a training table and a test table, or name test rows with --test-ids")
     columns, settings = options.column_mapping(column), options.setting_texts(setting)
-
-    from wherefrom.evaluation import compare as comparing
-    from wherefrom.evaluation.report_tables import overview
-    from wherefrom.evaluation.results import PAGE_NAME
-    from wherefrom.formats.files import is_feature_file
-    from wherefrom.storage.atomic import check_folder
-
-    check_folder(output, overwrite=overwrite)
-    inputs = sorted(inputs, key=is_feature_file, reverse=True)  # so that the last is a table
-    train, test = (inputs, None) if test_ids else (inputs[:-1], inputs[-1])
-    comparison = comparing.compare(
-        train,
-        test,
+    comparison = wherefrom.compare_files(
+        inputs,
+        output,
+        overwrite=overwrite,
         methods=method or None,
         settings=settings,
         seed=seed,
@@ -138,9 +120,8 @@ def compare(
         positions=positions,
         test_ids=test_ids,
     )
-    comparison.save(output, overwrite=overwrite)
-    typer.echo(overview(comparison).as_text())
-    tell(f"Wrote {output / PAGE_NAME}.")
+    typer.echo(wherefrom.summary(comparison))
+    tell(f"Wrote {output / _REPORT_PAGE}.")
     if comparison.failures:
         tell(f"Error: left out for failing: {', '.join(comparison.failures)}.")
         raise typer.Exit(1)
@@ -159,26 +140,8 @@ def split(
     if train.resolve() == test.resolve():
         raise typer.BadParameter("--train and --test must be different files")
     columns = options.column_mapping(column)
-
-    from wherefrom.errors import ProblemLog
-    from wherefrom.evaluation.split import rows_to_test
-    from wherefrom.formats import check_target, write_table
-    from wherefrom.pipeline.sources import read_whole
-
-    for target in (train, test):
-        check_target(target, overwrite=overwrite)
-    with ProblemLog() as log:
-        frame, table = read_whole(source, log)
-    in_test = rows_to_test(frame, columns=columns, test_share=test_share, seed=seed)
-    parts = {train: ~in_test, test: in_test}
-    # If a part replaces the input it goes last, so that a failure loses no rows.
-    for target in sorted(parts, key=lambda target: target.resolve() == Path(source).resolve()):
-        part = frame.filter(parts[target])
-        write_table(part, target, overwrite=overwrite, template=table and _rows_of(table, parts[target]))
-        tell(f"Wrote {len(part):,} rows to {target}.")
-
-
-def _rows_of(table: "Table", kept: "pl.Series") -> "Table":
-    """So that a spreadsheet column of mixed types keeps them."""
-    cells = {name: list(compress(column, kept)) for name, column in table.mixed_cells.items()}
-    return replace(table, frame=table.frame.filter(kept), mixed_cells=cells)
+    written = wherefrom.split_file(
+        source, train, test, test_share=test_share, seed=seed, columns=columns, overwrite=overwrite
+    )
+    for target, rows in written.items():
+        tell(f"Wrote {rows:,} rows to {target}.")

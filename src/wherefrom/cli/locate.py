@@ -2,15 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import wherefrom
 from wherefrom.cli import options
-from wherefrom.cli.output import tell
-from wherefrom.pipeline.methods import DEFAULT_METHOD, METHODS
+from wherefrom.cli.output import show_estimate, show_estimates, tell
+
+if TYPE_CHECKING:
+    import polars as pl
 
 EXAMPLE = Path(__file__).with_name("example.csv")
+_METHODS = wherefrom.list_methods()
 
 
 def locate(
@@ -48,51 +52,44 @@ def locate(
     """Add a position, a radius and the evidence to every row."""
     if sum([bool(inputs), text is not None, example]) != 1:
         raise typer.BadParameter("give exactly one of INPUT, --text and --example")
-    columns = options.column_mapping(column)
-
-    from wherefrom.formats import check_target
-    from wherefrom.model import Model, load
-    from wherefrom.pipeline.inputs import Input, Reader
-    from wherefrom.request import Request
-
-    if output:
-        check_target(output, overwrite=overwrite)
-    request = Request(
+    columns, offsets = options.column_mapping(column), options.clock_offsets(clock_offset)
+    locator = wherefrom.load(model) if model else wherefrom.Model()
+    located = locator.locate_batches(
+        (inputs or EXAMPLE) if text is None else _series_of(text),
+        output=output,
+        overwrite=overwrite,
         always=always,
         pixels=pixels,
         network=network,
         details=details,
         within=within,
         alternatives=alternatives,
-        clock_offsets=options.clock_offsets(clock_offset),
+        clock_offsets=offsets,
+        columns=columns,
+        tag_separator=tag_separator,
+        positions=positions,
+        only=only,
+        without=without,
+        memory=memory,
+        scratch=scratch,
+        cluster=cluster,
     )
-    locator = load(model) if model else Model()
-    if text is None:
-        reader = Reader(
-            columns=columns,
-            tag_separator=tag_separator,
-            positions=positions,
-            only=only,
-            without=without,
-            heeds_reviews=True,
-        )
-        parts = reader.parts(inputs or EXAMPLE)
-    else:
-        item = locator.text_item(text)
-        parts = iter([Input(item.select("title"), item, None)])
-    located = locator.locate_parts(parts, request, output, memory=memory, scratch=scratch, cluster=cluster)
     if output or not sys.stdout.isatty():
         located.write(output, overwrite=overwrite)
+    elif text is None:
+        show_estimates(located.preview().to_dicts(), located.rows)
     else:
-        from wherefrom.cli.output import show_estimate, show_estimates
-
-        estimates = located.first_rows().select(request.columns)
-        if text is None:
-            show_estimates(located.first_items, estimates, located.rows)
-        else:
-            show_estimate(estimates)
+        show_estimate(located.preview().row(0, named=True))
     if output:
         tell(f"Placed {located.answered:,} of {located.rows:,} rows. Wrote {output}.")
+
+
+def _series_of(text: str) -> "pl.Series":
+    import polars as pl
+
+    return pl.Series(
+        [text.encode(errors="replace").decode()]
+    )  # a command line can hold bytes that are not text
 
 
 def train(
@@ -101,8 +98,8 @@ def train(
     ],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The folder to write.")],
     method: Annotated[
-        str, typer.Option("--method", metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
-    ] = DEFAULT_METHOD,
+        str, typer.Option("--method", metavar="NAME", help=f"One of: {', '.join(_METHODS)}.")
+    ] = _METHODS[0],
     pixels: options.Pixels = False,
     network: options.Network = None,
     setting: options.Settings = None,
@@ -119,30 +116,23 @@ def train(
 ) -> None:
     """Learn a model from rows that have a position."""
     columns = options.column_mapping(column)
-    texts = options.setting_texts(setting)
-
-    from wherefrom import training
-    from wherefrom.pipeline.methods import parse_settings
-    from wherefrom.storage.atomic import check_folder, taking_turns
-
-    settings = parse_settings(method, texts)
-    check_folder(output, overwrite=overwrite or add)
-    with taking_turns(output):
-        model = training.train(
-            inputs,
-            method=method,
-            columns=columns,
-            tag_separator=tag_separator,
-            positions=positions,
-            only=only,
-            without=without,
-            pixels=settings.pop("pixels", False) or pixels,
-            network=network,
-            add_to=output if add else None,
-            memory=memory,
-            scratch=scratch,
-            cluster=cluster,
-            **settings,
-        )
-        model.save(output, overwrite=overwrite or add)
+    settings = wherefrom.parse_settings(method, options.setting_texts(setting))
+    model = wherefrom.train(
+        inputs,
+        method=method,
+        output=output,
+        overwrite=overwrite or add,
+        columns=columns,
+        tag_separator=tag_separator,
+        positions=positions,
+        only=only,
+        without=without,
+        pixels=settings.pop("pixels", False) or pixels,
+        network=network,
+        add_to=output if add else None,
+        memory=memory,
+        scratch=scratch,
+        cluster=cluster,
+        **settings,
+    )
     tell(f"Wrote the {model.method} model {output}.")

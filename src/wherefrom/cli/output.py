@@ -5,20 +5,15 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-import polars as pl
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
-
-from wherefrom.items import FILE_NAME
-from wherefrom.items.columns import DETAIL_COLUMNS
-from wherefrom.model import Estimate
+import wherefrom
 from wherefrom.progress import clear_progress
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 # Control characters, line breaks, and marks that reorder the rest of a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
@@ -34,14 +29,14 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-class _Teller(logging.Handler):
+class _WarningPrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         tell(f"Warning: {record.getMessage()}")
 
 
 @contextmanager
 def showing_warnings() -> Iterator[None]:
-    logger, handler = logging.getLogger("wherefrom"), _Teller(logging.WARNING)
+    logger, handler = logging.getLogger("wherefrom"), _WarningPrinter(logging.WARNING)
     logger.addHandler(handler)
     try:
         yield
@@ -49,9 +44,11 @@ def showing_warnings() -> Iterator[None]:
         logger.removeHandler(handler)
 
 
-def show_estimate(estimates: pl.DataFrame) -> None:
-    """The only row, a field a line."""
-    row = estimates.row(0, named=True)
+def show_estimate(row: dict[str, Any]) -> None:
+    """A field a line."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
     fields = {
         "Place": _place(row),
         "Position": _position(row),
@@ -69,8 +66,12 @@ def show_estimate(estimates: pl.DataFrame) -> None:
     Console().print(table)
 
 
-def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame, rows: int) -> None:
-    """The first of the `rows`, each under the most telling thing that the user gave."""
+def show_estimates(shown: Sequence[dict[str, Any]], rows: int) -> None:
+    """The first of the `rows`, each with its label."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
     table = Table(
         Column("Item", overflow="fold"),
         Column("Place", overflow="fold"),
@@ -81,18 +82,18 @@ def show_estimates(items: pl.DataFrame, estimates: pl.DataFrame, rows: int) -> N
         show_edge=False,
         pad_edge=False,
     )
-    tags = pl.col("tags").list.join(", ").replace("", None)
-    label = pl.coalesce("title", tags, "description", FILE_NAME, "id").str.head(SHOWN_CHARACTERS)
-    shown = estimates.with_columns(items.select(label=label))
-    for row in shown.iter_rows(named=True):
+    for row in shown:
+        label = (row["label"] or "")[:SHOWN_CHARACTERS]
         place = " ".join(filter(None, [_place(row), _details(row), "; ".join(_alternatives(row))]))
-        table.add_row(*map(_plain, [row["label"], place, _position(row), _radius(row), row["evidence"]]))
+        table.add_row(*map(_plain, [label, place, _position(row), _radius(row), row["evidence"]]))
     Console().print(table)
     if rows > len(shown):
         tell(f"These are the first {len(shown)} of {rows:,} rows. Write them all with -o FILE.")
 
 
-def _plain(text: str | None) -> Text:
+def _plain(text: str | None) -> "Text":
+    from rich.text import Text
+
     return Text(printable(text or ""))  # Text is never read as markup
 
 
@@ -116,13 +117,15 @@ def _radius(row: dict[str, Any]) -> str | None:
 def _alternatives(row: dict[str, Any]) -> list[str]:
     return [
         f"{each.probability:.0%} within {each.radius_km:g} km of {each.place or 'an unnamed spot'}"
-        for each in Estimate.of(row).alternatives
+        for each in wherefrom.Estimate.of(row).alternatives
     ]
 
 
 def _details(row: dict[str, Any]) -> str:
     return "; ".join(
-        f"{name.removeprefix('place_')}: {row[name]}" for name in DETAIL_COLUMNS if row.get(name)
+        f"{name.removeprefix('place_')}: {value}"
+        for name, value in row.items()
+        if name.startswith("place_") and value
     )
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import wherefrom
 from wherefrom.cli import options
 from wherefrom.cli.locate import EXAMPLE
 from wherefrom.cli.output import tell
@@ -18,17 +19,11 @@ def serve(
     port: Annotated[int, typer.Option("--port", metavar="N", help="0 picks a free one.")] = 8000,
 ) -> None:
     """Answer POST /locate over HTTP."""
-    from wherefrom.model import Model, load
-    from wherefrom.web import server as serving
-    from wherefrom.web.api import create_app
 
-    with serving.listen(host, port) as sock:
-        app = create_app(load(model) if model else Model(), sock)
-        if not serving.is_loopback(sock):
-            tell("Warning: there is no password. Anyone who can reach this machine can use the model.")
-        address = serving.address(sock)
+    def announce(address: str) -> None:
         tell(f"Serving at {address}, with documentation at {address}/docs. Ctrl-C stops it.")
-        serving.run(app, sock)
+
+    wherefrom.serve(model, host=host, port=port, on_ready=announce)
 
 
 def review(
@@ -54,31 +49,24 @@ def review(
     """Check estimates on a map, and accept, correct or reject them."""
     if bool(inputs) == example:
         raise typer.BadParameter("give either INPUT or --example")
-    columns = options.column_mapping(column)
 
-    import threading
-    import webbrowser
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        tell("Open that address to review. Decisions are saved as you go; Ctrl-C ends it.")
 
-    from wherefrom.model import Model, load
-    from wherefrom.pipeline.inputs import Reader
-    from wherefrom.request import Request
-    from wherefrom.web import server as serving
-    from wherefrom.web.review import review_app
-    from wherefrom.web.review_session import ReviewSession
-
-    request = Request(
+    columns, offsets = options.column_mapping(column), options.clock_offsets(clock_offset)
+    wherefrom.review(
+        inputs or EXAMPLE,
+        model=model,
+        columns=columns,
+        tag_separator=tag_separator,
+        private=private or [],
+        port=port,
+        browser=browser,
+        on_ready=announce,
         always=always,
         pixels=pixels,
         network=network,
         within=within,
-        clock_offsets=options.clock_offsets(clock_offset),
+        clock_offsets=offsets,
     )
-    with serving.listen("127.0.0.1", port) as listening:
-        reader = Reader(columns=columns, tag_separator=tag_separator)
-        desk = ReviewSession(inputs or [str(EXAMPLE)], reader, load(model) if model else Model(), request)
-        app, address = review_app(desk, listening, private or [])
-        print(address, flush=True)
-        tell("Open that address to review. Decisions are saved as you go; Ctrl-C ends it.")
-        if browser:  # a browser in the terminal would not return
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        serving.run(app, listening)

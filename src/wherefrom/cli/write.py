@@ -4,16 +4,13 @@ import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import wherefrom
 from wherefrom.cli import options
 from wherefrom.cli.output import printable, tell
-
-if TYPE_CHECKING:
-    from wherefrom.geotag.edits import Edit
-
 
 Yes = Annotated[bool, typer.Option("-y", "--yes", help="Do not ask first.")]
 _PREVIEWED = 20
@@ -66,16 +63,13 @@ def write(
     sidecar_names: Annotated[
         str,
         typer.Option(
-            "--sidecar-names", metavar="HABIT", help="For new ones: full (A.CR2.xmp) or adobe (A.xmp)."
+            "--sidecar-names", metavar="STYLE", help="For new ones: full (A.CR2.xmp) or adobe (A.xmp)."
         ),
     ] = "full",
     yes: Yes = False,
 ) -> None:
     """Write estimates into XMP sidecars, or into the photos, and remove ours that no longer hold."""
-    from wherefrom.geotag.plan import plan_write
-    from wherefrom.geotag.write import carry_out
-
-    plan = plan_write(
+    plan = wherefrom.plan_write(
         estimates,
         embed=embed,
         max_radius_km=max_radius,
@@ -100,7 +94,7 @@ def write(
     added, updated, removed = map(len, (planned.added, planned.updated, planned.removed))
     tell(f"To add: {added:,}. To change: {updated:,}. To remove: {removed:,}.")
     confirm(f"Write {counted(len(planned.changed))}?", yes=yes)
-    done = carry_out(plan)
+    done = wherefrom.carry_out(plan)
     failed = {path: reason for path, reason in done.skipped.items() if planned.skipped.get(path) != reason}
     name_each("Skipped", failed)
     way_back = f" To take it back: wherefrom undo {done.id}" if done.id else ""
@@ -109,7 +103,7 @@ def write(
         raise typer.Exit(1)
 
 
-def _line(edit: "Edit") -> str:
+def _line(edit: "wherefrom.Edit") -> str:
     if not (values := edit.values):
         return f"{'remove':38} {edit.path}  ({edit.why_removed})"
     addition = "embed" if edit.is_embedded else "merge" if edit.before else "create"
@@ -127,17 +121,15 @@ def undo(
     yes: Yes = False,
 ) -> None:
     """Restore the files of a write, byte for byte."""
-    from wherefrom.geotag import undo as undoing
-
     if listing:
-        writes = undoing.list_writes()
+        writes = wherefrom.list_writes()
         for past in writes:
             when = f"{past.started:%Y-%m-%d %H:%M}"
             show(f"{past.id:3}  {when}  {counted(past.files):>12}  {past.state:13}  {past.source}")
         if not writes:
             tell("Nothing has been written.")
         return
-    planned = undoing.undo(write_id, dry_run=True)
+    planned = wherefrom.undo(write_id, dry_run=True)
     if planned.id is None:
         tell("There is no write to undo.")
         raise typer.Exit(1)
@@ -145,7 +137,7 @@ def undo(
     name_each("Leaving alone", planned.skipped)
     if planned.changed:
         confirm(f"Undo write {planned.id} in {counted(len(planned.changed))}?", yes=yes)
-    done = undoing.undo(planned.id)
+    done = wherefrom.undo(planned.id)
     name_each(
         "Leaving alone", {path: why for path, why in done.skipped.items() if path not in planned.skipped}
     )

@@ -18,9 +18,8 @@ Runner: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any
 
 DEFAULT_MEMORY = 4_000_000_000
 
-
 _FIXED_BYTES = 700_000_000  # the libraries, the gazetteer, and a batch being read or written
-_WORKING_BYTES_A_ROW = 1_500  # shortlists, companions and estimates
+_WORKING_BYTES_A_ROW = 1_500  # shortlists, neighbours and estimates
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _KEPT_BY_A_HEAP = 16 << 20
 _COPIES = 2  # of the rows themselves
@@ -65,8 +64,8 @@ def memory_estimate(*frames: pl.DataFrame) -> int:
     return _COPIES * held + _WORKING_BYTES_A_ROW * frames[0].height
 
 
-def room(resources: Resources) -> int:
-    """For the footprints of all the rows that are being placed at one time."""
+def memory_for_rows(resources: Resources) -> int:
+    """What is left of the budget for all the rows that are being placed at one time."""
     return resources.memory - _FIXED_BYTES
 
 

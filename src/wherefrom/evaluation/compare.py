@@ -22,7 +22,7 @@ from wherefrom.evaluation.trials import (
     temporary_trials,
 )
 from wherefrom.evaluation.truth import Truth
-from wherefrom.pipeline.inputs import Ids, Reader, Source
+from wherefrom.pipeline.inputs import Ids, Reader, InputSource
 from wherefrom.pipeline.joins import read_ids
 from wherefrom.progress import progress
 from wherefrom.training import geotagged
@@ -105,15 +105,15 @@ def left_out(methods: Collection[str], named: Collection[str], allowed: Collecti
 
 
 def compare(
-    train: "Source | Sequence[Source]",
-    test: "Source | Sequence[Source] | None" = None,
+    train: "InputSource | Sequence[InputSource]",
+    test: "InputSource | Sequence[InputSource] | None" = None,
     *,
     methods: str | Iterable[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
-    positions: "Source | Sequence[Source] | None" = None,
+    positions: "InputSource | Sequence[InputSource] | None" = None,
     test_ids: "Ids | None" = None,
 ) -> Comparison:
     """Train each method on `train`, and score its best guesses for `test`. `save` writes the report.

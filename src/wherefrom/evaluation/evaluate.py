@@ -13,18 +13,17 @@ from wherefrom.evaluation.scores import Scores, labelled
 from wherefrom.evaluation.trials import temporary_trials
 from wherefrom.evaluation.truth import IS_MEDIA, DayScores, HiddenDays, Truth, matched_predictions
 from wherefrom.model import Model, load
-from wherefrom.pipeline.inputs import Ids, Input, Reader, Source
-from wherefrom.pipeline.options import pixel_keywords
+from wherefrom.pipeline.inputs import Ids, Input, Reader, InputSource
 from wherefrom.storage.atomic import check_folder
 
 _FEW_DAYS = 20
 
 
 def evaluate(
-    truth: "Source | Sequence[Source]",
+    truth: "InputSource | Sequence[InputSource]",
     *,
     model: Model | str | os.PathLike[str] | None = None,
-    predictions: "Source | None" = None,
+    predictions: "InputSource | None" = None,
     always: bool = False,
     pixels: bool = False,
     network: str | os.PathLike[str] | None = None,
@@ -32,7 +31,7 @@ def evaluate(
     seed: int = 0,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
-    positions: "Source | Sequence[Source] | None" = None,
+    positions: "InputSource | Sequence[InputSource] | None" = None,
     only: "Ids | None" = None,
     without: "Ids | None" = None,
     report: str | os.PathLike[str] | None = None,
@@ -59,8 +58,8 @@ def evaluate(
     >>> evaluate(truth).within_km[10]
     0.5
     """
-    looking = pixel_keywords(pixels, network)
-    if predictions is not None and (model is not None or always or looking):
+    pixels = pixels or network is not None
+    if predictions is not None and (model is not None or always or pixels):
         raise InputError("Predictions are scored as they are. Leave out the model, --always and --pixels.")
     if hide not in ("days", "all", None):
         raise InputError(f"hide must be 'days' or 'all', not {hide!r}.")
@@ -82,10 +81,14 @@ def evaluate(
         if hide == "days" or (hide is None and _is_library(truth, rows)):
             days = HiddenDays(test, seed)
             result = Result(
-                *test.errors_and_radii(days.estimates(locator, rows.tracks, always=always, **looking))
+                *test.errors_and_radii(
+                    days.estimates(locator, rows.tracks, always=always, pixels=pixels, network=network)
+                )
             )
-        elif report is None or looking or rows.tracks is not None:
-            estimates = locator.place(test.hidden(), always=always, tracks=rows.tracks, **looking)
+        elif report is None or pixels or rows.tracks is not None:
+            estimates = locator.place(
+                test.hidden(), always=always, tracks=rows.tracks, pixels=pixels, network=network
+            )
             result = Result(*test.errors_and_radii(estimates))
         else:
             result = _measured(model, test, always=always)
@@ -102,7 +105,7 @@ def evaluate(
     return result.scores
 
 
-def _is_library(truth: "Source | Sequence[Source]", rows: Input) -> bool:
+def _is_library(truth: "InputSource | Sequence[InputSource]", rows: Input) -> bool:
     sources = truth if isinstance(truth, list | tuple) else [truth]
     has_folder = any(isinstance(source, str | os.PathLike) and Path(source).is_dir() for source in sources)
     return has_folder and bool(rows.items.select(IS_MEDIA.any()).item())

@@ -14,7 +14,7 @@ from wherefrom.evaluation.scores import Scores
 from wherefrom.items.columns import match_columns
 from wherefrom.items.tags import strip_position_tags
 from wherefrom.model import Model
-from wherefrom.pipeline.inputs import Reader, Source, read_whole
+from wherefrom.pipeline.inputs import Reader, InputSource, read_whole
 from wherefrom.pipeline.locate import GIVEN
 
 # Flickr's accuracy describes the geotag, so a photo that needs placing would not have it.
@@ -72,7 +72,7 @@ class Truth:
         return error_km, estimates["radius_km"].cast(pl.Float64).to_numpy()
 
 
-def matched_predictions(source: Source, truth_ids: pl.Series, id_column: str | None) -> pl.DataFrame:
+def matched_predictions(source: InputSource, truth_ids: pl.Series, id_column: str | None) -> pl.DataFrame:
     """`estimated_latitude`, `estimated_longitude` and `radius_km` for each row of the truth."""
     predictions = _read_predictions(source, id_column)
     if not (truth_ids.count() and predictions["id"].count()):
@@ -95,7 +95,7 @@ def matched_predictions(source: Source, truth_ids: pl.Series, id_column: str | N
     return truth_ids.to_frame().join(predictions, on="id", how="left", maintain_order="left")
 
 
-def _read_predictions(source: Source, id_column: str | None) -> pl.DataFrame:
+def _read_predictions(source: InputSource, id_column: str | None) -> pl.DataFrame:
     with ProblemLog() as log:
         frame, table = read_whole(source, log)
         headers = match_columns(frame.columns, {"id": id_column} if id_column and id_column in frame else {})

@@ -134,6 +134,7 @@ class Fusion:
             if offsets
             else {},
         )
+        is_large = queries.height > BATCH_ROWS
         is_only_text = not pixels and queries["owner"].null_count() == queries.height
         answers = Answers.blank(queries.height, max(alternatives, 1 if is_only_text else SHORTLIST))
         for kind in STAGES:
@@ -141,7 +142,7 @@ class Fusion:
                 step = partial(
                     run_stage, stage, answers=answers, networks=shipped_networks(kind.weights_file)
                 )
-                if queries.height > BATCH_ROWS:
+                if is_large:
                     _in_batches(step, queries.height)
                 else:
                     step(0, queries.height)
@@ -155,8 +156,7 @@ class Fusion:
             more += [output.reasons(some, always=always)] if request.reasons else []
             return output.estimates(some, places, always=always, details=request.details).hstack(more)
 
-        frames = _in_batches(columns, queries.height)
-        return frames[0] if len(frames) == 1 else pl.concat(frames)
+        return pl.concat(_in_batches(columns, queries.height)) if is_large else columns(0, queries.height)
 
     def _uses_pixels(self, queries: pl.DataFrame, *, asked: bool) -> bool:
         if not (asked or self._indexes) or queries.is_empty():
@@ -169,8 +169,8 @@ class Fusion:
 
 
 def _in_batches(work: Callable[[int, int], _Result], rows: int) -> list[_Result]:
-    """`work` is given the start and the end of each batch. There is at least one."""
-    starts, results = range(0, max(rows, 1), BATCH_ROWS), []
+    """`work` is given the start and the end of each batch."""
+    starts, results = range(0, rows, BATCH_ROWS), []
     with progress("Placing", len(starts), shown=len(starts) > _WORTH_A_BAR) as advance:
         for result in in_threads(lambda start: work(start, min(start + BATCH_ROWS, rows)), starts):
             results.append(result)

@@ -32,7 +32,7 @@ from wherefrom.geotag.rows import (
     wanted_rows,
     with_names,
 )
-from wherefrom.pipeline.sources import Source
+from wherefrom.pipeline.sources import InputSource
 from wherefrom.progress import progress
 
 _HAS_ESTIMATE = "it has this estimate already"
@@ -275,7 +275,7 @@ class Plan:
 
 
 def plan_write(
-    estimates: Source,
+    estimates: InputSource,
     *,
     embed: bool,
     max_radius_km: float,
@@ -283,6 +283,7 @@ def plan_write(
     fill_names: bool,
     sidecar_names: str,
 ) -> Plan:
+    """What `write` would do, with nothing changed yet. It takes the same options."""
     if not max_radius_km > 0:
         raise InputError(f"The largest radius must be above 0 km, not {max_radius_km}.")
     if sidecar_names not in _SIDECAR_NAMES:

@@ -21,7 +21,7 @@ from wherefrom.items.columns import as_text, fold, match_columns, present, trimm
 from wherefrom.items.coordinates import AxisOrder, read_positions
 from wherefrom.pipeline.locate import GIVEN
 from wherefrom.pipeline.reviews import DECISION, REVIEW, FileDecisions, with_decisions
-from wherefrom.pipeline.sources import Source, read_whole
+from wherefrom.pipeline.sources import InputSource, read_whole
 from wherefrom.storage.decisions import REJECTED
 
 ZoneSource: TypeAlias = "str | os.PathLike[str] | Sequence[float]"
@@ -87,7 +87,7 @@ class Row(NamedTuple):
 
 
 def wanted_rows(
-    source: Source, max_radius_km: float, zones: Sequence[Zone], outcome: Outcome
+    source: InputSource, max_radius_km: float, zones: Sequence[Zone], outcome: Outcome
 ) -> dict[Path, Row]:
     """The others are noted in `outcome`."""
     frame = _read_estimates(source)
@@ -163,7 +163,7 @@ def _as_reviewed(frame: pl.DataFrame, folder: Path, decisions: FileDecisions) ->
     )
 
 
-def _read_estimates(source: Source) -> pl.DataFrame:
+def _read_estimates(source: InputSource) -> pl.DataFrame:
     with ProblemLog() as log:
         frame, table = read_whole(source, log)
     headers = _headers(frame)

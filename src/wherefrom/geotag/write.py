@@ -18,7 +18,7 @@ from wherefrom.geotag.journal import Journal, Outcome, journal_folder, journal_i
 from wherefrom.geotag.plan import Job, Plan, note_edits, plan_write
 from wherefrom.geotag.rows import ZoneSource
 from wherefrom.pipeline.reviews import FileDecisions
-from wherefrom.pipeline.sources import Source
+from wherefrom.pipeline.sources import InputSource
 from wherefrom.progress import progress
 
 _BLOCK_BYTES = 4096
@@ -57,7 +57,7 @@ def _check_disk(folder: Path, needed: int) -> None:
 
 
 def write(
-    estimates: Source,
+    estimates: InputSource,
     *,
     embed: bool = False,
     max_radius_km: float = MAX_RADIUS_KM,
@@ -91,6 +91,7 @@ def write(
 
 
 def carry_out(plan: Plan) -> Outcome:
+    """Make the edits of a plan from `plan_write`. `undo` takes them back."""
     outcome = replace(plan.outcome, skipped=dict(plan.outcome.skipped))
     if not plan.jobs:
         return outcome

@@ -16,14 +16,15 @@ from wherefrom.formats.media.walk import printable_path
 from wherefrom.items import ColumnConventions, to_items
 from wherefrom.pipeline.joins import FeatureFiles, IdRules, Ids, read_ids, set_features_apart
 from wherefrom.pipeline.reviews import DecisionKeys, with_decisions
-from wherefrom.pipeline.sources import Source, as_polars, gathered, read_whole, stacked
-from wherefrom.progress import progress, unshown
+from wherefrom.pipeline.sources import InputSource, as_polars, in_runs, read_whole, stacked
+from wherefrom.progress import progress
 
-__all__ = ["BATCH_ROWS", "Ids", "Input", "Reader", "Source", "read_whole"]
+__all__ = ["BATCH_ROWS", "Ids", "Input", "InputSource", "Reader", "read_whole"]
 
 BATCH_ROWS = 200_000
 _FEW_ROWS = 20_000  # small files are gathered into batches of this many
 _QUICK_BYTES, _QUICK_FILES = 8_000_000, 50  # read too soon for a bar
+_NO_BAR = nullcontext(lambda size: None)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Reader:
     columns: Mapping[str, str] | None = None
     tag_separator: str | None = None
     need_positions: bool = False
-    positions: "Source | Sequence[Source] | None" = None
+    positions: "InputSource | Sequence[InputSource] | None" = None
     """Tables of id, latitude and longitude, joined to the rows."""
     only: "Ids | None" = None
     """Keep just the rows with these ids."""
@@ -72,27 +73,28 @@ class Reader:
     features: FeatureFiles | None = None
     """Colour histograms, joined to the rows."""
 
-    def read(self, sources: "Source | Sequence[Source]") -> Input:
+    def read(self, sources: "InputSource | Sequence[InputSource]") -> Input:
         """All the sources as one, so that an owner's rows are context for each other across files."""
         return Input.joined(list(self.parts(sources)))
 
-    def stream(self, sources: "Source | Sequence[Source]") -> Iterator[pl.DataFrame]:
+    def stream(self, sources: "InputSource | Sequence[InputSource]") -> Iterator[pl.DataFrame]:
         """The items, a batch at a time."""
-        for run in gathered((part.items for part in self.parts(sources)), len, _FEW_ROWS):
+        for run in in_runs((part.items for part in self.parts(sources)), len, _FEW_ROWS):
             items = run[0] if len(run) == 1 else pl.concat(run, rechunk=True)
             yield from items.iter_slices(BATCH_ROWS) if items.height else [items]
 
-    def parts(self, sources: "Source | Sequence[Source]") -> Iterator[Input]:
+    def parts(self, sources: "InputSource | Sequence[InputSource]") -> Iterator[Input]:
         """At least one. Files come in batches, and a frame comes whole."""
         with ProblemLog() as log:
             sources, tracks = _set_tracks_apart(sources, log)
             reader, sources = self.set_features_apart(sources)
             reader, tables = reader._set_positions_apart(sources)
-            rules, subjects = reader._id_rules(log), DecisionKeys()
+            rules, keys = reader._id_rules(log), DecisionKeys()
             with _reading_progress(tables) as advance:
                 for part in reader._all_batches(tables, log, advance):
-                    decided = subjects.decided(part.items, part.table) if self.heeds_reviews else {}
-                    items, kept = rules.apply(with_decisions(part.items, decided))
+                    decided = keys.decided(part.items, part.table) if self.heeds_reviews else {}
+                    items = with_decisions(part.items, decided)
+                    items, kept = rules.apply(items) if rules else (items, None)
                     items = reader.features.joined(items) if reader.features else items
                     table = part.table and replace(part.table, id_column=self._id_column)
                     frame = part.frame
@@ -101,11 +103,14 @@ class Reader:
                     all_tracks = gpx.joined_tracks([tracks, table.tracks if table else None])
                     yield Input(frame, items, table, kept, all_tracks)
                     tracks = None  # they come once, with the first part
-        rules.report()
+        if rules:
+            rules.report()
         if reader.features:
             reader.features.report()
 
-    def set_features_apart(self, sources: "Source | Sequence[Source]") -> "tuple[Reader, Sequence[Source]]":
+    def set_features_apart(
+        self, sources: "InputSource | Sequence[InputSource]"
+    ) -> "tuple[Reader, Sequence[InputSource]]":
         """A reader that joins the feature files among the sources, and the other sources."""
         given = _as_list(sources)
         others, files = set_features_apart(given) if len(given) > 1 else (given, [])
@@ -135,10 +140,10 @@ class Reader:
                 raise
             raise InputError(f"{table.name}: {error}") from None
         log.add(items.problems, table.describe if table else lambda bad: f"Row {bad.row}: {bad.message}")
-        return Input(frame, _beside_table(items.frame, table), table)
+        return Input(frame, _with_absolute_paths(items.frame, table), table)
 
     def _all_batches(
-        self, sources: "Sequence[Source]", log: ProblemLog, advance: Callable[[int], None]
+        self, sources: "Sequence[InputSource]", log: ProblemLog, advance: Callable[[int], None]
     ) -> Iterator[Input]:
         """In the order given. Photos are read all at once, since each needs a listing of its folder."""
         paths = [_media_path(source) for source in sources]
@@ -158,7 +163,7 @@ class Reader:
                     yield from self._batches(source, log, advance)
 
     def _batches(
-        self, source: Source, log: ProblemLog, advance: Callable[[int], None] = unshown
+        self, source: InputSource, log: ProblemLog, advance: Callable[[int], None] = lambda size: None
     ) -> Iterator[Input]:
         if not isinstance(source, str | os.PathLike):
             yield self.to_input(as_polars(source), None, log)
@@ -172,13 +177,15 @@ class Reader:
     def _id_column(self) -> str | None:
         return (self.columns or {}).get("id")
 
-    def _set_positions_apart(self, sources: "Source | Sequence[Source]") -> "tuple[Reader, Sequence[Source]]":
+    def _set_positions_apart(
+        self, sources: "InputSource | Sequence[InputSource]"
+    ) -> "tuple[Reader, Sequence[InputSource]]":
         """A position file among other inputs counts as one of `positions`."""
         given = _as_list(sources)
         if len(given) == 1:
             return self, given
-        tables: list[Source] = []
-        joined: list[Source] = []
+        tables: list[InputSource] = []
+        joined: list[InputSource] = []
         for source in given:
             is_positions = isinstance(source, str | os.PathLike) and is_position_file(os.fspath(source))
             (joined if is_positions else tables).append(source)
@@ -187,7 +194,9 @@ class Reader:
         named = [] if self.positions is None else _as_list(self.positions)
         return replace(self, positions=[*named, *joined]), tables
 
-    def _id_rules(self, log: ProblemLog) -> IdRules:
+    def _id_rules(self, log: ProblemLog) -> IdRules | None:
+        if self.only is None and self.without is None and self.positions is None:
+            return None
         only, without = (
             None if ids is None else read_ids(ids, self._id_column, log) for ids in (self.only, self.without)
         )
@@ -198,7 +207,7 @@ class Reader:
         return IdRules(pl.concat(items["id", "latitude", "longitude"] for items in batches), only, without)
 
 
-def _beside_table(items: pl.DataFrame, table: Table | None) -> pl.DataFrame:
+def _with_absolute_paths(items: pl.DataFrame, table: Table | None) -> pl.DataFrame:
     """A relative `path` starts from its table's folder, or for a frame, from the working one."""
     if table is None or items["path"].null_count() == items.height:
         return items
@@ -207,11 +216,11 @@ def _beside_table(items: pl.DataFrame, table: Table | None) -> pl.DataFrame:
     return items.with_columns(path=pl.when(is_absolute).then(path).otherwise(pl.lit(folder + os.sep) + path))
 
 
-def _media_path(source: Source) -> Path | None:
+def _media_path(source: InputSource) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) and is_media_file(source) else None
 
 
-def _as_list(sources: "Source | Sequence[Source]") -> "Sequence[Source]":
+def _as_list(sources: "InputSource | Sequence[InputSource]") -> "Sequence[InputSource]":
     if isinstance(sources, str) or not isinstance(sources, Sequence):
         return [sources]
     if not sources:
@@ -220,10 +229,10 @@ def _as_list(sources: "Source | Sequence[Source]") -> "Sequence[Source]":
 
 
 def _set_tracks_apart(
-    sources: "Source | Sequence[Source]", log: ProblemLog
-) -> "tuple[Sequence[Source], pl.DataFrame | None]":
+    sources: "InputSource | Sequence[InputSource]", log: ProblemLog
+) -> "tuple[Sequence[InputSource], pl.DataFrame | None]":
     """Tracks alone stay among the sources, to be refused as tables."""
-    others: list[Source] = []
+    others: list[InputSource] = []
     files: list[Path] = []
     for source in _as_list(sources):
         if isinstance(source, str | os.PathLike) and (found := gpx.only_tracks(Path(source))):
@@ -237,12 +246,12 @@ def _set_tracks_apart(
     return others, tracks
 
 
-def _reading_progress(sources: "Sequence[Source]") -> AbstractContextManager[Callable[[int], None]]:
+def _reading_progress(sources: "Sequence[InputSource]") -> AbstractContextManager[Callable[[int], None]]:
     paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     if any(map(os.path.isdir, paths)) or any(map(is_media_file, paths)):
-        return nullcontext(unshown)  # a scan shows a bar of its own
+        return _NO_BAR  # a scan shows a bar of its own
     has_sizes = all(map(os.path.isfile, paths))
     total = sum(path.stat().st_size for path in paths) if has_sizes else None
     if total is not None and total < _QUICK_BYTES and len(paths) < _QUICK_FILES:
-        return nullcontext(unshown)
+        return _NO_BAR
     return progress("Reading", total, in_bytes=True)

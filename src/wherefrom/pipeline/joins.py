@@ -15,11 +15,11 @@ from wherefrom.errors import InputError, ProblemLog, logger
 from wherefrom.formats.files import is_feature_file, read_features
 from wherefrom.formats.mediaeval_features import Histograms
 from wherefrom.items.columns import match_columns, trimmed
-from wherefrom.pipeline.sources import Source, is_pandas, read_whole
+from wherefrom.pipeline.sources import InputSource, is_pandas, read_whole
 from wherefrom.progress import progress
 from wherefrom.storage.arrays import scratch_record
 
-Ids: TypeAlias = "Source | Iterable[str | int]"
+Ids: TypeAlias = "InputSource | Iterable[str | int]"
 
 _AXES = ("latitude", "longitude")
 
@@ -160,9 +160,9 @@ class FeatureFiles:
         return KeyIndex.of(distinct), row, histograms
 
 
-def set_features_apart(sources: "Sequence[Source]") -> "tuple[Sequence[Source], list[str]]":
+def set_features_apart(sources: "Sequence[InputSource]") -> "tuple[Sequence[InputSource], list[str]]":
     """The other sources, and the feature files. Alone, these stay, to be refused as tables."""
-    others: list[Source] = []
+    others: list[InputSource] = []
     files: list[str] = []
     for source in sources:
         if isinstance(source, str | os.PathLike) and is_feature_file(os.fspath(source)):

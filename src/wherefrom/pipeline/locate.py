@@ -1,5 +1,6 @@
 """An answer for every row of an input of any size: its own position, or else the method's."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,25 +11,25 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from wherefrom.core.resources import Resources, memory_estimate, room
+from wherefrom.core.resources import Resources, memory_estimate, memory_for_rows
 from wherefrom.errors import logger
 from wherefrom.formats import Table, check_target, write_batches
 from wherefrom.formats.files import replaces_workbook
 from wherefrom.formats.gpx import joined_tracks
 from wherefrom.formats.media.metadata import SCREENSHOT
 from wherefrom.formats.xlsx import refuse_to_replace
-from wherefrom.items import ITEM_SCHEMA, REASONS
+from wherefrom.items import FILE_NAME, ITEM_SCHEMA, REASONS
 from wherefrom.items.columns import names_to_free
 from wherefrom.items.tags import apply_position_tags
 from wherefrom.pipeline.inputs import Input
 from wherefrom.pipeline.methods import Method
 from wherefrom.pipeline.reviews import DECISION, as_decided, as_evidence, circles_of, no_surer_than
-from wherefrom.pipeline.sources import gathered
+from wherefrom.pipeline.sources import in_runs
 from wherefrom.progress import progress
 from wherefrom.request import Request, check_offsets
 
 _SCREENSHOT_REASON = "a screenshot, which has no place of its own"
-_NAMES = (
+_SCREENSHOT_NAMES = (
     "screen[ _-]?(?:shot|recording|cap)|bildschirm(?:foto|aufnahme)|capture d.[ée]cran"
     "|captura de (?:pantalla|tela|ecr)|schermata|schermafbeelding|sk[äæ]rm(?:bild|billede|avbild)"
     "|zrzut ekranu|снимок экрана|スクリーンショット|스크린샷|截屏|屏幕截图"
@@ -38,8 +39,8 @@ _IS_SCREENSHOT = (
     pl.col("camera").is_null()
     & pl.col("latitude").is_null()
     & pl.any_horizontal(
-        pl.col("path", "folder").str.contains(rf"(?i)(?:^|[/\\])(?:{_NAMES})[^/\\]*$"),
-        pl.col("title").str.contains(rf"(?i)^(?:{_NAMES})[\W_]*\d"),
+        pl.col("path", "folder").str.contains(rf"(?i)(?:^|[/\\])(?:{_SCREENSHOT_NAMES})[^/\\]*$"),
+        pl.col("title").str.contains(rf"(?i)^(?:{_SCREENSHOT_NAMES})[\W_]*\d"),
         pl.col("path").is_not_null() & pl.col("tags").list.contains(SCREENSHOT),
     ).fill_null(False)
 )
@@ -49,7 +50,7 @@ _NO_REASONS = pl.lit(None, REASONS).alias("reasons")
 GIVEN = "given"
 IS_GIVEN = pl.col("latitude").is_not_null()
 
-FIRST_ITEMS = 50
+PREVIEWED_ROWS = 50
 _SPILLED_AT_ONCE = 120_000_000  # bytes
 
 
@@ -136,63 +137,69 @@ def _given(positions: pl.DataFrame) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class LocateResult:
-    """Rows with their estimates, to be used once."""
+    """Rows with their estimates, to be written or previewed once.
+
+    Attributes:
+        frames: The rows with the added columns, a batch at a time.
+        rows: How many there are.
+        answered: How many of them have a position.
+    """
 
     frames: Iterable[pl.DataFrame]
-    like: Table | None
     rows: int
     answered: int
-    first_items: pl.DataFrame
+    _template: Table | None
+    _first_items: pl.DataFrame
+    _added: tuple[str, ...]
 
-    def first_rows(self) -> pl.DataFrame:
-        """Those of `first_items`."""
-        return next(frame for frame in self.frames if frame.height or not self.rows).head(FIRST_ITEMS)
+    @classmethod
+    def of(cls, rows: Input, estimates: pl.DataFrame) -> "LocateResult":
+        frames, answered = [rows.frame.with_columns(estimates)], estimates["estimated_latitude"].count()
+        first_items = rows.items.head(PREVIEWED_ROWS)
+        return cls(frames, estimates.height, answered, rows.table, first_items, tuple(estimates.columns))
 
-    def write(self, output: Path | None, *, overwrite: bool) -> None:
-        write_batches(self.frames, output, overwrite=overwrite, template=self.like, map_writer=_write_map)
+    def preview(self) -> pl.DataFrame:
+        """The added columns of the first 50 rows, and as `label` what best tells each row from the others."""
+        first = next(frame for frame in self.frames if frame.height or not self.rows).head(PREVIEWED_ROWS)
+        tags = pl.col("tags").list.join(", ").replace("", None)
+        label = pl.coalesce("title", tags, "description", FILE_NAME, "id")
+        return first.select(self._added).with_columns(self._first_items.select(label=label))
+
+    def write(self, output: str | os.PathLike[str] | None, *, overwrite: bool = False) -> None:
+        """In the format that the ending names, or as CSV to standard output for None or `-`."""
+        target = None if output is None else Path(output)
+        write_batches(
+            self.frames, target, overwrite=overwrite, template=self._template, map_writer=_write_map
+        )
 
 
-def _write_map(frames: Iterable[pl.DataFrame], stream: IO[bytes], like: Table) -> None:
+def _write_map(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     from wherefrom.maps.page import write
 
-    write(frames, stream, like)
+    write(frames, stream, template)
 
 
-def locate_parts(
-    method: Method,
-    parts: Iterable[Input],
-    request: Request,
-    resources: Resources,
-    *,
-    output: Path | None = None,
-) -> LocateResult:
-    """`output` is only checked, so that one too small for the rows is refused before they are placed."""
-    request.check(method.name, method.capabilities)
-    parts = with_free_names(_sparing_workbooks(parts, output), request)
-    held, free = deque[Input](), room(resources)
+def joined_if_small(parts: Iterator[Input], resources: Resources) -> Input | Iterator[Input]:
+    """The parts as one if they can be placed in memory, or else all of them, still to be drawn."""
+    held, free = deque[Input](), memory_for_rows(resources)
     for part in parts:
         held.append(part)
         free -= memory_estimate(part.frame, part.items)
         if free < 0 or resources.is_remote:
-            return _through_scratch(method, chain(_drained(held), parts), request, resources, output)
-    whole = Input.joined(list(_drained(held)))
-    check_target(output, overwrite=True, rows=whole.items.height)
-    estimates = place_items(method, whole.items, with_tracks(request, [whole.tracks]))
-    answered = estimates["estimated_latitude"].count()
-    frame = whole.frame.with_columns(estimates)
-    return LocateResult([frame], whole.table, frame.height, answered, whole.items.head(FIRST_ITEMS))
+            return chain(_drained(held), parts)
+    return Input.joined(list(_drained(held)))
 
 
 def with_free_names(parts: Iterable[Input], request: Request) -> Iterator[Input]:
     """The parts, with the user's own columns out of the way of those that will be added."""
-    told: set[str] = set()
+    warned: set[str] = set()
     for part in parts:
         names = names_to_free(part.frame.columns, request.columns)
-        for name in sorted(names.keys() - told):
+        for name in sorted(names.keys() - warned):
             logger.warning(
                 "Your column %r is kept as %r, since the estimates use its name.", name, names[name]
             )
-        told.update(names)
+        warned.update(names)
         if names:
             part = replace(
                 part, frame=part.frame.rename(names), table=part.table and part.table.rename(names)
@@ -200,7 +207,7 @@ def with_free_names(parts: Iterable[Input], request: Request) -> Iterator[Input]
         yield part
 
 
-def _sparing_workbooks(parts: Iterable[Input], output: Path | None) -> Iterator[Input]:
+def sparing_workbooks(parts: Iterable[Input], output: Path | None) -> Iterator[Input]:
     """The output is made in the manner of the first input, so it must not replace a later workbook."""
     first = None
     for part in parts:
@@ -215,13 +222,14 @@ def with_tracks(request: Request, tracks: Iterable[pl.DataFrame | None]) -> Requ
     return replace(request, tracks=joined_tracks([request.tracks, *tracks]))
 
 
-def _through_scratch(
+def place_through_scratch(
     method: Method,
     parts: Iterable[Input],
     request: Request,
     resources: Resources,
     output: Path | None,
 ) -> LocateResult:
+    """`output` is only checked, so that one too small for the rows is refused before they are placed."""
     from wherefrom.pipeline.spill import PlacedGroups, Spill
 
     assert resources.scratch is not None
@@ -230,17 +238,18 @@ def _through_scratch(
     spill = Spill(resources.scratch, groups_given=not method.capabilities.is_incremental)
     tracks: list[pl.DataFrame | None] = []
     decided: list[pl.DataFrame] = []
-    for batch in gathered(parts, lambda part: memory_estimate(part.frame, part.items), _SPILLED_AT_ONCE):
+    for batch in in_runs(parts, lambda part: memory_estimate(part.frame, part.items), _SPILLED_AT_ONCE):
         if first_items.is_empty():
-            first_items = pl.concat((part.items for part in batch), how="diagonal").head(FIRST_ITEMS)
+            first_items = pl.concat((part.items for part in batch), how="diagonal").head(PREVIEWED_ROWS)
         spill.add(batch)
         tracks += [part.tracks for part in batch]
         decided += [
             part.items.select(DECISION).drop_nulls() for part in batch if DECISION in part.items.columns
         ]
         check_target(output, overwrite=True, rows=spill.rows)
-    like = spill.like()
-    like = like if like.name else replace(like, lists_extracted=False)  # a frame has no file to speak for it
+    template = spill.template()
+    if not template.name:  # a frame has no file to speak for it
+        template = replace(template, lists_extracted=False)
     request = replace(with_tracks(request, tracks), reviewed=circles_of(decided))
     groups = PlacedGroups(spill, method, request, resources)
 
@@ -250,7 +259,7 @@ def _through_scratch(
                 yield frame.with_columns(no_estimates if estimates is None else estimates)
                 advance(frame.height)
 
-    return LocateResult(frames(), like, spill.rows, groups.answered, first_items)
+    return LocateResult(frames(), spill.rows, groups.answered, template, first_items, request.columns)
 
 
 def _drained(held: deque[Input]) -> Iterator[Input]:

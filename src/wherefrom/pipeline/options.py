@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from wherefrom.core.resources import DEFAULT_MEMORY, Resources
 from wherefrom.errors import InputError
@@ -14,13 +13,6 @@ from wherefrom.storage.locations import cache_root
 LEAST_MEMORY = 1_000_000_000
 
 _SIZE = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
-
-
-def pixel_keywords(pixels: bool, network: str | os.PathLike[str] | None) -> dict[str, Any]:
-    """For `fusion`. Naming a network asks for pixels too."""
-    if network is not None:
-        return {"network": os.fspath(network), "pixels": True}
-    return {"pixels": True} if pixels else {}
 
 
 @contextmanager

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-Source: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pd.DataFrame"
+InputSource: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pd.DataFrame"
 
 _Part = TypeVar("_Part")
 
@@ -24,7 +24,7 @@ def is_pandas(source: object) -> "TypeGuard[pd.DataFrame]":
     return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
 
 
-def to_polars(frame: "pd.DataFrame") -> pl.DataFrame:
+def _from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
     """A copy to read items from. It may lose detail, so results are added to the original."""
     columns: dict[str, pl.Series] = {}
     for name, column in frame.items():
@@ -33,7 +33,7 @@ def to_polars(frame: "pd.DataFrame") -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def with_columns(frame: "pd.DataFrame", added: pl.DataFrame) -> "pd.DataFrame":
+def with_pandas_columns(frame: "pd.DataFrame", added: pl.DataFrame) -> "pd.DataFrame":
     return frame.assign(**{column.name: column.to_numpy(writable=True) for column in added})
 
 
@@ -51,7 +51,7 @@ def _to_text(cell: object) -> str | None:
     return None if cell is None else str(cell)
 
 
-def read_whole(source: Source, log: ProblemLog) -> tuple[pl.DataFrame, Table | None]:
+def read_whole(source: InputSource, log: ProblemLog) -> tuple[pl.DataFrame, Table | None]:
     """The rows, and the file that they came from, if any."""
     if not isinstance(source, str | os.PathLike):
         return as_polars(source), None
@@ -64,7 +64,7 @@ def as_polars(source: object) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame):
         return source
     if is_pandas(source):
-        return to_polars(source)
+        return _from_pandas(source)
     raise InputError(
         f"The input must be a path or a Polars or pandas DataFrame, not {type(source).__name__}."
     )
@@ -77,7 +77,7 @@ def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     kinds = {(c.name, c.dtype == pl.List) for frame in frames for c in frame if c.dtype != pl.Null}
     mixed = {name for name, is_list in kinds if is_list and (name, False) in kinds}
     try:
-        return pl.concat((_joined(frame, mixed) for frame in frames), how="diagonal_relaxed")
+        return pl.concat((_lists_as_text(frame, mixed) for frame in frames), how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\n")[0]
         raise InputError(
@@ -85,10 +85,10 @@ def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         ) from error
 
 
-def gathered(parts: Iterable[_Part], size: Callable[[_Part], int], enough: int) -> Iterator[list[_Part]]:
+def in_runs(parts: Iterable[_Part], size: Callable[[_Part], int], enough: int) -> Iterator[list[_Part]]:
     """Runs of parts, each ending once it is large enough.
 
-    >>> list(gathered([1, 2, 9, 1], int, 3))
+    >>> list(in_runs([1, 2, 9, 1], int, 3))
     [[1, 2], [9], [1]]
     """
     run: list[_Part] = []
@@ -103,6 +103,6 @@ def gathered(parts: Iterable[_Part], size: Callable[[_Part], int], enough: int) 
         yield run
 
 
-def _joined(frame: pl.DataFrame, names: set[str]) -> pl.DataFrame:
+def _lists_as_text(frame: pl.DataFrame, names: set[str]) -> pl.DataFrame:
     lists = [column for column in frame if column.name in names and column.dtype == pl.List]
     return frame.with_columns(c.cast(pl.List(pl.String)).list.join(", ") for c in lists) if lists else frame

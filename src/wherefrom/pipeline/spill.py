@@ -14,7 +14,13 @@ import polars as pl
 
 from wherefrom.core.hashing import text_keys
 from wherefrom.core.kernels import Array, offsets
-from wherefrom.core.resources import Resources, ScratchFolder, memory_estimate, return_freed_memory, room
+from wherefrom.core.resources import (
+    Resources,
+    ScratchFolder,
+    memory_estimate,
+    memory_for_rows,
+    return_freed_memory,
+)
 from wherefrom.errors import InputError, OutputError, logger
 from wherefrom.formats import Table
 from wherefrom.formats.table import lists_with_commas
@@ -98,7 +104,7 @@ class Spill:
         """No rows, and the columns of the whole input."""
         return stacked(list(self._shapes.values()))
 
-    def like(self) -> Table:
+    def template(self) -> Table:
         """How the output is to be written."""
         table = self._first_table or Table(self.shape(), "")
         if table.frame.height != self.rows or len(self._shapes) > 1:
@@ -224,10 +230,10 @@ class PlacedGroups:
 def _group_edges(bytes_needed: Array, resources: Resources) -> Array:
     """The first bucket of each group, and the end of the last."""
     # Half, since allocators keep much of what the reading and the earlier groups have freed.
-    size = min(room(resources) / resources.threads / 2, _LARGEST_GROUP)
+    size = min(memory_for_rows(resources) / resources.threads / 2, _LARGEST_GROUP)
     if resources.is_remote:
         size = min(size, max(bytes_needed.sum() / _GROUPS_FOR_A_CLUSTER, _SMALLEST_GROUP))
-    if (lacking := bytes_needed.max() - room(resources)) > 0:
+    if (lacking := bytes_needed.max() - memory_for_rows(resources)) > 0:
         logger.warning(
             "An owner's rows are placed together, and the largest owner's may need %s GB more than --memory.",
             math.ceil(lacking / 1e8) / 10,
