@@ -1,4 +1,4 @@
-"""What the pixel weights have to serve: pictures with any amount of text, and with any album or none."""
+"""What the pixel weights have to serve: pictures with much text or none, and many known pictures or none."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from wherefrom.pipeline.inputs import Reader
 from wherefrom.vision.networks import NetworkFiles
 
 FOLDS = 5
-NO_ALBUM, NO_TEXT = "none", "no text"
+NO_INDEX, NO_TEXT = "none", "no text"
 _OWNERS_A_LIBRARY = 12
 
 
@@ -36,7 +36,7 @@ class PictureCase:
 
 
 def text_networks_without_photos(data: Path) -> Networks:
-    """So that the text of the pictured rows is as new to the first pass as a user's would be."""
+    """So that the text of the pictured rows is as new to the text stage as a user's would be."""
     corpora = read_corpora(data)
     owners = corpora["photos"]["owner"].unique().to_list()
     unseen = ~pl.col("owner").is_in(owners).fill_null(False) & pl.col("corpus").ne_missing(
@@ -66,7 +66,7 @@ def picture_cases(
     photos: pl.DataFrame, landmarks: pl.DataFrame, network: NetworkFiles, text: Networks
 ) -> Iterator[PictureCase]:
     numbers = count()
-    for corpus, album, weight, queries, known in _situations(photos, landmarks):
+    for corpus, model, weight, queries, known in _situations(photos, landmarks):
         for fold, asked in queries.partition_by("fold", as_dict=True).items():
             collector = Collector()
             collector.noted(known(fold[0]))
@@ -75,14 +75,14 @@ def picture_cases(
             assert seen is not None and len(seen.row) == asked.height
             for form, share, rows in _forms(asked) if corpus == "photos" else [(NO_TEXT, 1.0, asked)]:
                 rows = rows.with_columns(number=pl.Series([next(numbers) for _ in range(rows.height)]))
-                case = Case(Scenario(corpus, album, rows, weight * share, form=form), rows, fold[0])
+                case = Case(Scenario(corpus, model, rows, weight * share, form=form), rows, fold[0])
                 yield PictureCase(case, held_out(text_cases([case])[0], text)[0], seen, indexes)
 
 
 def _situations(photos: pl.DataFrame, landmarks: pl.DataFrame) -> Iterator[tuple]:
-    """The corpus, a name for the album, a weight, the queries, and each fold's album."""
+    """The corpus, a name for the known pictures, a weight, the queries, and each fold's known pictures."""
     fold, turn = pl.col("fold"), pl.int_range(pl.len())
-    yield "photos", NO_ALBUM, 1.0, photos, lambda held: photos.clear()
+    yield "photos", NO_INDEX, 1.0, photos, lambda held: photos.clear()
     yield "photos", "other owners", 0.7, photos, lambda held: photos.filter(fold != held)
     yield "photos", "landmarks", 0.15, photos, lambda held: landmarks
     yield "photos", "a few", 0.15, photos, lambda held: photos.filter(fold != held).sample(12, seed=held)
@@ -105,7 +105,7 @@ def _situations(photos: pl.DataFrame, landmarks: pl.DataFrame) -> Iterator[tuple
                 library.filter(hidden),
                 lambda held, given=given: given.filter(fold == held),
             )
-    yield "landmarks", NO_ALBUM, 0.05, landmarks, lambda held: photos.clear()
+    yield "landmarks", NO_INDEX, 0.05, landmarks, lambda held: photos.clear()
     yield "landmarks", "other landmarks", 0.05, landmarks, lambda held: landmarks.filter(fold != held)
     for hidden in (turn % 2 == 0, turn % 2 == 1):
         given = landmarks.filter(~hidden)

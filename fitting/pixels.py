@@ -27,9 +27,10 @@ from wherefrom.core.sphere import geodesic_km, points_km, positions
 from wherefrom.fusion.network import Network, write_networks
 from wherefrom.fusion.pixels.features import Ingredients, SceneScorer
 from wherefrom.fusion.pixels.stage import PixelStage
+from wherefrom.fusion.stage import Networks
 from wherefrom.vision.features import embedded
 from wherefrom.vision.networks import DEFAULT_NETWORK, NetworkFiles, network_files
-from wherefrom.vision.place_prompts import SHIPPED_FILE, PlacePrompts, place_prompts_of, write_place_prompts
+from wherefrom.vision.place_prompts import SHIPPED_FILE, place_prompts_of, write_place_prompts
 
 _RADII_KM = (0.1, 1, 10, 25, 100, 200, 750, 2500)
 _PIXELS = Recipe(Hyperparameters((48, 24), 5000, decay=1.0), crowding=0)
@@ -61,13 +62,15 @@ def cross_validated(cases: Sequence[PictureCase], scorers: Sequence[SceneScorer]
         networks = fit_stage(_PIXELS, [each for each in staged if each.case.fold != fold])
         return joined([held_out(each, networks)[1] for each in staged if each.case.fold == fold])
 
-    # Few answers are both sure and without text, so their misses would hardly be heard.
-    is_rash = (
+    # Few answers are both sure and without text, so their misses would count for too little.
+    is_sure_miss = (
         (pl.col("calibration:winner_6") < 0.5)
         & (pl.col("calibration:logit_3") > 0.5)
         & (pl.col("error_km") > 5)
     )
-    return joined(list(in_threads(of_fold, range(FOLDS)))).with_columns(pl.col("weight") * (1 + 2 * is_rash))
+    return joined(list(in_threads(of_fold, range(FOLDS)))).with_columns(
+        pl.col("weight") * (1 + 2 * is_sure_miss)
+    )
 
 
 def summary(cases: Sequence[PictureCase], changed: pl.DataFrame) -> str:
@@ -82,9 +85,9 @@ def summary(cases: Sequence[PictureCase], changed: pl.DataFrame) -> str:
     )
     radii = pl.concat(with_radius(changed, fold) for fold in range(FOLDS)).drop("scenario")
     results = by_text.join(radii, on="number", how="left", maintain_order="left").with_columns(
-        is_idle=pl.col("error_km").is_null(), error_km=pl.coalesce("error_km", "text_km")
+        is_unchanged=pl.col("error_km").is_null(), error_km=pl.coalesce("error_km", "text_km")
     )
-    holds, judged = pl.col("error_km") <= pl.col("radius_km"), pl.col("answered") & ~pl.col("is_idle")
+    holds, judged = pl.col("error_km") <= pl.col("radius_km"), pl.col("answered") & ~pl.col("is_unchanged")
     table = results.group_by("scenario", maintain_order=True).agg(
         *(
             pl.format(
@@ -92,7 +95,7 @@ def summary(cases: Sequence[PictureCase], changed: pl.DataFrame) -> str:
             ).alias(f"{km} km")
             for km in _RADII_KM
         ),
-        answered=(100 * (pl.col("answered") | pl.col("is_idle")).mean()).round(),
+        answered=(100 * (pl.col("answered") | pl.col("is_unchanged")).mean()).round(),
         holds=(100 * holds.filter(judged).mean()).round(1),
         holds_to_150_km=(100 * holds.filter(judged & (pl.col("radius_km") <= 150)).mean()).round(1),
         to_25_km=(judged & (pl.col("radius_km") <= 25)).sum(),
@@ -102,30 +105,32 @@ def summary(cases: Sequence[PictureCase], changed: pl.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def main(data: Path, network: NetworkFiles) -> None:
-    photos, landmarks = pictured_rows(data)
-    cases = list(picture_cases(photos, landmarks, network, text_networks_without_photos(data)))
-    prompts: PlacePrompts = place_prompts_of(network)
+def fit_pixels(
+    photos: pl.DataFrame, landmarks: pl.DataFrame, network: NetworkFiles, text: Networks
+) -> Networks:
+    """Also prints the cross-validated accuracy."""
+    cases = list(picture_cases(photos, landmarks, network, text))
+    prompts = place_prompts_of(network)
     folds = (scenery_weights(photos.filter(pl.col("fold") != fold), network) for fold in range(FOLDS))
     results = cross_validated(cases, [SceneScorer.of(prompts, weights) for weights in folds])
     print(f"Percent within each distance, by text alone → with pixels\n\n{summary(cases, results)}")
     weights = scenery_weights(photos, network)
-    networks = {
+    return {
         "scenery": weights,
         **fit_stage(_PIXELS, stage_cases(cases, SceneScorer.of(prompts, weights))),
         "pixel_calibration": fit_calibration(results),
     }
-    write_networks(networks, PixelStage.weights_file)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m fitting.pixels", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds photos/ and landmarks/")
     parser.add_argument(
-        "--gallery", action="store_true", help="first describe the places to the network again"
+        "--place-prompts", action="store_true", help="first describe the places to the network again"
     )
     arguments = parser.parse_args()
     default = network_files(DEFAULT_NETWORK)
-    if arguments.gallery:
+    if arguments.place_prompts:
         write_place_prompts(default, SHIPPED_FILE)
-    main(arguments.data, default)
+    text = text_networks_without_photos(arguments.data)
+    write_networks(fit_pixels(*pictured_rows(arguments.data), default, text), PixelStage.weights_file)
