@@ -32,7 +32,8 @@ def compare_files(
     from wherefrom.evaluation.compare import compare
 
     check_folder(Path(output), overwrite=overwrite)
-    paths = sorted(map(os.fspath, files), key=is_feature_file, reverse=True)  # so that the last is a table
+    paths = [os.fspath(file) for file in files]
+    paths.sort(key=is_feature_file, reverse=True)  # so that the last is a table
     train, test = (paths, None) if options.get("test_ids") is not None else (paths[:-1], paths[-1])
     comparison = compare(train, test, **options)
     comparison.save(output, overwrite=overwrite)
