@@ -47,6 +47,9 @@ _BLOCKS_A_DEGREE = 2
 def write(frames: Iterable[pl.DataFrame], stream: IO[bytes], template: Table) -> None:
     """Write the rows as a standalone map."""
     rows = pl.concat(frames)
+    if rows.schema.get("reasons") == REASONS:
+        # A map makes no decisions, so it needs the text only where there are no phrases.
+        rows = rows.with_columns(evidence=pl.when(pl.col("reasons").is_null()).then("evidence"))
     latitude, longitude = (rows[name].to_numpy() for name in ESTIMATE_COLUMNS[:2])
     data = {
         "items": listed_items(_as_items(rows.drop(ESTIMATE_COLUMNS))),

@@ -204,9 +204,8 @@ class Answerer:
 
     def _without_unknown_owners(self, items: pl.DataFrame) -> pl.DataFrame:
         """To a row that stands alone, an owner that the model has never seen is as good as none."""
-        assert isinstance(self.method, Fusion)
         owners = items["owner"]
-        if owners.null_count() == len(owners):
+        if owners.null_count() == len(owners) or not isinstance(self.method, Fusion):
             return items
         return items.with_columns(owners.set(pl.Series(~self.method.knows(owners)), None))
 
