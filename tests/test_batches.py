@@ -4,7 +4,7 @@ from datetime import datetime
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from wherefrom.formats import csv, files, read_batches, read_table
@@ -35,6 +35,7 @@ def contents(tables):
 
 @settings(derandomize=True, max_examples=120, deadline=None, database=None)
 @given(st.text('a ,""\n\n\r', min_size=8, max_size=24), st.integers(1, 6))
+@example('a,,"\r"\na', 1)
 def test_csv_is_the_same_wherever_it_is_cut(body, size):
     header, data = b"id,tags\n1,a\n", body.encode()
     chunks = [header, *(data[start : start + size] for start in range(0, len(data), size))]

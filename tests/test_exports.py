@@ -122,7 +122,7 @@ def test_a_takeout_folder_has_a_row_for_each_photo(tmp_path):
         read_table(album / "métadonnées.json")
 
 
-def test_namesakes_in_ordinary_folders_do_not_share_a_json(tmp_path):
+def test_files_of_one_name_in_ordinary_folders_do_not_share_a_json(tmp_path):
     save(tmp_path / "2018" / "Trip" / "IMG.jpg")
     save(tmp_path / "2019" / "Trip" / "IMG.jpg.json", takeout(latitude=38.71, longitude=-9.14))
     assert read_table(tmp_path).frame["latitude"].to_list() == [None]

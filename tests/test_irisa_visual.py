@@ -6,7 +6,7 @@ from PIL import Image
 from polars.testing import assert_frame_equal
 
 import wherefrom
-from wherefrom import errors as extras
+from wherefrom import errors
 from wherefrom.core.sphere import great_circle_km, unit_vectors
 from wherefrom.errors import InputError
 from wherefrom.evaluation.compare import left_out
@@ -135,7 +135,7 @@ def test_pixels_come_after_the_home_town_and_before_the_prior(training, queries,
 
 def test_without_the_libraries_the_error_names_the_command(training, tmp_path, monkeypatch, caplog):
     wherefrom.train(training.head(1), method="irisa-visual").save(tmp_path / "model")
-    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    monkeypatch.setattr(errors, "find_spec", lambda name: None)
     for attempt in (
         lambda: wherefrom.train(training, method="irisa-visual"),
         lambda: wherefrom.train(training, method="irisa-basic", pixels=True),

@@ -91,7 +91,7 @@ def test_it_starts_from_the_photos_metadata(album, name, tags, expected):
     before = read_media(tag(path, tags) if tags else path)
     [sidecar] = wherefrom.write(table(path)).changed
     assert properties(sidecar).items() >= expected.items()
-    assert read_media(path)._replace(marks=()) == before._replace(estimate=SANTIAGO)
+    assert read_media(path)._replace(provenance=()) == before._replace(estimate=SANTIAGO)
 
 
 def test_faces_and_unknown_properties_are_copied_but_not_applied_edits_or_the_files_layout(album):
@@ -159,15 +159,17 @@ def test_it_is_no_more_readable_than_its_photos(album, raw, jpeg, expected):
 
 @pytest.mark.parametrize(("raw", "other"), [("A.NEF", "A.jpg"), ("b 1.cr2", "b 1.png"), ("C.ARW", "C.tif")])
 @pytest.mark.parametrize("other_radius_km", [None, 1.0, 900.0])
-def test_a_raw_file_gets_adobes_name_beside_an_undated_namesake(album, raw, other, other_radius_km):
+def test_a_raw_file_gets_adobes_name_beside_an_undated_file_of_its_stem(album, raw, other, other_radius_km):
     raw, other = photo(album / raw), photo(album / other, taken=None)
     rows = [table(raw), *([table(other, at=TOKYO, radius_km=other_radius_km)] if other_radius_km else [])]
     changed = wherefrom.write(pl.concat(rows), sidecar_names="adobe").changed
     assert raw.with_suffix(".xmp") in changed and read_media(raw).estimate == SANTIAGO
-    assert Folders().namesakes([raw]).photos[other].estimate == (TOKYO if other_radius_km == 1.0 else None)
+    assert Folders().same_stem_files([raw]).photos[other].estimate == (
+        TOKYO if other_radius_km == 1.0 else None
+    )
 
 
-def test_a_shared_one_is_not_put_beside_a_namesake_with_a_position_of_its_own(album):
+def test_a_shared_one_is_not_put_beside_a_file_with_a_position_of_its_own(album):
     tag(photo(album / "A.jpg", taken=None), gps("48/1 0/1 0/1 N", "2/1 0/1 0/1 E"))
     assert names(wherefrom.write(table(photo(album / "A.NEF")), sidecar_names="adobe").changed) == [
         "A.NEF.xmp"

@@ -14,11 +14,10 @@ from PIL import Image
 
 import wherefrom
 from tests.picture_files import another_view, filmed, saved, scene
-from wherefrom import errors as extras
-from wherefrom import gazetteer
+from wherefrom import errors, gazetteer
 from wherefrom.core.sphere import great_circle_km, points_km
 from wherefrom.fusion.pixels import features, picture_index
-from wherefrom.pipeline import locate as locating
+from wherefrom.pipeline import locate
 from wherefrom.vision import place_prompts
 from wherefrom.vision.networks import NetworkFiles
 
@@ -82,7 +81,7 @@ def encoder(stand_in, tmp_path, monkeypatch):
     other = NetworkFiles("other", network.folder, "0" * 16, 224)
     monkeypatch.setattr(picture_index, "network_files", lambda name: other if name == "other" else network)
     monkeypatch.setattr("wherefrom.vision.features._encoder", lambda network: encoder)
-    monkeypatch.setattr("wherefrom.vision.features._FILE_NAME", str(tmp_path / "seen.sqlite"))
+    monkeypatch.setattr("wherefrom.vision.features._CACHE_FILE", str(tmp_path / "seen.sqlite"))
     monkeypatch.chdir(tmp_path)
     for look in LOOKS:
         saved(picture(look), tmp_path / f"{LOOKS.index(look)}.jpg")
@@ -193,7 +192,7 @@ def test_a_likeness_without_shared_details_is_not_called_the_same_scene(tmp_path
 
 @pytest.mark.parametrize("spills", [False, True])
 def test_geotagged_rows_beside_the_query_are_matched(spills, monkeypatch, command):
-    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: -1 if spills else 1e9)
+    monkeypatch.setattr(locate, "memory_for_rows", lambda resources: -1 if spills else 1e9)
     pl.concat([at(HOME, "shed"), rows("again.jpg")], how="diagonal").write_csv("library.csv")
     command("locate library.csv --pixels -o placed.csv")
     assert km_off(pl.read_csv("placed.csv"), HOME, row=1) < 0.01
@@ -245,7 +244,7 @@ def test_refusals(geotagged):
 
 
 def test_without_the_extra_the_error_names_the_command(monkeypatch, command):
-    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    monkeypatch.setattr(errors, "find_spec", lambda name: None)
     assert 'pip install ".[pixels]"' in command("locate 0.jpg --pixels", status=1).err
 
 

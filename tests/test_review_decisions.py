@@ -13,7 +13,7 @@ import wherefrom
 from tests.browsing import reviewing
 from tests.media_files import at, gps, photo, tag
 from wherefrom.formats.media.scan import read_file
-from wherefrom.pipeline import locate as locating
+from wherefrom.pipeline import locate
 from wherefrom.storage.decisions import decisions_file
 from wherefrom.web.review_search import search_places
 
@@ -43,7 +43,7 @@ def day(album):
 
 @pytest.mark.parametrize("spills", [False, True])
 def test_a_correction_leads_the_rest_and_lends_them_its_radius(day, spills, monkeypatch):
-    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: -1 if spills else 1e9)
+    monkeypatch.setattr(locate, "memory_for_rows", lambda resources: -1 if spills else 1e9)
     decide(day, row_0=("corrected", OSLO))
     wherefrom.Model().locate_file(day, day.parent / "placed.parquet")
     placed = pl.read_parquet(day.parent / "placed.parquet")

@@ -7,7 +7,7 @@ import pytest
 import wherefrom
 from wherefrom.errors import InputError
 from wherefrom.formats.gpx import read_tracks
-from wherefrom.pipeline import locate as locating
+from wherefrom.pipeline import locate
 from wherefrom.pipeline.inputs import Reader
 
 POINTS = [(f"2019-05-18T12:{minute:02}:00Z", 38.71 + minute / 10_000, -9.14) for minute in range(20)]
@@ -80,6 +80,6 @@ def test_a_track_places_a_photo_and_adds_no_rows(track):
 
 
 def test_a_track_reaches_rows_that_are_spilled(track, tmp_path, monkeypatch):
-    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: 0)
+    monkeypatch.setattr(locate, "memory_for_rows", lambda resources: 0)
     wherefrom.Model().locate_file([PHOTOS, track], tmp_path / "out.csv", scratch=tmp_path)
     assert pl.read_csv(tmp_path / "out.csv")["estimated_latitude"][0] == pytest.approx(38.711, abs=0.001)

@@ -9,7 +9,7 @@ from xlsxwriter import Workbook
 
 from wherefrom.formats import read_table
 from wherefrom.items import ESTIMATE_COLUMNS
-from wherefrom.pipeline import locate as locating
+from wherefrom.pipeline import locate
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def files(path):
 
 @pytest.mark.parametrize("room", [0, 10**9])
 def test_a_workbook_only_gains_columns(catalogue, command, monkeypatch, room):
-    monkeypatch.setattr(locating, "memory_for_rows", lambda resources: room)
+    monkeypatch.setattr(locate, "memory_for_rows", lambda resources: room)
     before = files(catalogue)
     for _ in range(2):
         command("locate in.xlsx -o in.xlsx --overwrite")

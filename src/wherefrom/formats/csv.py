@@ -77,11 +77,15 @@ class _Grammar:
         records = self._unmerged(self.records(text), width).str.replace(r"\r$", "\n")
         separators = records.str.replace_all(_QUOTED, "").str.count_matches(self.separator, literal=True)
         rows = (~records.str.contains(self._strict_text) | (separators >= width)).arg_true()
-        mended, problems = [], []
+        mended, problems, blank_rows = [], [], 0
         for row, record in zip(rows, records.gather(rows), strict=True):
             cells, faults = self._fit(record, width)
-            mended.append(self.separator.join(map(_quote, cells)) + "\n")
-            problems += [Problem(row, fault) for fault in faults]
+            line = self.separator.join(map(_quote, cells)) + "\n"
+            # Line breaks in dropped cells become blank rows, so that later lines keep their numbers.
+            lost = max(_count_lines(record) - _count_lines(line), 0)
+            mended.append(line + "\n" * lost)
+            problems += [Problem(row + blank_rows, fault) for fault in faults]
+            blank_rows += lost
         return records.scatter(rows, pl.Series(mended, dtype=pl.String)).str.join("").item(), problems
 
     def _unmerged(self, records: pl.Series, width: int) -> pl.Series:

@@ -20,7 +20,6 @@ from wherefrom.formats import (
     takeout,
     workbooks,
     xlsx,
-    yfcc,
 )
 from wherefrom.formats.streams import COMPRESSORS, Block
 from wherefrom.formats.table import Table
@@ -62,6 +61,18 @@ class Format:
     @property
     def is_readable(self) -> bool:
         return bool(self.parse or self.read)
+
+
+def _yfcc(opening: tuple[str, ...], opening_pattern: str) -> Format:
+    """One of YFCC100M's layouts, by its columns before the owner."""
+    pattern = rf"{opening_pattern}\t[^\t]*(?:\t[^\t]*){{2}}\t[0-9]*(?:\t[^\t]*){{18}}"
+
+    def parse(blocks: Iterable[Block]) -> Iterator[Table]:
+        from wherefrom.formats.yfcc import parse_yfcc  # Numba is slow to import
+
+        return parse_yfcc(blocks, opening)
+
+    return Format(parse=parse, recognise=lambda head: lines.mostly_match(head, pattern))
 
 
 CSV = Format(endings=(".csv",), parse=csv.parse_delimited, write=csv.write_csv)
@@ -110,8 +121,8 @@ FORMATS = (
     Format(parse=mediaeval.METADATA.parse, recognise=mediaeval.METADATA.recognise),
     Format(parse=mediaeval.IDS.parse, recognise=mediaeval.IDS.recognise),
     Format(parse=mediaeval.PHOTOS.parse, recognise=mediaeval.PHOTOS.recognise),
-    Format(parse=yfcc.NARROW.parse, recognise=yfcc.NARROW.recognise),
-    Format(parse=yfcc.WIDE.parse, recognise=yfcc.WIDE.recognise),
+    _yfcc(("id",), "[0-9]+"),
+    _yfcc(("line_number", "id", "hash"), r"[0-9]+\t[0-9]+\t[0-9a-fA-F]*"),
 )
 
 

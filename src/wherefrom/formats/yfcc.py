@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wherefrom.core.kernels import Array, frozen, inlined, kernel
-from wherefrom.formats.lines import from_epoch, mostly_match
+from wherefrom.formats.lines import from_epoch
 from wherefrom.formats.streams import Block, with_plain_breaks
 from wherefrom.formats.table import Table, at_line
 
@@ -31,31 +31,24 @@ _HEX = frozen(
 )
 
 
-class _Layout:
-    def __init__(self, opening: tuple[str, ...], opening_pattern: str) -> None:
-        self._names = (*opening, *_AFTER_ID)
-        self._pattern = rf"{opening_pattern}\t[^\t]*(?:\t[^\t]*){{2}}\t[0-9]*(?:\t[^\t]*){{18}}"
+def parse_yfcc(blocks: Iterable[Block], opening: tuple[str, ...]) -> Iterator[Table]:
+    """`opening` names the columns before the owner, in which the two layouts differ."""
 
-    def recognise(self, head: str) -> bool:
-        return mostly_match(head, self._pattern)
-
-    def parse(self, blocks: Iterable[Block]) -> Iterator[Table]:
-
-        kinds = dict.fromkeys(_TEXTS, ENCODED) | dict.fromkeys(_LISTS, ENCODED_LIST)
-        fields, first = {name: kinds.get(name, PLAIN) for name in self._names}, 1
-        for block in blocks:
-            data, notes = _utf8(block)
-            frame, counts = decode_lines(data, fields)
-            problems = [
-                at_line(
-                    block.name, first + row, f"{counts[row]} fields, not {len(fields)}; the row is left empty"
-                )
-                for row in np.flatnonzero((counts != len(fields)) & (counts > 0)).tolist()
-            ]
-            lines = pl.Series("line", np.flatnonzero(counts) + first)
-            frame = frame if counts.all() else frame.filter(counts > 0)
-            yield Table(_interpreted(frame), block.name, lines, notes + problems)
-            first += len(counts)
+    kinds = dict.fromkeys(_TEXTS, ENCODED) | dict.fromkeys(_LISTS, ENCODED_LIST)
+    fields, first = {name: kinds.get(name, PLAIN) for name in (*opening, *_AFTER_ID)}, 1
+    for block in blocks:
+        data, notes = _utf8(block)
+        frame, counts = decode_lines(data, fields)
+        problems = [
+            at_line(
+                block.name, first + row, f"{counts[row]} fields, not {len(fields)}; the row is left empty"
+            )
+            for row in np.flatnonzero((counts != len(fields)) & (counts > 0)).tolist()
+        ]
+        lines = pl.Series("line", np.flatnonzero(counts) + first)
+        frame = frame if counts.all() else frame.filter(counts > 0)
+        yield Table(_interpreted(frame), block.name, lines, notes + problems)
+        first += len(counts)
 
 
 def _utf8(block: Block) -> tuple[bytes, list[str]]:
@@ -74,10 +67,6 @@ def _interpreted(frame: pl.DataFrame) -> pl.DataFrame:
         *(pl.when(~is_placeholder).then(name).alias(name) for name in ("longitude", "latitude", "accuracy")),
         uploaded=from_epoch(pl.col("uploaded")),
     )
-
-
-NARROW = _Layout(("id",), "[0-9]+")
-WIDE = _Layout(("line_number", "id", "hash"), r"[0-9]+\t[0-9]+\t[0-9a-fA-F]*")
 
 
 def decode_lines(data: bytes, fields: dict[str, int]) -> tuple[pl.DataFrame, Array]:

@@ -21,7 +21,7 @@ from wherefrom.storage.locations import CACHE_VARIABLE, cache_root
 _Record = TypeVar("_Record")
 _OFFSETS = ("first", "directory")
 
-_Tuple = TypeVar("_Grown", bound=tuple[object, ...])
+_Tuple = TypeVar("_Tuple", bound=tuple[object, ...])
 
 
 def write_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:

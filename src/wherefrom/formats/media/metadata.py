@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from hashlib import blake2b
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from wherefrom.items.dates import MAX_OFFSET_MINUTES
-from wherefrom.text.letters import PEOPLE_BRANCHES
 
 Position: TypeAlias = tuple[float, float]
 """Latitude and longitude."""
@@ -61,8 +61,6 @@ _COPIED_GROUPS = (
     ("is_screenshot",),
     ("taken", "utc_offset", "is_time_fallback"),
 )
-
-_PERSON = re.compile(rf"(?i)(?:{PEOPLE_BRANCHES}) *[|/](?:.*[|/])? *(.+)")
 
 
 class Metadata(NamedTuple):
@@ -376,13 +374,22 @@ def _digest(account: Metadata, names: tuple[str, ...]) -> str:
     return f"{names[0]}:{blake2b(text.encode(errors='replace'), digest_size=6).hexdigest()}"
 
 
+@cache
+def _person_pattern() -> re.Pattern[str]:
+    from wherefrom.text.letters import PEOPLE_BRANCHES  # it loads Numba, which `undo` need not wait for
+
+    return re.compile(rf"(?i)(?:{PEOPLE_BRANCHES}) *[|/](?:.*[|/])? *(.+)")
+
+
 def as_tags(metadata: Metadata) -> list[str]:
     """A name that only a face gives away moves into a people branch.
 
     >>> as_tags(Metadata(keywords=("Paris", "Sofia", "People|Paris", "Oslo"), people=("Sofia",)))
     ['People|Sofia', 'People|Paris', 'Oslo']
     """
-    in_branch = {found[1].casefold() for found in map(_PERSON.fullmatch, metadata.keywords) if found}
+    in_branch = {
+        found[1].casefold() for found in map(_person_pattern().fullmatch, metadata.keywords) if found
+    }
     faces = {name.casefold() for name in metadata.people}
     keywords = (*metadata.keywords, SCREENSHOT) if metadata.is_screenshot else metadata.keywords
     return [

@@ -10,8 +10,17 @@ from wherefrom.core.kernels import Array, first_of_each
 from wherefrom.core.sphere import points_km
 from wherefrom.fusion.candidates import NO_CHANCE, RANKED_RADII_KM
 from wherefrom.fusion.stage import Answers
-from wherefrom.fusion.store import history as sightings
-from wherefrom.fusion.store.history import NO_TIME, NO_ZONE, TIME_BITS, History
+from wherefrom.fusion.store.history import (
+    HALF,
+    NO_TIME,
+    NO_ZONE,
+    SIGNATURE_WORDS,
+    TIME_BITS,
+    History,
+    clock_columns,
+    device_hashes,
+    owner_hashes,
+)
 from wherefrom.gazetteer.index import utc_offsets
 
 NOBODY = -1
@@ -30,7 +39,7 @@ _TOGETHER_KM, _ROAD_KM_AN_HOUR = 30.0, 100.0
 
 def owners_of(items: pl.DataFrame) -> Array:
     owners = items["owner"]
-    return np.where(owners.is_null().to_numpy(), NOBODY, sightings.owner_hashes(owners).astype(np.int64))
+    return np.where(owners.is_null().to_numpy(), NOBODY, owner_hashes(owners).astype(np.int64))
 
 
 class Photos(NamedTuple):
@@ -52,13 +61,13 @@ class Photos(NamedTuple):
         owner, no = owners_of(items), np.zeros(items.height, bool)
         winner = answers.point[:, 0], answers.place[:, 0], answers.logits[:, 0]
         signature, can_lead = answers.signature, answers.is_answered & (owner != NOBODY)
-        return cls(owner, *sightings.clock_columns(items), no, signature, *winner, no, can_lead)
+        return cls(owner, *clock_columns(items), no, signature, *winner, no, can_lead)
 
     @classmethod
     def geotagged(cls, history: History, owners: Array) -> "Photos":
         seen = history.of_owners(owners)
         return cls._given(
-            (seen.owner_cell >> sightings.HALF).astype(np.int64),
+            (seen.owner_cell >> HALF).astype(np.int64),
             seen.clock_columns,
             seen.signature,
             seen.point,
@@ -70,8 +79,8 @@ class Photos(NamedTuple):
         tracks = tracks.drop_nulls().sort("taken", "latitude", "longitude")
         tracks = tracks[first_of_each(tracks["taken"].dt.epoch("s").to_numpy() // _TRACK_STEP)]
         zero = np.zeros(tracks.height, np.int64)
-        clocks = tracks["taken"].dt.epoch("s").to_numpy(), zero + sightings.NO_TIME, zero, zero + TRACK
-        signature = np.zeros((tracks.height, sightings.SIGNATURE_WORDS), np.uint64)
+        clocks = tracks["taken"].dt.epoch("s").to_numpy(), zero + NO_TIME, zero, zero + TRACK
+        signature = np.zeros((tracks.height, SIGNATURE_WORDS), np.uint64)
         return cls._given(zero + owner, clocks, signature, points_km(tracks["latitude"], tracks["longitude"]))
 
     @classmethod
@@ -92,9 +101,9 @@ class Photos(NamedTuple):
         """Adds seconds to the times of each camera named."""
         taken, is_set = self.taken.copy(), self.clock_is_set.copy()
         for device, seconds in zip(
-            sightings.device_hashes(pl.Series(list(offsets), dtype=pl.String)), offsets.values(), strict=True
+            device_hashes(pl.Series(list(offsets), dtype=pl.String)), offsets.values(), strict=True
         ):
-            its = (self.device == device) & (taken != sightings.NO_TIME)
+            its = (self.device == device) & (taken != NO_TIME)
             taken[its] += seconds
             is_set |= its
         return self._replace(taken=taken, clock_is_set=is_set)
