@@ -9,7 +9,8 @@ from polars.testing import assert_frame_equal
 import wherefrom
 from wherefrom.cli import main
 from wherefrom.items import ESTIMATE_COLUMNS, to_items
-from wherefrom.pipeline.methods import DETAIL_COLUMNS, METHODS, method_class
+from wherefrom.items.columns import DETAIL_COLUMNS
+from wherefrom.pipeline.methods import METHODS, method_class
 
 QUERIES = pl.DataFrame(
     {
@@ -36,7 +37,7 @@ def method(request):
 @pytest.fixture(scope="module")
 def rows(method, geotagged, with_pictures):
     """Training rows and queries. A visual run's have pictures."""
-    if getattr(method_class(method), "implies_pixels", False):
+    if method_class(method).capabilities.needs_pixels:
         return with_pictures(geotagged.head(9)), with_pictures(QUERIES)
     return geotagged, QUERIES
 

@@ -266,3 +266,12 @@ def test_chances_around_a_point_match_the_obvious_sum():
     assert before == pytest.approx(share @ chance[0], abs=1e-3)
     likeliest = features._likeliest_near(chance, spots, point[:3], np.array([300.0]))
     assert likeliest[:, 0].tolist() == (chance * (km[:3] < 300)).argmax(axis=1).tolist()
+
+
+def test_a_pil_image_gives_an_estimate():
+    from PIL import Image
+
+    with Image.open(rows("Eiffel Tower")["path"][0]) as image:
+        estimate = wherefrom.locate(image)
+    assert estimate.estimated_by == "pixels"
+    assert great_circle_km(estimate.latitude, estimate.longitude, *EIFFEL) < 1
