@@ -13,7 +13,7 @@ from wherefrom.fusion.network import Network
 from wherefrom.items import REASONS, to_items
 from wherefrom.pipeline.queries import image_item
 
-MOST_FILES, MOST_CALLS = 46, 5
+MOST_FILES, MOST_CALLS = 45, 5
 
 
 @pytest.fixture(autouse=True)

@@ -13,6 +13,7 @@ import polars as pl
 
 from wherefrom.errors import ModelError, logger
 from wherefrom.formats import check_target
+from wherefrom.formats.registry import MAP
 from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.items.columns import names_to_free
 from wherefrom.items.tags import might_have_position_tags
@@ -222,6 +223,8 @@ class Model:
         if target is not None:
             check_target(target, overwrite=overwrite)
         request, reader = _split_options(options)
+        if target is not None and target.suffix.lower() in MAP.endings:
+            request = replace(request, reasons=True)
         with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
             request.check(self.method, self.capabilities)
             parts = with_free_names(sparing_workbooks(self._parts(source, reader), target), request)

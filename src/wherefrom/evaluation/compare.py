@@ -22,7 +22,7 @@ from wherefrom.evaluation.trials import (
     temporary_trials,
 )
 from wherefrom.evaluation.truth import Truth
-from wherefrom.pipeline.inputs import Ids, Reader, InputSource
+from wherefrom.pipeline.inputs import Ids, InputSource, Reader
 from wherefrom.pipeline.joins import read_ids
 from wherefrom.progress import progress
 from wherefrom.training import geotagged

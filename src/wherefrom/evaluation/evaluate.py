@@ -13,7 +13,7 @@ from wherefrom.evaluation.scores import Scores, labelled
 from wherefrom.evaluation.trials import temporary_trials
 from wherefrom.evaluation.truth import IS_MEDIA, DayScores, HiddenDays, Truth, matched_predictions
 from wherefrom.model import Model, load
-from wherefrom.pipeline.inputs import Ids, Input, Reader, InputSource
+from wherefrom.pipeline.inputs import Ids, Input, InputSource, Reader
 from wherefrom.storage.atomic import check_folder
 
 _FEW_DAYS = 20

@@ -14,7 +14,7 @@ from wherefrom.evaluation.scores import Scores
 from wherefrom.items.columns import match_columns
 from wherefrom.items.tags import strip_position_tags
 from wherefrom.model import Model
-from wherefrom.pipeline.inputs import Reader, InputSource, read_whole
+from wherefrom.pipeline.inputs import InputSource, Reader, read_whole
 from wherefrom.pipeline.locate import GIVEN
 
 # Flickr's accuracy describes the geotag, so a photo that needs placing would not have it.

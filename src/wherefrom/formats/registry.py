@@ -56,6 +56,8 @@ class Format:
     """A pattern for its first bytes, which outranks another format's ending."""
     recognise: Callable[[str], bool] | None = None
     """A test of its first lines, which outranks any ending."""
+    holds: str = ""
+    """A character without which `recognise` need not be asked."""
     compressible: bool = True
 
     @property
@@ -101,11 +103,11 @@ FORMATS = (
         signature=rb"PAR1[\x00-\x1f]",
         compressible=False,
     ),
-    Format(read=takeout.read, signature=_JSON, recognise=takeout.recognise),
-    Format(read=flickr.read_account, signature=_JSON, recognise=flickr.recognise_account),
-    Format(read=flickr.read_json, signature=_JSON, recognise=flickr.recognise_json),
+    Format(read=takeout.read, signature=_JSON, recognise=takeout.recognise, holds="{"),
+    Format(read=flickr.read_account, signature=_JSON, recognise=flickr.recognise_account, holds="{"),
+    Format(read=flickr.read_json, signature=_JSON, recognise=flickr.recognise_json, holds="{"),
     Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse_jsonl, write=jsonl.write_jsonl, signature=_JSON),
-    Format(read=flickr.read_xml, recognise=flickr.recognise_xml),
+    Format(read=flickr.read_xml, recognise=flickr.recognise_xml, holds="<"),
     Format(read=gpx.refuse_as_table, recognise=gpx.recognise),
     Format(endings=(".geojson",), write=jsonl.write_geojson),
     MAP,
@@ -142,7 +144,8 @@ def by_content(first: Block) -> Format | None:
         if is_signed and (known.recognise is None or known.recognise(first.head())):
             return known
     head = first.head()
-    return next((known for known in FORMATS if known.recognise and known.recognise(head)), None)
+    possible = (known for known in FORMATS if known.holds in head)
+    return next((known for known in possible if known.recognise and known.recognise(head)), None)
 
 
 def choose(first: Block, ending: str) -> Format:
