@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
 
@@ -30,6 +30,9 @@ class Request:
     within: str | None = None
     alternatives: int = 0
     clock_offsets: Mapping[str, str | timedelta] | None = None
+    carriers: Mapping[str, str] | None = None  # a part of a device's name, and who carries it
+    scanners: Sequence[str] | None = None
+    home: str | tuple[float, float] | None = None
     network: str | os.PathLike[str] | None = None  # naming one asks for pixels too
     pixels: bool = False
     # `taken` in UTC, `latitude` and `longitude`. A track may simply lie in the folder.
@@ -101,7 +104,7 @@ def seconds_by_camera(offsets: Mapping[str, str | timedelta], cameras: pl.Series
     """
     names = cameras.drop_nulls().unique().to_list()
     return {
-        name: _seconds(offset)
+        name: seconds_of(offset)
         for part, offset in offsets.items()
         for name in names
         if part.casefold() in name.casefold()
@@ -110,7 +113,7 @@ def seconds_by_camera(offsets: Mapping[str, str | timedelta], cameras: pl.Series
 
 def check_offsets(offsets: Mapping[str, str | timedelta], cameras: pl.Series | None = None) -> None:
     for part, offset in offsets.items():
-        _seconds(offset)
+        seconds_of(offset)
         if cameras is not None and not seconds_by_camera({part: offset}, cameras):
             known = ", ".join(cameras.drop_nulls().unique().sort().head(10)) or "none"
             raise InputError(
@@ -118,7 +121,7 @@ def check_offsets(offsets: Mapping[str, str | timedelta], cameras: pl.Series | N
             )
 
 
-def _seconds(offset: str | timedelta) -> int:
+def seconds_of(offset: str | timedelta) -> int:
     if isinstance(offset, timedelta):
         return round(offset.total_seconds())
     match = _OFFSET.fullmatch(str(offset))
