@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 import polars as pl
 
 from wherefrom.errors import InputError, OutputError
-from wherefrom.formats import csv, lines
+from wherefrom.formats import csv, lines, tracks
 from wherefrom.formats.media.walk import ARCHIVE_ENDINGS, MEDIA_ENDINGS, SIDECAR_ENDING, split_name
 from wherefrom.formats.registry import (
     FORMATS,
@@ -126,6 +126,8 @@ def _tables(
         yield read_media_files([Path(source)])
         return
     with opened(source) as (stream, name):
+        if tracks.is_track_file(Path(source)):
+            tracks.refuse_as_table(b"", name)
         if name.lower().endswith(ARCHIVE_ENDINGS):
             raise InputError(f"{name} is an archive. Unpack it, and give the folder or the file inside.")
         blocks = whole_lines(decompressed_chunks(counted(stream, advance), name, block_bytes), name)

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from wherefrom.errors import InputError, logger
-from wherefrom.formats import flickr, gpx, mediaeval, takeout
+from wherefrom.formats import flickr, mediaeval, takeout, tracks
 from wherefrom.formats.exports import Record, as_table
 from wherefrom.formats.media.library import EXPORT_KINDS, read_files, read_library
 from wherefrom.formats.media.walk import ARCHIVE_ENDINGS, Listing, is_media, printable_path, split_name, walk
@@ -77,27 +77,30 @@ def read_folder(folder: Path) -> Table:
     listings, problems = walk(os.path.abspath(folder))  # noqa: PTH100 (a link keeps the name it was given)
     if not listings:
         raise InputError(problems[0])
+    track_files: list[Path] = []
+    for number, listing in enumerate(listings):
+        if found := tracks.tracks_among(listing.prefix, listing.names):
+            track_files += found
+            taken = {path.name for path in found}
+            listings[number] = replace(listing, names=[name for name in listing.names if name not in taken])
     names = [name for listing in listings for name in listing.names]
     has_media = any(map(is_media, names))
     if _has_video_xml(listings):
         return mediaeval.read_video_folder(folder)
-    track_files = [
-        Path(each.prefix, name) for each in listings for name in filter(gpx.is_track_file, each.names)
-    ]
     table = (
         read_library(folder, listings, EXPORT_KINDS) if has_media else _read_export_folder(folder, listings)
     )
     if table is None:
         if track_files:
-            gpx.refuse_as_table(b"", str(track_files[0]))
+            tracks.refuse_as_table(b"", str(track_files[0]))
         if archive := next((name for name in names if name.lower().endswith(ARCHIVE_ENDINGS)), None):
             raise InputError(
                 f"{folder} holds no photos, but the archive {printable_path(archive)}. Unpack it first."
             )
         return mediaeval.read_video_folder(folder)
     _count_passed_over(folder, names)
-    tracks, faults = gpx.read_tracks(track_files)
-    return replace(table, problems=problems + table.problems + faults, tracks=tracks)
+    points, faults = tracks.read_tracks(track_files)
+    return replace(table, problems=problems + table.problems + faults, tracks=points)
 
 
 def read_media_files(paths: Sequence[Path]) -> Table:
@@ -105,7 +108,7 @@ def read_media_files(paths: Sequence[Path]) -> Table:
 
 
 def _count_passed_over(folder: Path, names: Sequence[str]) -> None:
-    others = [name for name in names if not (is_media(name) or gpx.is_track_file(name))]
+    others = [name for name in names if not is_media(name)]
     counts = Counter(split_name(name)[1] for name in others if not name.lower().endswith(_BESIDE_PHOTOS))
     if counts:
         kinds = [f"{n:,} {ending or 'with no ending'}" for ending, n in counts.most_common(_KINDS_SHOWN)]

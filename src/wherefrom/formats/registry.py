@@ -12,12 +12,12 @@ from wherefrom.errors import InputError, OutputError
 from wherefrom.formats import (
     csv,
     flickr,
-    gpx,
     jsonl,
     lines,
     mediaeval,
     parquet,
     takeout,
+    tracks,
     workbooks,
     xlsx,
 )
@@ -108,7 +108,7 @@ FORMATS = (
     Format(read=flickr.read_json, signature=_JSON, recognise=flickr.recognise_json, holds="{"),
     Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse_jsonl, write=jsonl.write_jsonl, signature=_JSON),
     Format(read=flickr.read_xml, recognise=flickr.recognise_xml, holds="<"),
-    Format(read=gpx.refuse_as_table, recognise=gpx.recognise),
+    Format(read=tracks.refuse_as_table, recognise=tracks.recognise),
     Format(endings=(".geojson",), write=jsonl.write_geojson),
     MAP,
     Format(endings=(".xml",), read=mediaeval.read_video, recognise=mediaeval.recognise_video),

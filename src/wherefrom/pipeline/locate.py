@@ -15,13 +15,13 @@ from wherefrom.core.resources import Resources, memory_estimate, memory_for_rows
 from wherefrom.errors import logger
 from wherefrom.formats import Table, check_target, write_batches
 from wherefrom.formats.files import replaces_workbook
-from wherefrom.formats.gpx import joined_tracks
 from wherefrom.formats.media.metadata import SCREENSHOT
+from wherefrom.formats.tracks import joined_tracks
 from wherefrom.formats.xlsx import refuse_to_replace
 from wherefrom.items import FILE_NAME, ITEM_SCHEMA, REASONS
 from wherefrom.items.columns import names_to_free
 from wherefrom.items.tags import apply_position_tags
-from wherefrom.pipeline.inputs import Input
+from wherefrom.pipeline.inputs import Input, photo_times, warn_of_unmatched, with_weeks_mended
 from wherefrom.pipeline.methods import Method
 from wherefrom.pipeline.reviews import DECISION, as_decided, as_evidence, circles_of, no_surer_than
 from wherefrom.pipeline.sources import in_runs
@@ -218,8 +218,17 @@ def sparing_workbooks(parts: Iterable[Input], output: Path | None) -> Iterator[I
         yield part
 
 
-def with_tracks(request: Request, tracks: Iterable[pl.DataFrame | None]) -> Request:
-    return replace(request, tracks=joined_tracks([request.tracks, *tracks]))
+def with_tracks(
+    request: Request, tracks: Iterable[pl.DataFrame | None], photos: Iterable[pl.DataFrame] = ()
+) -> Request:
+    """With `photos`, from `photo_times`, the tracks that match none of them are named in a warning."""
+    points = joined_tracks([request.tracks, *tracks])
+    if points is not None and (parts := list(photos)):
+        times = pl.concat(parts)
+        points = with_weeks_mended(points, times)
+        assert points is not None
+        warn_of_unmatched(points, times, request.clock_offsets or {})
+    return replace(request, tracks=points)
 
 
 def place_through_scratch(
@@ -236,13 +245,15 @@ def place_through_scratch(
     first_items = ITEM_SCHEMA.to_frame()
     no_estimates = place_items(method, first_items, request)  # which also refuses a bad request early
     spill = Spill(resources.scratch, groups_given=not method.capabilities.is_incremental)
-    tracks: list[pl.DataFrame | None] = []
+    tracks: list[pl.DataFrame] = []
+    times: list[pl.DataFrame] = []
     decided: list[pl.DataFrame] = []
     for batch in in_runs(parts, lambda part: memory_estimate(part.frame, part.items), _SPILLED_AT_ONCE):
         if first_items.is_empty():
             first_items = pl.concat((part.items for part in batch), how="diagonal").head(PREVIEWED_ROWS)
         spill.add(batch)
-        tracks += [part.tracks for part in batch]
+        tracks += [part.tracks for part in batch if part.tracks is not None]
+        times += [photo_times(part.items) for part in batch if tracks]
         decided += [
             part.items.select(DECISION).drop_nulls() for part in batch if DECISION in part.items.columns
         ]
@@ -250,7 +261,7 @@ def place_through_scratch(
     template = spill.template()
     if not template.name:  # a frame has no file to speak for it
         template = replace(template, lists_extracted=False)
-    request = replace(with_tracks(request, tracks), reviewed=circles_of(decided))
+    request = replace(with_tracks(request, tracks, times), reviewed=circles_of(decided))
     groups = PlacedGroups(spill, method, request, resources)
 
     def frames() -> Iterator[pl.DataFrame]:
