@@ -15,13 +15,15 @@ from pathlib import Path
 from typing import Any
 
 from wherefrom.errors import InputError
-from wherefrom.formats.streams import decompressed_chunks, parse_events, whole_lines
+from wherefrom.formats.streams import counted, decompressed_chunks, parse_events, whole_lines
+from wherefrom.progress import progress
 
 _GPS_BEGAN = datetime(1980, 1, 7, tzinfo=UTC).timestamp()  # earlier times come from a clock never set
 _LAST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _POOR_METRES, _POOR_DILUTION = 200, 20
 _BAD_VALUE = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 _CHUNK_BYTES, _LARGEST_KML = 65_536, 1_000_000_000
+_QUICK_BYTES = 30_000_000  # read too soon for a bar
 _DAY = 86_400
 
 Position = tuple[Any, Any]  # latitude and longitude, as numbers or texts
@@ -87,18 +89,25 @@ def _exceeds(value: Any, limit: float) -> bool:
         return False
 
 
-def chunks_of(path: Path) -> Iterator[bytes]:
+def head_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        yield from decompressed_chunks(file, str(path), _CHUNK_BYTES)
+        return next(decompressed_chunks(file, str(path), _CHUNK_BYTES), b"")
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    size = path.stat().st_size
+    bar = progress("Reading a track", size, in_bytes=True, shown=size > _QUICK_BYTES)
+    with path.open("rb") as file, bar as advance:
+        yield from decompressed_chunks(counted(file, advance), str(path), _CHUNK_BYTES)
 
 
 def read_xml(path: Path, points: Points) -> None:
-    _Xml(points).parse(b"".join(chunks_of(path)), str(path))
+    _Xml(points).parse(b"".join(_chunks(path)), str(path))
 
 
 def read_kmz(path: Path, points: Points) -> None:
     try:
-        with zipfile.ZipFile(io.BytesIO(b"".join(chunks_of(path)))) as archive:
+        with zipfile.ZipFile(io.BytesIO(b"".join(_chunks(path)))) as archive:
             members = [
                 each
                 for each in archive.infolist()
@@ -187,7 +196,7 @@ def _kml_position(text: str) -> Position:
 def read_fit(path: Path, points: Points) -> None:
     import fitdecode
 
-    stream = io.BytesIO(b"".join(chunks_of(path)))
+    stream = io.BytesIO(b"".join(_chunks(path)))
     try:
         for frame in fitdecode.FitReader(
             stream, check_crc=fitdecode.CrcCheck.RAISE, error_handling=fitdecode.ErrorHandling.IGNORE
@@ -240,7 +249,7 @@ def _nmea_sentences(path: Path, points: Points) -> Iterator[tuple[Any, float, Po
     import pynmeagps as nmea
 
     errors = (nmea.NMEAMessageError, nmea.NMEAParseError, nmea.NMEATypeError, *_BAD_VALUE)
-    blocks = whole_lines(chunks_of(path), str(path))
+    blocks = whole_lines(_chunks(path), str(path))
     for sentence in chain.from_iterable(NMEA_SENTENCE.findall(block.data) for block in blocks):
         try:
             if sentence.startswith(b"$PMGNTRK"):  # Magellan's has the fields of RMC, in another order
@@ -332,9 +341,9 @@ def read_google(path: Path, points: Points) -> None:
     """A record at a time, since these files reach a gigabyte."""
     import ijson
 
-    for prefix, add in google_layout(next(chunks_of(path), b"")).items():
+    for prefix, add in google_layout(head_of(path)).items():
         records = ijson.sendable_list()
-        parser, chunks = ijson.items_coro(records, prefix, use_float=True), chunks_of(path)
+        parser, chunks = ijson.items_coro(records, prefix, use_float=True), _chunks(path)
         try:
             for chunk in chain([next(chunks).removeprefix(BOM_UTF8)], chunks):
                 parser.send(chunk)

@@ -58,7 +58,7 @@ def _ending(name: str) -> str:
 def _head(path: Path) -> bytes:
     """A pipe is not looked at, as that would use it up."""
     try:
-        return next(track_formats.chunks_of(path), b"") if path.is_file() else b""
+        return track_formats.head_of(path) if path.is_file() else b""
     except (InputError, OSError):
         return b""
 
