@@ -3,15 +3,16 @@
 import os
 import textwrap
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
 
 from wherefrom.errors import InputError
 from wherefrom.evaluation.compare import Comparison
 from wherefrom.evaluation.results import Result, record_inputs
-from wherefrom.evaluation.scores import Scores, labelled
+from wherefrom.evaluation.scores import BurstScores, DayScores, Scores, labelled, score, side_by_side
 from wherefrom.evaluation.trials import temporary_trials
-from wherefrom.evaluation.truth import IS_MEDIA, DayScores, HiddenDays, Truth, matched_predictions
+from wherefrom.evaluation.truth import IS_MEDIA, HiddenBursts, HiddenDays, Truth, matched_predictions
 from wherefrom.model import Model, load
 from wherefrom.pipeline.inputs import Ids, Input, InputSource, Reader
 from wherefrom.storage.atomic import check_folder
@@ -27,6 +28,10 @@ def evaluate(
     always: bool = False,
     pixels: bool = False,
     network: str | os.PathLike[str] | None = None,
+    home: str | tuple[float, float] | None = None,
+    carriers: Mapping[str, str] | None = None,
+    scanners: Sequence[str] | None = None,
+    clock_offsets: Mapping[str, str | timedelta] | None = None,
     hide: Literal["days", "all"] | None = None,
     seed: int = 0,
     columns: Mapping[str, str] | None = None,
@@ -45,10 +50,12 @@ def evaluate(
         predictions: Estimates to score instead, matched on `id`, or by row order where there are no ids.
         always: Give a best guess where there is no evidence.
         hide: `"all"` positions at once, or whole `"days"` in five rounds, with the other days' positions
-            given. By default, days for a folder of photos and all for a table.
-        seed: Decides which days are hidden together.
+            given. By default, days for a folder of photos and all for a table. With days, the result also
+            has `bursts`, from hiding those, and both have `nearest_in_time`: the scores of that rule.
+        seed: Decides which days and bursts are hidden together.
         columns: Our column names mapped to those of `truth`.
         tag_separator: What separates tags in a cell, if not what it seems to be.
+        home, carriers, scanners, clock_offsets: As for `Model.locate`.
         pixels, network, positions, only, without: As for `Model.locate`.
         report: A folder in which to write the report that `compare` gives.
         overwrite: Replace an earlier report.
@@ -61,6 +68,11 @@ def evaluate(
     pixels = pixels or network is not None
     if predictions is not None and (model is not None or always or pixels):
         raise InputError("Predictions are scored as they are. Leave out the model, --always and --pixels.")
+    context = {"home": home, "carriers": carriers, "scanners": scanners, "clock_offsets": clock_offsets}
+    context = {name: value for name, value in context.items() if value}
+    if predictions is not None and context:
+        raise InputError(f"Predictions are scored as they are. Leave out {', '.join(context)}.")
+    request: dict[str, Any] = {"always": always, "pixels": pixels, "network": network, **context}
     if hide not in ("days", "all", None):
         raise InputError(f"hide must be 'days' or 'all', not {hide!r}.")
     if predictions is not None and hide == "days":
@@ -71,7 +83,7 @@ def evaluate(
     by_id: dict[str, Any] = {"positions": positions, "only": only, "without": without}
     reader = Reader(columns=columns, tag_separator=tag_separator, need_positions=True, **by_id)
     rows = reader.read(truth)
-    test, days = Truth.of(rows.items), None
+    test, scores = Truth.of(rows.items), None
     if predictions is not None:
         estimates = matched_predictions(predictions, test.items["id"], (columns or {}).get("id"))
         name, result = "predictions", Result(*test.errors_and_radii(estimates))
@@ -79,16 +91,17 @@ def evaluate(
         name = locator.method if locator else "gazetteer"
         locator = locator or Model()
         if hide == "days" or (hide is None and _is_library(truth, rows)):
-            days = HiddenDays(test, seed)
-            result = Result(
-                *test.errors_and_radii(
-                    days.estimates(locator, rows.tracks, always=always, pixels=pixels, network=network)
-                )
+            days = HiddenDays(test, seed, clock_offsets)
+            result = Result(*test.errors_and_radii(days.estimates(locator, rows.tracks, **request)))
+            scores = DayScores(
+                **vars(result.scores),
+                days=days.groups,
+                rounds=days.rounds,
+                nearest_in_time=score(*test.errors_and_radii(days.nearest_in_time())),
+                bursts=_burst_scores(test, HiddenBursts(test, seed, clock_offsets), locator, request),
             )
-        elif report is None or pixels or rows.tracks is not None:
-            estimates = locator.place(
-                test.hidden(), always=always, tracks=rows.tracks, pixels=pixels, network=network
-            )
+        elif report is None or pixels or context or rows.tracks is not None:
+            estimates = locator.place(test.hidden(), tracks=rows.tracks, **request)
             result = Result(*test.errors_and_radii(estimates))
         else:
             result = _measured(model, test, always=always)
@@ -100,9 +113,16 @@ def evaluate(
             inputs=record_inputs(sources),
             always=always if predictions is None else None,
         ).save(report, overwrite=overwrite)
-    if days:
-        return DayScores(**vars(result.scores), days=days.days, rounds=days.rounds)
-    return result.scores
+    return scores or result.scores
+
+
+def _burst_scores(test: Truth, bursts: HiddenBursts, model: Model, request: Mapping[str, Any]) -> BurstScores:
+    return BurstScores(
+        **vars(score(*test.errors_and_radii(bursts.estimates(model, **request)))),
+        bursts=bursts.groups,
+        rounds=bursts.rounds,
+        nearest_in_time=score(*test.errors_and_radii(bursts.nearest_in_time())),
+    )
 
 
 def _is_library(truth: "InputSource | Sequence[InputSource]", rows: Input) -> bool:
@@ -123,41 +143,44 @@ def _measured(model: Model | str | os.PathLike[str] | None, test: Truth, *, alwa
 def summary(scores: Scores) -> str:
     if not isinstance(scores, DayScores):
         return _figures(scores)
-    paragraphs = (
-        textwrap.fill(paragraph, 80) for paragraph in (_how_days_were_hidden(scores), _what_to_expect(scores))
+    table = "\n".join("{:<8}{:<16}{:>8}{:>8}{:>8}{:>15}{:>15}".format(*row) for row in side_by_side(scores))
+    opening, closing = (
+        textwrap.fill(text, 80) for text in (_what_was_hidden(scores), _what_to_expect(scores))
     )
-    return "\n\n".join([*paragraphs, _figures(scores)])
+    return "\n\n".join([opening, table, closing, f"With days hidden:\n{_figures(scores)}"])
 
 
-def _how_days_were_hidden(scores: DayScores) -> str:
+def _what_was_hidden(scores: DayScores) -> str:
     photos = f"{scores.rows:,} geotagged photo{'s' * (scores.rows != 1)}"
-    if scores.days == 1:
+    if scores.days == scores.bursts.bursts == 1:
         return f"Hid the positions of {photos} at once: there is only one day, so no other could help."
+    days = (
+        "all at once, as there is only one day"
+        if scores.days == 1
+        else f"whole days at a time ({scores.days:,} days in {scores.rounds} rounds)"
+    )
     return (
-        f"Hid the positions of {photos}, whole days at a time ({scores.days:,} days in {scores.rounds} "
-        "rounds), and placed them from their words and your other days."
+        f"Hid the positions of {photos} and placed them from their words and your other photos: first half "
+        f"of the bursts at a time ({scores.bursts.bursts:,} in all), and then {days}."
         + " That is few days, so the figures are rough."
         * (scores.days < _FEW_DAYS)
     )
 
 
 def _what_to_expect(scores: DayScores) -> str:
-    if not scores.answered:
+    if not (scores.answered or scores.bursts.answered):
         return "None got an answer. Keywords, captions or folder names that name places would change that."
-    near = scores.within_km
-    radius = (
-        ""
-        if scores.radius_holds is None
-        else (
-            f"The true position was inside the stated radius for {scores.radius_holds:.0%} of the answers, "
-            "where 90% is promised. "
-        )
+    holds = " and ".join(
+        f"{each.radius_holds:.0%} of the answers for {name}"
+        for name, each in (("bursts", scores.bursts), ("days", scores))
+        if each.radius_holds is not None
     )
     return (
-        f"Of these photos, {near[1]:.0%} were placed within 1 km, {near[10]:.0%} within 10 km and "
-        f"{near[100]:.0%} within 100 km, and {1 - scores.answered:.0%} got no answer. {radius}"
-        "This is what to expect on a day without any GPS. Photos taken between geotagged ones usually "
-        "do better."
+        "Bursts show what to expect between geotagged photos, and days what to expect of a day with no GPS. "
+        "`write` takes a radius of 25 km or less: right is within 25 km, and wrong is over 100 km off. "
+        "The rule copies the nearest geotag in time, and writes it if that is within an hour."
+        + f" The true position was inside the stated radius for {holds}, where 90% is promised."
+        * bool(holds)
     )
 
 

@@ -15,8 +15,8 @@ from wherefrom.errors import InputError
 
 DISTANCES_KM = (0.1, 1.0, 10.0, 100.0, 1_000.0, 10_000.0)
 _RADIUS_EDGES_KM = (0.0, 1.0, 5.0, 25.0, 150.0, 1_000.0, math.inf)
-_TIGHT_RADIUS_KM = 25.0
-
+WRITTEN_RADIUS_KM = 25.0  # the widest that `write` takes by default
+_FAR_OFF_KM = 100.0
 
 RESAMPLES = 1_000
 CONFIDENCE = 0.95
@@ -49,6 +49,8 @@ class Scores:
         radius_holds: The share of answers with a radius whose true position is inside it.
         radius_bands: The same, by the size of the radius.
         radius_within_25_km: The share of all rows answered with a radius of 25 km or less.
+        written_right: The share of all rows with such a radius, and within 25 km of the truth.
+        written_wrong: The share of all rows with such a radius, and over 100 km from the truth.
     """
 
     rows: int
@@ -59,12 +61,14 @@ class Scores:
     radius_holds: float | None
     radius_bands: tuple[RadiusBand, ...]
     radius_within_25_km: float
+    written_right: float
+    written_wrong: float
 
     def to_dict(self) -> dict[str, Any]:
         """The scores as JSON can hold them: infinity becomes None."""
         fields = asdict(self, dict_factory=lambda pairs: {k: None if v == math.inf else v for k, v in pairs})
         fields["within_km"] = {f"{km:g}": share for km, share in self.within_km.items()}
-        return fields
+        return fields | {name: part.to_dict() for name, part in self._parts().items()}
 
     def to_frame(self) -> pl.DataFrame:
         """One row, with a column for each distance, such as `within_10_km`. The radius bands are left out."""
@@ -75,12 +79,44 @@ class Scores:
             "mean_error_km": self.mean_error_km,
             "radius_holds": self.radius_holds,
             "radius_within_25_km": self.radius_within_25_km,
+            "written_right": self.written_right,
+            "written_wrong": self.written_wrong,
         }
         schema = {"rows": pl.Int64} | dict.fromkeys(figures, pl.Float64)
-        return pl.DataFrame([{"rows": self.rows, **figures}], schema=schema)
+        parts = (
+            part.to_frame().select(pl.all().name.prefix(f"{name}_")) for name, part in self._parts().items()
+        )
+        own = pl.DataFrame([{"rows": self.rows, **figures}], schema=schema)
+        return own.hstack([column for part in parts for column in part])
+
+    def _parts(self) -> dict[str, "Scores"]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Scores)}
 
     def _repr_html_(self) -> str:
         return notebook_table(("Measure", "Value", "Note"), labelled(self))
+
+
+@dataclass(frozen=True)
+class BurstScores(Scores):
+    """Scores from hiding `bursts` bursts in `rounds` rounds, and the simple rule's on the same rows."""
+
+    bursts: int
+    rounds: int
+    nearest_in_time: Scores
+
+
+@dataclass(frozen=True)
+class DayScores(Scores):
+    """The same from hiding `days` days, with those from hiding bursts."""
+
+    days: int
+    rounds: int
+    nearest_in_time: Scores
+    bursts: BurstScores
+
+    def _repr_html_(self) -> str:
+        header, *rows = side_by_side(self)
+        return notebook_table(header, rows) + super()._repr_html_()
 
 
 def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
@@ -98,6 +134,7 @@ def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
         )
     answered = np.isfinite(error)
     promised = answered & ~np.isnan(radius)
+    written = answered & (radius <= WRITTEN_RADIUS_KM)
     holds = error[promised] <= radius[promised]
     bands = np.searchsorted(_RADIUS_EDGES_KM[1:-1], radius[promised])
     return Scores(
@@ -111,7 +148,9 @@ def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
             RadiusBand(above, up_to, int((bands == band).sum()), _mean(holds[bands == band]))
             for band, (above, up_to) in enumerate(pairwise(_RADIUS_EDGES_KM))
         ),
-        radius_within_25_km=float((answered & (radius <= _TIGHT_RADIUS_KM)).mean()),
+        radius_within_25_km=float(written.mean()),
+        written_right=float((written & (error <= WRITTEN_RADIUS_KM)).mean()),
+        written_wrong=float((written & (error > _FAR_OFF_KM)).mean()),
     )
 
 
@@ -123,13 +162,28 @@ def labelled(scores: Scores) -> list[tuple[str, str, str]]:
         *((f"Within {km:,g} km", _percent(share), "") for km, share in scores.within_km.items()),
         ("Median error", _km(scores.median_error_km), "of all rows; no answer counts as infinite"),
         ("Mean error", _km(scores.mean_error_km), "of answered rows"),
-        (f"Radius up to {_TIGHT_RADIUS_KM:g} km", _percent(scores.radius_within_25_km), "of all rows"),
+        (f"Radius up to {WRITTEN_RADIUS_KM:g} km", _percent(scores.radius_within_25_km), "of all rows"),
         ("Radius holds", _percent(scores.radius_holds), "of answers with a radius; 90% is promised"),
         *(
             (f"  {band_name(band)}", _percent(band.holds), f"of {band.rows:,}")
             for band in scores.radius_bands
         ),
     ]
+
+
+def side_by_side(scores: DayScores) -> list[tuple[str, ...]]:
+    """A header, and a row for each way to hide and each system."""
+    rows: list[tuple[str, ...]] = [
+        ("Hidden", "Placed by", "1 km", "10 km", "100 km", "Written right", "Written wrong")
+    ]
+    for hidden, ours, rival in (
+        ("Bursts", scores.bursts, scores.bursts.nearest_in_time),
+        ("Days", scores, scores.nearest_in_time),
+    ):
+        for name, each in (("wherefrom", ours), ("nearest in time", rival)):
+            shares = *(each.within_km[km] for km in (1, 10, 100)), each.written_right, each.written_wrong
+            rows.append((hidden, name, *map(_percent, shares)))
+    return rows
 
 
 def band_name(band: RadiusBand) -> str:

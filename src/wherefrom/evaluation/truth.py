@@ -1,21 +1,24 @@
-"""Test items: what a method may see of them, hiding whole days, and matching predictions to them."""
+"""Test items: what a method may see of them, hiding days or bursts, and other estimates to score."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date
-from typing import Any, Self
+from datetime import date, timedelta
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wherefrom.core.sphere import geodesic_km
+from wherefrom.core.sphere import geodesic_km, points_km
 from wherefrom.errors import InputError, ProblemLog, logger
-from wherefrom.evaluation.scores import Scores
+from wherefrom.evaluation.scores import WRITTEN_RADIUS_KM
+from wherefrom.items.capture_times import device_names
 from wherefrom.items.columns import match_columns
 from wherefrom.items.tags import strip_position_tags
 from wherefrom.model import Model
 from wherefrom.pipeline.inputs import InputSource, Reader, read_whole
 from wherefrom.pipeline.locate import GIVEN
+from wherefrom.request import seconds_by_camera
 
 # Flickr's accuracy describes the geotag, so a photo that needs placing would not have it.
 _HIDDEN_COLUMNS = ("latitude", "longitude", "accuracy")
@@ -29,6 +32,12 @@ _ROUNDS = 5
 _DAY_STARTS_AT = 4  # o'clock, so that an evening stays whole
 _UNDATED = date(1, 1, 1)
 _ESTIMATE = ("estimated_latitude", "estimated_longitude", "radius_km")
+_BURST_GAP = timedelta(minutes=2)
+_SHOT_SPAN = timedelta(hours=15)  # a live photo's video may be stamped in UTC
+_TRACK_MARGIN = timedelta(hours=2)
+_COPIED_WITHIN_SECONDS = 3600
+
+_Offsets: TypeAlias = Mapping[str, str | timedelta]
 
 
 @dataclass(frozen=True)
@@ -131,46 +140,139 @@ def _refuse_repeats(ids: pl.Series, owner: str) -> None:
         )
 
 
-@dataclass(frozen=True)
-class DayScores(Scores):
-    """Scores from hiding `days` days, a share of them in each of `rounds` rounds."""
+def nearest_in_time(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rule to beat: each row copies the position of its owner's geotagged row that is nearest in time.
 
-    days: int
-    rounds: int
+    It needs `owner`, `taken`, `latitude` and `longitude`, and gives the estimate's columns and `gap_seconds`.
+    Within an hour it is written, as other tools do, and so has a radius of 25 km; beyond that it has none.
+    """
+    timed = rows.select(pl.col("owner").fill_null(""), "taken", *_AXES).with_row_index("row")
+    dated = timed.drop_nulls("taken").sort("taken", maintain_order=True)
+    given = dated.drop_nulls(_AXES).select(
+        "owner", "taken", pl.col(_AXES).name.prefix("estimated_"), source_taken="taken"
+    )
+    found = dated.join_asof(given, on="taken", by="owner", strategy="nearest", check_sortedness=False)
+    gap = (pl.col("taken") - pl.col("source_taken")).abs().dt.total_seconds()
+    return (
+        timed.select("row")
+        .join(found, on="row", how="left", maintain_order="left")
+        .select(
+            "estimated_latitude",
+            "estimated_longitude",
+            radius_km=pl.when(gap <= _COPIED_WITHIN_SECONDS).then(WRITTEN_RADIUS_KM),
+            gap_seconds=gap,
+        )
+    )
 
 
-class HiddenDays:
-    """The days that have a position, dealt into rounds. Rows without a time count as one day."""
+class Rounds:
+    """The groups of items that have a position, dealt into rounds. Each round is hidden in turn."""
 
-    def __init__(self, truth: Truth, seed: int) -> None:
-        self._truth = truth
-        self._item_days = _days(truth.items)
-        days = self._item_days.filter(truth.items["latitude"].is_not_null()).unique().sort()
-        self._shuffled = days.gather(np.random.default_rng(abs(seed)).permutation(len(days)))
-        self.days, self.rounds = len(days), min(len(days), _ROUNDS)
+    def __init__(self, truth: Truth, timed: pl.DataFrame, groups: pl.Series, most: int, seed: int) -> None:
+        self._truth, self._timed, self._groups = truth, timed, groups
+        self._has_position = truth.items["latitude"].is_not_null()
+        found = groups.filter(self._has_position).unique().sort()
+        self._shuffled = found.gather(np.random.default_rng(abs(seed)).permutation(len(found)))
+        self.groups, self.rounds = len(found), min(len(found), most)
 
-    def estimates(self, model: Model, tracks: pl.DataFrame | None, **request: Any) -> pl.DataFrame:
-        """A row for each item. Each that has a position is placed in the round that hides its day."""
-        blank = pl.DataFrame(schema=dict.fromkeys(_ESTIMATE, pl.Float64))
-        estimates = blank.clear(self._truth.items.height)
-        has_position = self._truth.items["latitude"].is_not_null()
+    def nearest_in_time(self) -> pl.DataFrame:
+        """The simple rule's estimates. It is told each photo's zone, so that mixed clocks do not hurt it."""
+        rows = self._timed.with_columns(taken="utc")
+        return self._in_turn(
+            lambda hidden: nearest_in_time(rows.with_columns(pl.when(~hidden).then(pl.col(_AXES))))
+        )
+
+    def _in_turn(self, place: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+        """A row for each item. Each that has a position is placed in the round that hides it."""
+        estimates = pl.DataFrame(schema=dict.fromkeys(_ESTIMATE, pl.Float64)).clear(self._timed.height)
         for first in range(self.rounds):
-            days = self._shuffled.gather_every(self.rounds, first).implode()
-            is_hidden = self._item_days.is_in(days) & has_position
-            placed = model.place(
-                self._truth.hidden(is_hidden), tracks=_tracks_without(tracks, days), **request
-            )
+            groups = self._shuffled.gather_every(self.rounds, first).implode()
+            is_hidden = self._groups.is_in(groups) & self._has_position
+            placed = place(is_hidden)
             estimates = estimates.select(
                 pl.when(is_hidden).then(placed[name]).otherwise(name).alias(name) for name in _ESTIMATE
             )
         return estimates
 
 
-def _tracks_without(tracks: pl.DataFrame | None, days: pl.Series) -> pl.DataFrame | None:
-    if tracks is None:
-        return None
-    others = tracks.filter(~_days(tracks.with_columns(utc_offset=0)).is_in(days))
-    return others if others.height else None
+class HiddenBursts(Rounds):
+    """Half of the bursts at a time. Rows without a time count as one burst."""
+
+    def __init__(self, truth: Truth, seed: int, clock_offsets: _Offsets | None = None) -> None:
+        timed = _timed(truth.items, clock_offsets)
+        # Rows with no position are left out: their zone is unknown, and they are never hidden.
+        utc = pl.when(pl.col("latitude").is_not_null()).then("utc")
+        rows = timed.select("owner", utc=utc).with_row_index("row").sort("owner", "utc", nulls_last=True)
+        opens = (pl.col("utc").diff() >= _BURST_GAP) | pl.col("owner").ne_missing(pl.col("owner").shift())
+        burst = pl.when(pl.col("utc").is_not_null()).then(opens.fill_null(True).cum_sum()).otherwise(0)
+        super().__init__(truth, timed, rows.with_columns(burst=burst).sort("row")["burst"], 2, seed)
+
+    def estimates(self, model: Model, **request: Any) -> pl.DataFrame:
+        """Without tracks: the points just before and after a burst would give it away."""
+        return self._in_turn(lambda hidden: model.place(self._truth.hidden(hidden), tracks=None, **request))
+
+
+class HiddenDays(Rounds):
+    """A fifth of the days at a time. Rows without a time count as one day."""
+
+    def __init__(self, truth: Truth, seed: int, clock_offsets: _Offsets | None = None) -> None:
+        timed = _timed(truth.items, clock_offsets)
+        super().__init__(truth, timed, _days(timed), _ROUNDS, seed)
+
+    def estimates(self, model: Model, tracks: pl.DataFrame | None, **request: Any) -> pl.DataFrame:
+        return self._in_turn(
+            lambda hidden: model.place(
+                self._truth.hidden(hidden), tracks=self._without(tracks, hidden), **request
+            )
+        )
+
+    def _without(self, tracks: pl.DataFrame | None, hidden: pl.Series) -> pl.DataFrame | None:
+        """No point of a hidden day, or near a hidden photo: a camera's day is not quite the sun's."""
+        if tracks is None:
+            return None
+        days = self._groups.filter(hidden).unique().implode()
+        others = tracks.filter(~_days(tracks.with_columns(utc_offset=0)).is_in(days))
+        photos = self._timed["utc"].filter(hidden).drop_nulls().sort().cast(others["taken"].dtype)
+        first = photos.search_sorted(others["taken"] - _TRACK_MARGIN)
+        others = others.filter(first == photos.search_sorted(others["taken"] + _TRACK_MARGIN))
+        return others if others.height else None
+
+
+def _timed(items: pl.DataFrame, clock_offsets: _Offsets | None) -> pl.DataFrame:
+    """Each item's corrected time, the same for all the files of a shot, and that time in UTC as `utc`."""
+    devices = device_names(items)
+    seconds = seconds_by_camera(clock_offsets or {}, devices)
+    correction = devices.replace_strict(seconds, default=0, return_dtype=pl.Int64) if seconds else 0
+    rows = items.select(
+        "owner",
+        "utc_offset",
+        *_AXES,
+        taken=pl.col("taken") + pl.duration(seconds=pl.lit(correction)),
+        stem=pl.col("path").str.replace(r"\.[^./\\]*$", "").str.to_lowercase(),
+    )
+    # File numbers come round again, so files of one stem that are days apart are different shots.
+    leader = pl.struct("taken", "utc_offset").sort_by("taken", nulls_last=True).first().over("owner", "stem")
+    apart = (pl.col("taken") - leader.struct.field("taken")).abs() > _SHOT_SPAN
+    follows = pl.col("stem").is_not_null() & ~apart.fill_null(False)
+    rows = rows.with_columns(
+        pl.when(follows).then(leader.struct.field(name)).otherwise(name).alias(name)
+        for name in ("taken", "utc_offset")
+    )
+    minutes = rows["utc_offset"].cast(pl.Float64)
+    unzoned = rows.select(
+        pl.col("utc_offset").is_null() & pl.all_horizontal(pl.col("taken", "latitude").is_not_null())
+    )
+    if len(unsure := unzoned.to_series().arg_true()):
+        from wherefrom.gazetteer.index import utc_offsets
+
+        local = rows[unsure]
+        found = utc_offsets(
+            points_km(local["latitude"], local["longitude"]), local["taken"].dt.epoch("s").to_numpy()
+        )
+        minutes.scatter(unsure, pl.Series(found / 60).fill_nan(None))
+    return rows.with_columns(
+        utc=pl.col("taken") - pl.duration(minutes=pl.lit(minutes).fill_null(0).cast(pl.Int64))
+    )
 
 
 def _days(rows: pl.DataFrame) -> pl.Series:
