@@ -45,23 +45,26 @@ FILES = {
     "|WhatsApp Image 2019-06-03 at 10.42.11 (2)|WhatsApp Bild 2019-06-03 um 10.42.11|WP_20190603_10_42_11_Pro"
     "|DJI_20190603104211_0001_D|photo_12@03-06-2019_10-42-11|00000IMG_00000_BURST20190603104211123_COVER"
     "|PXL_20190603_104211123.MP|20190603_104211123_iOS|FB_IMG_1559558531123|mmexport1559558531123"
-    "|Photo 2019-06-03, 10 42 11|PHOTO-2019-06-03-10-42-11|KakaoTalk_20190603_104211123_01",
+    "|Photo 2019-06-03, 10 42 11|PHOTO-2019-06-03-10-42-11|KakaoTalk_20190603_104211123_01"
+    "|2019_0603_104211_001|20190603T104211Z",
     exactly("2019-06-03 21:05:09"): "WhatsApp Image 2019-06-03 at 9.05.09 PM",
     ONE_DAY: "IMG-20190603-WA0001|VID-20190603-WA0012|WP_20190603_001|2019-06-03 Lisbon 12|20190603-DSC_1042"
     "|Lissabon 03.06.2019|20190603_12345",
     MONTH: "Lisbon June 2019 012",
     None: "IMG_2019|DSC02019|P1020304|2019|20190231_104211|20110603_ab12cd34ef_o|48201906031_ab12cd34ef_o"
-    "|20190603-1a2b-4c3d-8e9f-0123456789ab|ab20190603cdef0123456789abcdef01|1920x1080|received_1559558531123456"
+    "|20190603-1a2b-4c3d-8e9f-0123456789ab"
+    "|ab20190603cdef0123456789abcdef01|1920x1080|received_1559558531123456"
     "|20120603_10153412345678901_123456789_n|Scan 2019-06-03 0001|IMG_2019-06",
 }
 FOLDERS = {
-    ONE_DAY: "2019-06-03 Lisbon|2019/06/03|2019/2019_06_03|20190603 Porto/raw|Lisbon, 3 June 2019|June 3, 2019"
+    ONE_DAY: "2019-06-03 Lisbon|2019/06/03|2019/2019_06_03|20190603 Porto/raw|Faro, 3 June 2019|June 3, 2019"
     "|Hochzeit 3.6.2019|2019年6月3日|2019/06-03 Faro",
     MONTH: "2019/06|June 2019|2019-06 Lisbon|2019/06 June|Juin 2019|junio de 2019|2019/Jun|Rom 06.2019",
     YEAR: "2019|Europe 2019|Photos from 2019|Backup 2023-01-05/2019/Rome|Sommer2019|2019/01 Paris|03-06-2019",
-    ("2019-06-03", "2019-06-11"): "2019-06-03 - 2019-06-10 Crete",
+    ("2019-06-03", "2019-06-11"): "2019-06-03 - 2019-06-10 Crete|2019-06-03 to 10|2019-06-03..06-10 Kos",
     ("2015-01-01", "2020-01-01"): "2015-2019",
-    None: "DCIM/100CANON|1920x1080|Roll 2019|Cyberpunk 2077|Backup 2023-01-05|Scans 2021|120190|D2000",
+    None: "DCIM/100CANON|1920x1080|Roll 2019|Cyberpunk 2077"
+    "|Backup 2023-01-05|Scans 2021|120190|D2000|Lightroom 2020",
 }
 
 
@@ -110,13 +113,24 @@ def test_an_undated_file_lies_between_its_neighbours() -> None:
 
 
 def test_scanners() -> None:
-    scanners = (
-        "EPSON Perfection V600|Nikon LS-5000|NORITSU KOKI QSS-32_33|FUJI PHOTO FILM CO., LTD. SP-3000"
-        "|Canon CanoScan 9000F|Plustek OpticFilm 8200i|Google PhotoScan|HP Scanjet G4050|Canon MG5200 series"
-    ).split("|")
-    cameras = "Canon EOS 6D|SEIKO EPSON CORP. R-D1|OLYMPUS SP500UZ|OLYMPUS SP-100EE|HP PhotoSmart R707".split(
-        "|"
-    )
+    scanners = [
+        "EPSON Perfection V600",
+        "Nikon LS-5000",
+        "NORITSU KOKI QSS-32_33",
+        "FUJI PHOTO FILM CO., LTD. SP-3000",
+        "Canon CanoScan 9000F",
+        "Plustek OpticFilm 8200i",
+        "Google PhotoScan",
+        "HP Scanjet G4050",
+        "Canon MG5200 series",
+    ]
+    cameras = [
+        "Canon EOS 6D",
+        "SEIKO EPSON CORP. R-D1",
+        "OLYMPUS SP500UZ",
+        "OLYMPUS SP-100EE",
+        "HP PhotoSmart R707",
+    ]
     rows = [{"camera": name, "taken": NOON, "path": "IMG_20190603_120731.jpg"} for name in scanners + cameras]
     assert spans(*rows) == [None] * len(scanners) + [exactly(NOON)] * len(cameras)
     slide = {"camera": "Canon EOS 6D", "taken": NOON, "folder": "Slides/1984 Crete/IMG_0001"}
@@ -147,8 +161,7 @@ def test_stuck_dates() -> None:
     [
         shots(20, NOON),
         shots(60, NOON) + shots(45, NOON + timedelta(seconds=1), first=61),
-        [row | {"path": row["path"] + end} for row in shots(20, NOON) for end in ("",)]
-        + [row | {"path": row["path"].replace("jpg", "CR2")} for row in shots(20, NOON)],
+        shots(20, NOON) + [row | {"path": row["path"].replace("jpg", "CR2")} for row in shots(20, NOON)],
         shots(50, datetime(2019, 6, 3), step=20) + shots(50, datetime(2019, 1, 1))[:1],
         shots(50, datetime(2019, 6, 3, 10, 15)) + shots(2, datetime(2019, 6, 3, 10, 40), first=51),
         [{"taken": NOON, "path": name} for name in ("IMG_20190603_120731.jpg", "edit_20190720_090000.jpg")],

@@ -105,6 +105,9 @@ class LocateOptions(TypedDict, total=False):
     within: str | None
     alternatives: int
     clock_offsets: Mapping[str, str | timedelta] | None
+    carriers: Mapping[str, str] | None
+    scanners: Sequence[str] | None
+    home: str | tuple[float, float] | None
     pixels: bool
     network: str | os.PathLike[str] | None
 
@@ -156,6 +159,9 @@ class Model:
             within: Limit answers to a country or region, by name or ISO code, or to `WEST,SOUTH,EAST,NORTH`.
             alternatives: List up to this many likely places, each with its probability.
             clock_offsets: Time to add to each camera's clock, by part of its name: `{"canon": "+6:00"}`.
+            carriers: Who carries each device or track, by part of its name: `{"pixel": "Ana"}`.
+            scanners: Parts of the names of devices whose times are those of scanning.
+            home: Where the owner lives: a town, or a latitude and longitude.
             pixels: Look at the photo or video in each row's `path` too. It needs the extra `pixels`.
             network: The SigLIP network to look with: a folder, or a name on the model hub.
         """
@@ -271,7 +277,7 @@ class Model:
         if text.lower().endswith(_TABLE_ENDINGS):
             logger.warning("%r is being placed as a text. To read that file, pass a pathlib.Path.", text)
         item = self.text_item(text)
-        if might_have_position_tags(text):
+        if might_have_position_tags(text) or request.home or request.names_devices:
             estimates = place_items(self._method, item, request)
         else:
             request.check(self.method, self.capabilities)

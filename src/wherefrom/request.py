@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
+from typing import Any
 
 import polars as pl
 
@@ -13,6 +15,8 @@ from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.items.columns import DETAIL_COLUMNS
 
 _OFFSET = re.compile(r"\s*([+-]?)(\d{1,6})(?::([0-5]\d)(?::([0-5]\d))?|h)?\s*")
+_DEGREES = re.compile(r"[-+\s]*\d+[.°]\d")
+_MOST_LISTED = 12
 
 MAX_ALTERNATIVES = 10
 
@@ -32,7 +36,7 @@ class Request:
     clock_offsets: Mapping[str, str | timedelta] | None = None
     carriers: Mapping[str, str] | None = None  # a part of a device's name, and who carries it
     scanners: Sequence[str] | None = None
-    home: str | tuple[float, float] | None = None
+    home: str | tuple[float, float] | None = None  # a method only ever sees a position
     network: str | os.PathLike[str] | None = None  # naming one asks for pixels too
     pixels: bool = False
     # `taken` in UTC, `latitude` and `longitude`. A track may simply lie in the folder.
@@ -41,13 +45,20 @@ class Request:
     reviewed: pl.DataFrame | None = field(default=None, metadata=_NEVER_REFUSED)
 
     def __post_init__(self) -> None:
-        check_offsets(self.clock_offsets or {})
+        for offset in _by_device(self.clock_offsets, "clock_offsets", "{'canon': '+6:00'}").values():
+            seconds_of(offset)
+        for person in _by_device(self.carriers, "carriers", "{'pixel': 'Ana'}").values():
+            if not isinstance(person, str) or not person.strip():
+                raise InputError(f"A carrier must be a person's name, not {person!r}.")
         is_number = not isinstance(self.alternatives, bool | float)
         if not is_number or self.alternatives not in range(MAX_ALTERNATIVES + 1):
             raise InputError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}, not {self.alternatives!r}.")
         if not isinstance(self.within, str | None):
             raise InputError(f"within must be a text, such as 'PT' or '-10,36,-6,42', not {self.within!r}.")
         object.__setattr__(self, "clock_offsets", self.clock_offsets or None)
+        object.__setattr__(self, "carriers", self.carriers or None)
+        object.__setattr__(self, "scanners", _scanners(self.scanners))
+        object.__setattr__(self, "home", _home(self.home))
         object.__setattr__(self, "pixels", bool(self.pixels) or self.network is not None)
 
     @property
@@ -59,6 +70,28 @@ class Request:
     @property
     def network_name(self) -> str | None:
         return None if self.network is None else os.fspath(self.network)
+
+    @property
+    def names_devices(self) -> bool:
+        return bool(self.clock_offsets or self.carriers or self.scanners)
+
+    def check_devices(self, devices: pl.Series) -> None:
+        """Raises `InputError` if an option names none of these, which are from `device_names`."""
+        devices = devices.drop_nulls().unique()
+        tracks = devices.clear()
+        if self.tracks is not None and "track" in self.tracks.columns:
+            tracks = self.tracks["track"].unique().drop_nulls().cast(pl.String)
+        for option, parts, names in (
+            ("clock offset", self.clock_offsets, devices),
+            ("scanner", self.scanners, devices),
+            ("carrier", self.carriers, pl.concat([devices, tracks])),
+        ):
+            for part in parts or ():
+                if not names.str.to_lowercase().str.contains(part.lower(), literal=True).any():
+                    raise InputError(
+                        f"The {option} names {part!r}, which is in no device's name. "
+                        f"The devices are: {_listed(names, tracks)}."
+                    )
 
     def check(self, method: str, capabilities: "Capabilities") -> None:
         """Raises `InputError` if it asks for something that the method lacks."""
@@ -111,14 +144,49 @@ def seconds_by_camera(offsets: Mapping[str, str | timedelta], cameras: pl.Series
     }
 
 
-def check_offsets(offsets: Mapping[str, str | timedelta], cameras: pl.Series | None = None) -> None:
-    for part, offset in offsets.items():
-        seconds_of(offset)
-        if cameras is not None and not seconds_by_camera({part: offset}, cameras):
-            known = ", ".join(cameras.drop_nulls().unique().sort().head(10)) or "none"
-            raise InputError(
-                f"The clock offset names {part!r}, which is in no camera's name. The cameras are: {known}."
-            )
+def _listed(devices: pl.Series, tracks: pl.Series) -> str:
+    """Files that name no camera may be thousands, so they come last."""
+    names = devices.to_frame("name")
+    is_file = pl.col("name").str.contains(r"\.[A-Za-z]\w{1,3}$") & ~pl.col("name").is_in(tracks.implode())
+    listed = ", ".join(names.sort(is_file, "name")["name"].head(_MOST_LISTED)) or "none"
+    more = len(devices) - _MOST_LISTED
+    return f"{listed} and {more:,} more" if more > 0 else listed
+
+
+def _by_device(values: Mapping[str, Any] | None, option: str, example: str) -> Mapping[str, Any]:
+    if not isinstance(values, Mapping | None) or not all(map(_is_name, values or ())):
+        raise InputError(
+            f"{option} must be keyed by parts of devices' names, as in {example}, not {values!r}."
+        )
+    return values or {}
+
+
+def _scanners(scanners: Sequence[str] | None) -> tuple[str, ...] | None:
+    parts = [scanners] if isinstance(scanners, str) else scanners
+    if not isinstance(parts, Collection | None) or not all(map(_is_name, parts or ())):
+        raise InputError(f"scanners must be parts of devices' names, as in ['epson'], not {scanners!r}.")
+    return tuple(parts or ()) or None
+
+
+def _is_name(part: object) -> bool:
+    return isinstance(part, str) and bool(part.strip())
+
+
+def _home(home: Any) -> str | tuple[float, float] | None:
+    """A name, or else a position.
+
+    >>> _home("Leeds"), _home("53.8, -1.55")
+    ('Leeds', (53.8, -1.55))
+    """
+    if home is None or (isinstance(home, str) and re.search(r"[^\W\d_]", home) and not _DEGREES.match(home)):
+        return home
+    with suppress(TypeError, ValueError):
+        latitude, longitude = map(float, home.split(",") if isinstance(home, str) else home)
+        if abs(latitude) <= 90 and abs(longitude) <= 180:
+            return latitude, longitude
+    raise InputError(
+        f"home must be a place, or a latitude and longitude in degrees such as 53.8,-1.55, not {home!r}."
+    )
 
 
 def seconds_of(offset: str | timedelta) -> int:

@@ -45,7 +45,8 @@ def review(
 ) -> None:
     """Show the review page until interrupted. `on_ready` is given its address.
 
-    `options` are `always`, `pixels`, `network`, `within` and `clock_offsets`, as for `locate`.
+    `options` are `always`, `pixels`, `network`, `within`, `home`, `clock_offsets`, `carriers` and `scanners`,
+    as for `locate`.
     """
     from wherefrom.web.review import review_app
     from wherefrom.web.review_session import ReviewSession

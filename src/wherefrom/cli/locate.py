@@ -38,7 +38,10 @@ def locate(
         int,
         typer.Option("--alternatives", metavar="N", help="List the N likeliest places, with probabilities."),
     ] = 0,
+    home: options.Home = None,
     clock_offset: options.ClockOffsets = None,
+    carrier: options.Carriers = None,
+    scanner: options.Scanners = None,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
     positions: options.Positions = None,
@@ -52,7 +55,7 @@ def locate(
     """Add a position, a radius and the evidence to every row."""
     if sum([bool(inputs), text is not None, example]) != 1:
         raise typer.BadParameter("give exactly one of INPUT, --text and --example")
-    columns, offsets = options.column_mapping(column), options.clock_offsets(clock_offset)
+    columns, devices = options.column_mapping(column), options.devices(clock_offset, carrier, scanner)
     locator = wherefrom.load(model) if model else wherefrom.Model()
     located = locator.locate_batches(
         (inputs or EXAMPLE) if text is None else _series_of(text),
@@ -64,7 +67,8 @@ def locate(
         details=details,
         within=within,
         alternatives=alternatives,
-        clock_offsets=offsets,
+        home=home,
+        **devices,
         columns=columns,
         tag_separator=tag_separator,
         positions=positions,

@@ -1,11 +1,19 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 Always = Annotated[bool, typer.Option("--always", help="Give a best guess where there is no evidence.")]
+Carriers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--carrier",
+        metavar="DEVICE=PERSON",
+        help="Who carries a device or track, as in pixel=Ana. Repeatable.",
+    ),
+]
 Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
@@ -14,7 +22,7 @@ ClockOffsets = Annotated[
     list[str] | None,
     typer.Option(
         "--clock-offset",
-        metavar="CAMERA=TIME",
+        metavar="DEVICE=TIME",
         help="Add to a camera's clock, as in canon=+6:00. Repeatable.",
     ),
 ]
@@ -24,6 +32,9 @@ Columns = Annotated[
 ]
 Details = Annotated[
     bool, typer.Option("--details", help="Add the place's gazetteer id, town, region and country.")
+]
+Home = Annotated[
+    str | None, typer.Option("--home", metavar="PLACE", help="Where the owner lives: a town, or LAT,LON.")
 ]
 Memory = Annotated[
     str | None, typer.Option("--memory", metavar="SIZE", help="Memory to stay within. Default: 4GB.")
@@ -60,6 +71,12 @@ Without = Annotated[
     Path | None, typer.Option("--without", metavar="IDS", help="Drop the rows whose id is in this file.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing output.")]
+Scanners = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--scanner", metavar="DEVICE", help="A device whose times are those of scanning. Repeatable."
+    ),
+]
 Scratch = Annotated[
     Path | None,
     typer.Option("--scratch", metavar="DIR", help="A folder for what does not fit. Default: in the cache."),
@@ -78,8 +95,15 @@ def column_mapping(pairs: list[str] | None) -> dict[str, str]:
     return _mapping(pairs, "--column", "OURS=YOURS, as in tags=subjects", "mapped")
 
 
-def clock_offsets(pairs: list[str] | None) -> dict[str, str]:
-    return _mapping(pairs, "--clock-offset", "CAMERA=TIME, as in canon=+6:00", "set")
+def devices(
+    offsets: list[str] | None, carriers: list[str] | None, scanners: list[str] | None
+) -> dict[str, Any]:
+    """The options that name devices, as `locate` takes them."""
+    return {
+        "clock_offsets": _mapping(offsets, "--clock-offset", "DEVICE=TIME, as in canon=+6:00", "set"),
+        "carriers": _mapping(carriers, "--carrier", "DEVICE=PERSON, as in pixel=Ana", "given"),
+        "scanners": scanners,
+    }
 
 
 def setting_texts(pairs: list[str] | None) -> dict[str, str]:

@@ -37,7 +37,10 @@ def review(
     pixels: options.Pixels = False,
     network: options.Network = None,
     within: options.Within = None,
+    home: options.Home = None,
     clock_offset: options.ClockOffsets = None,
+    carrier: options.Carriers = None,
+    scanner: options.Scanners = None,
     column: options.Columns = None,
     tag_separator: options.TagSeparator = None,
     private: options.Private = None,
@@ -54,7 +57,7 @@ def review(
         print(address, flush=True)
         tell("Open that address to review. Decisions are saved as you go; Ctrl-C ends it.")
 
-    columns, offsets = options.column_mapping(column), options.clock_offsets(clock_offset)
+    columns, devices = options.column_mapping(column), options.devices(clock_offset, carrier, scanner)
     wherefrom.review(
         inputs or EXAMPLE,
         model=model,
@@ -68,5 +71,6 @@ def review(
         pixels=pixels,
         network=network,
         within=within,
-        clock_offsets=offsets,
+        home=home,
+        **devices,
     )

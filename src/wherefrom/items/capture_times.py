@@ -11,9 +11,9 @@ from wherefrom.items.name_dates import DAY, file_dates, folder_dates
 IS_VIDEO = pl.col("path").str.contains(r"(?i)\.(?:mp4|mov|m4v|3gp|mts|m2ts|avi|mkv|webm|mpg|wmv)$")
 
 _SCANNERS = (
-    r"(?i)scan|noritsu|\bqss\b|frontier|\bsp-?(?:500|[123][05]00)\b|pakon|plustek|opticfilm|reflecta|pacific image"
-    r"|primefilm|microtek|mustek|umax|imacon|flextight|perfection|fastfoto|wolverine|\bd-lab|silverfast"
-    r"|photomyne|filmbox|\bnikon.* ls-?\d|\blide\b|pixma|officejet|deskjet|laserjet|\benvy\b|xerox|\bbrother\b"
+    r"(?i)scan|noritsu|\bqss\b|frontier|\bsp-?(?:500|[123][05]00)\b|pakon|\bd-lab|plustek|opticfilm|reflecta"
+    r"|pacific image|primefilm|microtek|mustek|umax|imacon|flextight|perfection|fastfoto|wolverine|silverfast"
+    r"|photomyne|filmbox|\bnikon.* ls-?\d|\blide\b|pixma|officejet|deskjet|laserjet|\benvy\b|xerox|^brother"
     r"|\bcanon (?:m[gpxf]|t[sr])\d{3}|\bepson\b.*\b(?:gt|ff|ds|es|et|xp|wf|v)-?\d{2}|^(?:seiko )?epson$"
 )
 _SCAN_NAMES = (
@@ -25,15 +25,21 @@ _WIDEST_GAP = 1000  # between the file numbers of two dated shots
 _ZONES_APART = 14 * 3600
 
 
-def _second(*parts: int) -> int:
-    return int(datetime(*parts, tzinfo=UTC).timestamp())  # type: ignore[misc, arg-type]
+def _second(year: int, month: int = 1, day: int = 1, hour: int = 0) -> int:
+    return int(datetime(year, month, day, hour, tzinfo=UTC).timestamp())
 
 
-_FIRST_SCANS = _second(1995, 1, 1)  # an earlier date on a scan was typed in
-_EPOCHS = [_second(year, 1, 1) for year in (1904, 1970, 1980)]
-_RESET, _ANDROID_DEFAULT = _second(2000, 1, 1), _second(2002, 12, 8, 12)
+_FIRST_SCANS = _second(1995)  # an earlier date on a scan was typed in
+_EPOCHS = [_second(year) for year in (1904, 1970, 1980)]
+_RESET, _ANDROID_DEFAULT = _second(2000), _second(2002, 12, 8, 12)
 
 _START, _END, _ZONE = pl.col("start"), pl.col("end"), pl.col("zone")
+# Some models of DJI and Insta360 stamp clips in UTC and others do not, but their names are in local time.
+_IS_NAMED_BETTER = (
+    pl.col("is_video")
+    & _ZONE.is_null()
+    & pl.col("stem").str.contains(r"^(?:DJI_20[1-3]\d{11}_|VID_20[1-3]\d{5}_\d{6}_\d\d_\d{3})")
+).fill_null(False)
 _DEVICE = ("owner", "camera")
 _SERIES = ("owner", "directory", "prefix")
 
@@ -47,7 +53,7 @@ def capture_times(items: pl.DataFrame, *, scanners: Sequence[str] = ()) -> pl.Da
     if all(items[name].null_count() == items.height for name in ("path", "folder", "camera")):
         return times
     files = _files(items, scanners)
-    is_doubted = _START.is_null() | pl.col("is_scan") | _is_stuck(files)
+    is_doubted = _START.is_null() | pl.col("is_scan") | _is_stuck(files) | _IS_NAMED_BETTER
     files = files.with_columns(is_doubted=is_doubted)
     if not files["is_doubted"].any():
         return times
@@ -61,7 +67,7 @@ def capture_times(items: pl.DataFrame, *, scanners: Sequence[str] = ()) -> pl.Da
 
 
 def device_names(items: pl.DataFrame) -> pl.Series:
-    """What options that name a device are matched against: the camera, or else the file, as `video GX01.MP4`."""
+    """What options are matched against: the camera, or else the file, as in `video GX01.MP4`."""
     file = pl.when(IS_VIDEO).then("video " + FILE_NAME).otherwise(FILE_NAME)
     return items.select(pl.coalesce("camera", file)).to_series()
 
@@ -75,6 +81,7 @@ def _files(items: pl.DataFrame, scanners: Sequence[str]) -> pl.DataFrame:
     is_stem = FILE_NAME.str.starts_with(folder + ".").fill_null(False)
     files = items.select(
         *_DEVICE,
+        is_video=IS_VIDEO,
         start=pl.col("taken").dt.epoch("s"),
         zone=pl.col("utc_offset").cast(pl.Int64),
         stem=pl.coalesce(FILE_NAME.str.replace(r"\.\w{2,4}$", ""), folder.str.extract(r"([^/]+)$")),

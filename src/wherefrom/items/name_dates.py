@@ -31,6 +31,7 @@ _CLOCK = (
 _NUMERIC = (
     rf"{_START}{_YEAR}[-./ ]{_MONTH}[-./ ]{_DAY}",
     rf"{_START}(?<y>199\d|20[0-3]\d){_MONTH}{_DAY}",
+    rf"^{_YEAR} {_MONTH}{_DAY}",  # dashcams
     rf"(?:@){_DAY}-{_MONTH}-{_YEAR}",  # Telegram's export
     rf"{_START}{_LOOSE_DAY}\.{_LOOSE_MONTH}\.{_YEAR}",
 )
@@ -55,11 +56,15 @@ _FOLDER_MONTHS = [
     rf"(?:^|[ /]){_MONTH}[-.]{_YEAR}\b",
 ]
 _BARE_YEAR = rf"(?:^|[ /(\[]|\p{{L}}{{4}}-?|\d-){_YEAR}(?:$|[-,./)\] 年])"
-_COUNTED = r"\b(?:img|dsc[fn]?|pict?|image|photo|roll|film|box|room|no|nr|batch|order|job|route|flight)[-. #]*\d{4}\b"
+# Ranges that end with less than a whole date: `2019-06-03 to 10` and `2019-06-28..07-04`.
+_UNTIL = r"(?: ?(?:-|~|\.\.|to|bis|au) ?)"
+_TO_DAY = rf"(\d{{4}}-\d\d)-\d\d{_UNTIL}(\d\d(?:$|[ /]))"
+_TO_MONTH = rf"(\d{{4}})-\d\d-\d\d{_UNTIL}(\d\d-\d\d(?:$|[ /]))"
+_COUNTED = r"\b(?:img|dsc[fn]?|pict?|roll|film|box|room|no|nr|batch|order|job|flight)[-. #]*\d{4}\b"
 # A folder like these is named for the day on which it was filled.
 _OF_COPYING = (
     r"[^/]*\b(?:back ?ups?|sicherung|sauvegarde|(?:ex|im)port(?:s|ed)?|takeout|downloads?|scanned|recovered"
-    r"|scans?(?: \d{4}-|[- ]20))[^/]*"
+    r"|lightroom|photoshop|scans?(?: \d{4}-|[- ]20))[^/]*"
 )
 # Hashes, UUIDs, and the ids of Flickr and Facebook.
 _IS_ID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-|^[0-9a-f]{20,}|^\d+ [0-9a-f]{10}(?: \w)?$|\d{6} [no]$"
@@ -87,7 +92,8 @@ def folder_dates(folders: pl.Series) -> pl.DataFrame:
     forms = [(_DAYS, "1d"), (_FOLDER_MONTHS, "1mo"), ([_BARE_YEAR], "1y")]
     first = _first(text, forms)
     last = _first(text.str.extract(r"\d{4}.*?[^0-9]((?:19|20)\d\d(?:\d{4})?(?:\D.*)?)$"), forms)
-    spans = first.with_columns(folder=distinct, end=pl.max_horizontal("end", last["end"]))
+    short = _first(text.str.replace(_TO_DAY, "$1-$2").str.replace(_TO_MONTH, "$1-$2"), forms)
+    spans = first.with_columns(folder=distinct, end=pl.max_horizontal("end", last["end"], short["end"]))
     rows = folders.to_frame("folder").join(spans.drop_nulls(), "folder", "left", maintain_order="left")
     return rows.select("start", "end")
 
@@ -97,7 +103,7 @@ def _plain(names: pl.Series) -> pl.Series:
 
 
 def _first(text: pl.Series, forms: list[tuple[list[str], str]]) -> pl.DataFrame:
-    """By the first pattern that gives a real date. Each list of patterns comes with the length of its dates."""
+    """By the first pattern that gives a real date. Each list comes with the length of its dates."""
     left = text.to_frame("text").with_row_index().filter(pl.col("text").str.contains(r"(?:19|20)\d\d"))
     start, end = (pl.Series(name, [None], pl.Int64).new_from_index(0, len(text)) for name in ("start", "end"))
     for patterns, length in forms:

@@ -19,14 +19,16 @@ from wherefrom.formats.media.metadata import SCREENSHOT
 from wherefrom.formats.tracks import joined_tracks
 from wherefrom.formats.xlsx import refuse_to_replace
 from wherefrom.items import FILE_NAME, ITEM_SCHEMA, REASONS
+from wherefrom.items.capture_times import device_names
 from wherefrom.items.columns import names_to_free
 from wherefrom.items.tags import apply_position_tags
+from wherefrom.pipeline.home import with_home_placed
 from wherefrom.pipeline.inputs import Input, photo_times, warn_of_unmatched, with_weeks_mended
 from wherefrom.pipeline.methods import Method
 from wherefrom.pipeline.reviews import DECISION, as_decided, as_evidence, circles_of, no_surer_than
 from wherefrom.pipeline.sources import in_runs
 from wherefrom.progress import progress
-from wherefrom.request import Request, check_offsets
+from wherefrom.request import Request
 
 _SCREENSHOT_REASON = "a screenshot, which has no place of its own"
 _SCREENSHOT_NAMES = (
@@ -68,10 +70,11 @@ def place_items(
     method has had the rows with a position already.
     """
     if not is_prepared:
-        if request.clock_offsets and items.height:
-            check_offsets(request.clock_offsets, items["camera"])
+        if request.names_devices and items.height:
+            request.check_devices(device_names(items))
         items, request = prepared(items), replace(request, reviewed=circles_of([items]))
     request.check(method.name, method.capabilities)
+    request = with_home_placed(request)
     is_given, plain = items["latitude"].is_not_null(), items[ITEM_SCHEMA.names()]
     queries, is_screenshot = _blank_screenshots(plain.filter(~is_given))
     estimates = method.place(queries, plain.clear() if knows_given else plain.filter(is_given), request)
@@ -248,9 +251,12 @@ def place_through_scratch(
     tracks: list[pl.DataFrame] = []
     times: list[pl.DataFrame] = []
     decided: list[pl.DataFrame] = []
+    devices = pl.Series(dtype=pl.String)
     for batch in in_runs(parts, lambda part: memory_estimate(part.frame, part.items), _SPILLED_AT_ONCE):
         if first_items.is_empty():
             first_items = pl.concat((part.items for part in batch), how="diagonal").head(PREVIEWED_ROWS)
+        if request.names_devices:
+            devices = pl.concat([devices, *(device_names(part.items) for part in batch)]).unique()
         spill.add(batch)
         tracks += [part.tracks for part in batch if part.tracks is not None]
         times += [photo_times(part.items) for part in batch if tracks]
@@ -262,6 +268,7 @@ def place_through_scratch(
     if not template.name:  # a frame has no file to speak for it
         template = replace(template, lists_extracted=False)
     request = replace(with_tracks(request, tracks, times), reviewed=circles_of(decided))
+    request.check_devices(devices)
     groups = PlacedGroups(spill, method, request, resources)
 
     def frames() -> Iterator[pl.DataFrame]:

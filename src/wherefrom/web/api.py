@@ -46,6 +46,9 @@ class Options(BaseModel):
     within: str | SkipJsonSchema[None] = Field(
         None, max_length=200, description="Limit answers to a country, a region or `WEST,SOUTH,EAST,NORTH`."
     )
+    home: str | SkipJsonSchema[None] = Field(
+        None, max_length=200, description="Where the items' owners live: a town, or `LAT,LON`."
+    )
     alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="List this many likely places.")
 
 

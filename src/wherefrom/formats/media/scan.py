@@ -24,7 +24,7 @@ from wherefrom.formats.media.walk import (
 from wherefrom.progress import progress
 from wherefrom.storage.cache import CacheTable, UnusableCacheError, file_version
 
-_CACHE_FILE = "scans-2.sqlite"  # count up whenever a file would be read differently
+_CACHE_FILE = "scans-3.sqlite"  # count up whenever a file would be read differently
 _CACHE_SCHEMA = (
     "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, metadata TEXT) WITHOUT ROWID"
 )

@@ -7,6 +7,7 @@ import av
 
 from wherefrom.errors import InputError
 from wherefrom.formats.media import metadata
+from wherefrom.formats.media.camcorders import CAMERA_BOXES, by_camera
 from wherefrom.formats.media.containers import boxes
 from wherefrom.formats.media.metadata import NOTHING, Metadata, iso_6709, merged
 from wherefrom.formats.media.photo import read_packet
@@ -23,10 +24,12 @@ _POSITION_TAG = re.compile(
 )
 _NUMBERS = re.compile(r"\d\W*[NS]?[-+,; ]+[EW]?\d")
 _NO_FIX = re.compile(r"(?:[-+][0.,]+){2}[-+/]")  # an altitude may follow
+_INSTA360_MARK = b"8db42d694ccc418790edff439fe026bf"
 _AVCHD_MARK = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
 _AVCHD_DATE, _AVCHD_LATITUDE, _AVCHD_LONGITUDE = 0x18, 0xB1, 0xB5
 _LONGEST_AVCHD_LIST = 2048
-_LONGEST_3GPP_TEXT = 65_536
+_3GPP_TEXTS = (b"titl", b"dscp")
+_LONGEST_BOX = 262_144
 
 
 def read_video(file: IO[bytes], size: int, container: str) -> Metadata:
@@ -38,12 +41,17 @@ def read_video(file: IO[bytes], size: int, container: str) -> Metadata:
     try:
         with av.open(file, "r", format=container, container_options=options) as video:
             tags = {name.lower(): value for name, value in video.metadata.items()}
+            signatures = [
+                each.metadata.get(name, "")
+                for each in (video, *video.streams)
+                for name in ("handler_name", "encoder")
+            ]
             if container == "mpegts" and video.streams.video:
                 return _read_avchd(bytes(next(video.demux(video.streams.video[0]))))
     except (av.FFmpegError, ValueError) as error:
         raise InputError("damaged, cut short or not what its ending says") from error
-    if container == "mov":
-        tags |= _3gpp_texts(file, size)
+    user_data = _user_data(file, size) if container == "mov" else {}
+    tags |= {kind.decode(): _3gpp_text(user_data[kind]) for kind in _3GPP_TEXTS if kind in user_data}
 
     def text(*names: str) -> str | None:
         return next(filter(None, (metadata.text(tags.get(name)) for name in names)), None)
@@ -65,13 +73,17 @@ def read_video(file: IO[bytes], size: int, container: str) -> Metadata:
             text(_APPLE + "model", "com.android.model", "model"),
         ),
     )
+    if container == "mov":
+        stamped = by_camera(own, [*signatures, "Insta360" * _is_insta360(file, size)], user_data)
+        own = stamped if zoned[1] is None else own._replace(camera=stamped.camera)
     xmp = NOTHING
     if packet := tags.get("xmp"):
         try:
             xmp = read_packet(packet.encode())
         except InputError:
             xmp = metadata.located(None, None, re.findall(r"(?:Latitude|Longitude)\W+([^<\"']*)", packet))
-    if taken and not xmp.utc_offset:  # a time in UTC is worth more than one with no zone
+    # A time in UTC is worth more than one with no zone.
+    if own.taken and not xmp.utc_offset and (own.utc_offset is not None or xmp.is_time_fallback):
         xmp = xmp._replace(taken=None, utc_offset=None)
     return merged([Metadata(title=own.title, description=own.description), xmp, own, _located(tags)])
 
@@ -102,8 +114,13 @@ def _read_avchd(frame: bytes) -> Metadata:
     return found._replace(taken=metadata.moment(clock)[0])
 
 
-def _3gpp_texts(file: IO[bytes], size: int) -> dict[str, str]:
-    """The title and description that iMovie and some phones write, which FFmpeg reads as empty."""
+def _is_insta360(file: IO[bytes], size: int) -> bool:
+    file.seek(max(size - len(_INSTA360_MARK), 0))
+    return file.read() == _INSTA360_MARK
+
+
+def _user_data(file: IO[bytes], size: int) -> dict[bytes, bytes]:
+    """The boxes that FFmpeg leaves out, or reads as empty."""
     level = list(boxes(file, 0, size))
     for kind in (b"moov", b"udta"):
         level = [
@@ -111,9 +128,13 @@ def _3gpp_texts(file: IO[bytes], size: int) -> dict[str, str]:
         ]
     found = {}
     for box in level:
-        if box.kind in (b"titl", b"dscp"):
+        if box.kind in _3GPP_TEXTS or box.kind in CAMERA_BOXES:
             file.seek(box.start)
-            data = file.read(min(box.end - box.start, _LONGEST_3GPP_TEXT))[6:]  # after flags and language
-            encoding = "utf-16" if data.startswith(b"\xfe\xff") else "utf-8"
-            found[box.kind.decode()] = data.decode(encoding, errors="replace")
+            found[box.kind] = file.read(min(box.end - box.start, _LONGEST_BOX))
     return found
+
+
+def _3gpp_text(box: bytes) -> str:
+    """A title or description, as iMovie and some phones write them."""
+    data = box[6:]  # after flags and language
+    return data.decode("utf-16" if data.startswith(b"\xfe\xff") else "utf-8", errors="replace")
