@@ -35,15 +35,17 @@ def evaluate(
     always: options.Always = False,
     pixels: options.Pixels = False,
     network: options.Network = None,
+    home: options.Home = None,
+    clock_offset: options.ClockOffsets = None,
+    carrier: options.Carriers = None,
+    scanner: options.Scanners = None,
     hide: Annotated[
         Hide | None,
         typer.Option(
-            "--hide", help="Which positions to hide at once. Default: days for a folder, or else all."
+            "--hide", help="Hide days and bursts in turn (the default for a folder), or all at once."
         ),
     ] = None,
-    seed: Annotated[
-        int, typer.Option("--seed", metavar="N", help="Decides which days are hidden together.")
-    ] = 0,
+    seed: Annotated[int, typer.Option("--seed", metavar="N", help="Decides what is hidden together.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     report: Annotated[
         Path | None, typer.Option("--report", metavar="DIR", help="Also write an HTML report and CSV files.")
@@ -64,6 +66,8 @@ def evaluate(
         always=always,
         pixels=pixels,
         network=network,
+        home=home,
+        **options.devices(clock_offset, carrier, scanner),
         hide=hide.value if hide else None,
         seed=seed,
         columns=columns,
