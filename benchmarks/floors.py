@@ -12,6 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 import wherefrom
+from benchmarks import libraries
 from wherefrom.core.sphere import geodesic_km
 
 RADIUS_HOLDS = (86, 96)  # percent of answers
@@ -23,6 +24,15 @@ class Floor(NamedTuple):
     errors: Callable[[Path], pl.DataFrame]  # from the data folder
     within_km: Mapping[float, float]  # the least percent of all rows that are answered within each distance
     answered: float  # the least percent of rows with an answer
+
+
+class LibraryFloor(NamedTuple):
+    """In percent, as means over owners."""
+
+    name: str  # of one of `libraries.cases`
+    within_km: Mapping[float, float]
+    written_right: float  # at least
+    written_wrong: float  # at most
 
 
 def errors_of(
@@ -49,8 +59,22 @@ def checks(
     share = 100 * answers.height / errors.height
     yield f"{share:.1f}% answered (at least {answered})", share >= answered
     share = 100 * (answers["error_km"] <= answers["radius_km"]).sum() / max(answers.height, 1)
-    least, most = holds
-    yield f"the radius holds for {share:.1f}% ({least} to {most})", least <= share <= most
+    yield _holding(share, *holds)
+
+
+def library_checks(errors: pl.DataFrame, floor: LibraryFloor) -> Iterator[tuple[str, bool]]:
+    shares = {name: share or 0 for name, share in libraries.figures(errors, list(floor.within_km)).items()}
+    for km, least in floor.within_km.items():
+        share = shares[f"{km:g} km"]
+        yield f"{share:.1f}% within {km} km (at least {least})", share >= least
+    right, wrong = shares[libraries.RIGHT], shares[libraries.WRONG]
+    yield f"{right:.1f}% written right (at least {floor.written_right})", right >= floor.written_right
+    yield f"{wrong:.2f}% written wrong (at most {floor.written_wrong})", wrong <= floor.written_wrong
+    yield _holding(shares[libraries.HOLDS], *RADIUS_HOLDS)
+
+
+def _holding(share: float, least: float, most: float) -> tuple[str, bool]:
+    return f"the radius holds for {share:.1f}% ({least} to {most})", least <= share <= most
 
 
 def _table(file: str, *, trained_on: str | None = None, owners: bool) -> Callable[[Path], pl.DataFrame]:
@@ -74,7 +98,7 @@ def _trips(data: Path) -> pl.DataFrame:
 _PARKS = {"file": "parks/test.parquet", "trained_on": "parks/train.parquet"}
 _CITIES = {"file": "cities/test.parquet", "trained_on": "cities/train.parquet"}
 
-# Each is a point or two under what was measured.
+# Each is a point or two under what was measured. Those of the trips are a point under the nearest in time.
 FLOORS = (
     Floor("World", _table("world/sample.parquet", owners=False), {1: 24, 10: 51, 100: 60}, 66),
     Floor("Archive", _table("archive/sample.parquet", owners=False), {10: 79, 100: 85}, 91),
@@ -82,14 +106,21 @@ FLOORS = (
     Floor("Parks", _table(**_PARKS, owners=False), {1: 35, 10: 57, 100: 69}, 75),
     Floor("Parks, with owners", _table(**_PARKS, owners=True), {1: 37, 10: 63, 100: 76}, 82),
     Floor("Cities, with owners", _table(**_CITIES, owners=True), {1: 38, 10: 72, 100: 75}, 81),
-    Floor("Trips", _trips, {1: 83, 10: 93}, 98),
+    Floor("Trips", _trips, {0.1: 50.4, 1: 83.4, 10: 93.6, 25: 94.7, 100: 96.2}, 98),
+    LibraryFloor(libraries.BURSTS, {1: 73, 25: 93, 100: 96}, 86, 0.3),
+    LibraryFloor(libraries.DAYS, {1: 12, 25: 61, 100: 79}, 35, 0.5),
+    LibraryFloor(libraries.NO_GPS, {25: 29, 100: 44}, 19, 0.5),
 )
 
 
 def main(data: Path) -> int:
     missed = 0
     for floor in FLOORS:
-        for line, is_met in checks(floor.errors(data), floor.within_km, floor.answered):
+        if isinstance(floor, LibraryFloor):
+            lines = library_checks(libraries.errors_of(*libraries.cases(data)[floor.name]), floor)
+        else:
+            lines = checks(floor.errors(data), floor.within_km, floor.answered)
+        for line, is_met in lines:
             print(f"{'ok  ' if is_met else 'MISS'} {floor.name}: {line}", flush=True)
             missed += not is_met
     return 1 if missed else 0

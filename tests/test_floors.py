@@ -42,3 +42,16 @@ def test_the_task_fails_unless_the_radius_holds_nine_times_in_ten(monkeypatch, t
     errors = pl.DataFrame({"error_km": [1.0] * held + [3.0] * (100 - held), "radius_km": 2.0})
     monkeypatch.setattr(floors, "FLOORS", [floors.Floor("Made up", lambda data: errors, {10: 100}, 100)])
     assert floors.main(tmp_path) == status
+
+
+def test_a_small_library_counts_as_much_as_a_large_one():
+    errors = pl.DataFrame(
+        {"owner": ["large"] * 98 + ["small"] * 2, "error_km": [1] * 98 + [500, None], "radius_km": 2}
+    )
+    checks = floors.library_checks(errors, floors.LibraryFloor("Made up", {25: 50}, 51, 24))
+    assert list(checks) == [
+        ("50.0% within 25 km (at least 50)", True),
+        ("50.0% written right (at least 51)", False),
+        ("25.00% written wrong (at most 24)", False),
+        ("the radius holds for 50.0% (86 to 96)", False),
+    ]
