@@ -7,13 +7,10 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # folds run side by side instead
 
 from pathlib import Path
 
-from fitting.corpora import FILES, read_corpora, write_photo_density
-from fitting.owner import OWNER
+from fitting.corpora import parties, read_corpora, write_photo_density
 from fitting.scenarios import scenarios
-from fitting.stages import Case, fit_calibration, fit_stage
-from fitting.summary import summary
-from fitting.text import TEXT, text_cases
-from fitting.validation import cross_validated
+from fitting.summary import library_summary, summary
+from fitting.validation import Validation, cross_validated
 from wherefrom.core.kernels import in_threads
 from wherefrom.evaluation.split import owner_folds
 from wherefrom.fusion.network import WEIGHTS_FILE, write_networks
@@ -29,28 +26,19 @@ arguments = parser.parse_args()
 if not arguments.leave_out:
     write_photo_density(arguments.data)
 situations = scenarios(read_corpora(arguments.data))
-if arguments.leave_out:
-    validation = cross_validated(
-        situations, range(len(FILES)), lambda rows: rows["corpus"].fill_null(-1).to_numpy()
-    )
-else:
-    folds = arguments.folds
-    validation = cross_validated(
-        situations, range(folds), lambda rows: owner_folds(rows["owner"], folds, seed=0)
-    )
-for heading, results in zip(("By text alone", "With the owner column"), validation.results(), strict=True):
-    print(f"{heading}\n\n{summary(results.sort('number'))}\n")
+stages = cross_validated(
+    situations,
+    lambda rows: (
+        rows["corpus"].fill_null(-1).to_numpy()
+        if arguments.leave_out
+        else owner_folds(parties(rows), arguments.folds, seed=0)
+    ),
+)
+by_text, by_journey = (stage.results() for stage in stages)
+print(f"By text alone\n\n{summary(by_text)}\n")
+print(f"With the owner column\n\n{summary(by_journey)}\n")
+print(f"Real libraries, as means over owners\n\n{library_summary(by_journey)}\n")
 
 if not arguments.leave_out:
-    first, second = in_threads(
-        lambda fit: fit(),
-        [
-            lambda: fit_stage(TEXT, text_cases([Case(each, each.queries) for each in situations])),
-            lambda: {
-                **fit_stage(OWNER, validation.owner_cases),
-                "text_calibration": fit_calibration(validation.by_text),
-                "owner_calibration": fit_calibration(validation.by_owner),
-            },
-        ],
-    )
+    first, second = in_threads(Validation.networks, stages)
     write_networks(first | second, WEIGHTS_FILE)

@@ -18,6 +18,7 @@ FILES = {
     "parks": "parks/train.parquet",
     "cities": "cities/train.parquet",
     "trips": "trips/library.csv",
+    "libraries": "libraries/sample.parquet",
 }
 TEST_FILES = {"parks": "parks/test.parquet", "cities": "cities/test.parquet"}
 
@@ -42,7 +43,33 @@ def _corpus(data: Path, name: str) -> pl.DataFrame:
         return _with_hidden_positions(
             to_items(read_table(data / FILES[name]).frame).frame, data / "trips/truth.csv"
         )
+    if name == "libraries":
+        return _in_parties(read_items(data / FILES[name]).join(library_marks(data), on="id"))
     return read_items(data / FILES[name])
+
+
+def library_marks(data: Path) -> pl.DataFrame:
+    """By id: which of the real libraries' rows the data set hides, and which are in albums."""
+    return pl.read_parquet(
+        data / FILES["libraries"], columns=["id", "hidden_burst", "hidden_day", "has_album"]
+    )
+
+
+def _in_parties(rows: pl.DataFrame) -> pl.DataFrame:
+    """Owners who share an album travelled together. They get one prefix, which folds go by."""
+    album = pl.col("folder").str.extract(r"^(.*)/")
+    rows = rows.with_columns(party="owner")
+    for _ in range(2):
+        rows = rows.with_columns(
+            party=pl.when("has_album").then(pl.col("party").min().over(album)).otherwise("party")
+        )
+        rows = rows.with_columns(pl.col("party").min().over("owner"))
+    return rows.with_columns(owner=pl.col("party") + "/" + pl.col("owner")).drop("party")
+
+
+def parties(rows: pl.DataFrame) -> pl.Series:
+    """What folds go by."""
+    return rows["owner"].str.extract(r"^([^/]*)")
 
 
 def read_corpora(data: Path) -> dict[str, pl.DataFrame]:

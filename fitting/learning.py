@@ -26,6 +26,7 @@ class Examples:
     weight: Array
     rivals: Array | None = None  # a row a group: the best inputs in it
     group: Array | None = None
+    prior: Array | None = None  # logits that the network adds to
 
     def seen(self, which: Array) -> Array:
         if self.rivals is None or self.group is None:
@@ -49,15 +50,21 @@ def fit_network(examples: Examples, settings: Hyperparameters, seed: int = 0) ->
         weights[:] = random.normal(0, np.sqrt(1 / len(weights)), weights.shape)
         decay[:] = settings.decay
     usual = np.clip(examples.targets[draws[:50_000]].mean(axis=0), 1e-3, 1 - 1e-3)
-    layers[-1][1][:] = np.log(usual / (1 - usual))
+    if examples.prior is None:
+        layers[-1][1][:] = np.log(usual / (1 - usual))
+    else:
+        layers[-1][0][:] /= 10
 
     for step, batch in enumerate(draws.reshape(settings.steps, settings.batch), start=1):
         seen = [(examples.seen(batch) - mean) / spread]
         for weights, bias in layers[:-1]:
             seen.append(np.maximum(seen[-1] @ weights + bias, 0))
-        error = (
-            probability(seen[-1] @ layers[-1][0] + layers[-1][1]) - examples.targets[batch]
-        ) / settings.batch
+        logits = (
+            seen[-1] @ layers[-1][0]
+            + layers[-1][1]
+            + (0 if examples.prior is None else examples.prior[batch])
+        )
+        error = (probability(logits) - examples.targets[batch]) / settings.batch
         for depth in reversed(range(len(layers))):
             slopes[depth][0][:], slopes[depth][1][:] = seen[depth].T @ error, error.sum(axis=0)
             if depth:

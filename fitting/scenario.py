@@ -1,11 +1,12 @@
 """Some queries, and what has been learned when they are asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from wherefrom.fusion.store.build import TermModel, learn
+from wherefrom.items import ITEM_SCHEMA
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class Scenario:
     weight: float  # of each query
     learned: Sequence[TermModel] = ()
     form: str = "as written"
+    for_text: float = 1.0  # how much of the weight each stage takes
+    for_journey: float = 1.0
+    given: pl.DataFrame = field(default_factory=ITEM_SCHEMA.to_frame)  # geotagged rows beside the queries
 
     @property
     def is_usual(self) -> bool:
@@ -27,8 +31,11 @@ class Scenario:
 
     @property
     def text_weight(self) -> float:
-        """For the first pass, which learns little from rows with no text."""
-        return self.weight * (0.1 if self.corpus == "trips" or self.model.startswith("times alone") else 1)
+        return self.weight * self.for_text
+
+    @property
+    def journey_weight(self) -> float:
+        return self.weight * self.for_journey
 
     @property
     def name(self) -> str:

@@ -7,7 +7,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from fitting.libraries import libraries, personal_libraries, timed_libraries, trips
+from fitting.libraries import (
+    libraries,
+    personal_libraries,
+    real_libraries,
+    timed_libraries,
+    trips,
+    with_a_model,
+)
 from fitting.rewriting import as_place_columns, as_single_tags, as_typed_text, jittered
 from fitting.scenario import Scenario, term_model_of
 from fitting.synthetic import Writer, placeless_words
@@ -32,7 +39,9 @@ def _held_out(
     table_fold, query_fold = (owner_folds(rows["owner"], folds, _TABLE_SEED) for rows in (table, queries))
     for fold in range(used):
         knowledge = term_model_of(table.filter(table_fold != fold))
-        yield Scenario(corpus, model, queries.filter(query_fold == fold), weight, [knowledge])
+        yield Scenario(
+            corpus, model, queries.filter(query_fold == fold), weight, [knowledge], for_journey=0.3
+        )
 
 
 def _some_owners(rows: pl.DataFrame, one_in: int, seed: int = 2) -> pl.DataFrame:
@@ -98,7 +107,11 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
                 name, archive if name == "archive" else true_cities if name == "cities" else corpora[name]
             )
         )
-    found.extend(trips(corpora["trips"]))
+    found += [*trips(corpora["trips"]), *real_libraries(corpora["libraries"])]
+    found += [
+        *with_a_model("parks", parks, folds=8, used=2),
+        *with_a_model("cities", cities, folds=6, used=1),
+    ]
     for name, rows in (("cities", true_cities), ("photos", corpora["photos"]), ("extra", extra)):
         found.extend(timed_libraries(name, rows))
     # Queries are numbered, so that a row's two passes can be matched.

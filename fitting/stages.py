@@ -16,9 +16,10 @@ from wherefrom.core.sphere import geodesic_km, points_km, positions
 from wherefrom.fusion.calibration import ERROR_STEPS_KM, calibrated_radius_km
 from wherefrom.fusion.candidates import RANKED_RADII_KM, SHORTLIST, CandidateSet
 from wherefrom.fusion.network import Features, Network, best_among, stacked
-from wherefrom.fusion.stage import Answers, Context, Networks, Stage, stage_results
+from wherefrom.fusion.stage import Answers, Context, Networks, Stage, run_stage, stage_results
 
 _SHOWN = "calibration:"
+_CALIBRATION = Hyperparameters((48, 32), 5000, decay=0.5)
 _UNUSUAL = 0.2  # the radius is promised for the usual cases, so they count for most
 
 
@@ -33,7 +34,10 @@ class Case:
     @property
     def context(self) -> Context:
         return Context(
-            items=self.rows, gazetteer=gazetteer.packaged_only(), term_models=self.scenario.learned
+            items=self.rows,
+            gazetteer=gazetteer.packaged_only(),
+            term_models=self.scenario.learned,
+            given=self.scenario.given,
         )
 
     @cached_property
@@ -58,7 +62,8 @@ class StageCase(NamedTuple):
     ) -> "StageCase | None":
         previous = previous or Answers.blank(case.rows.height, SHORTLIST)
         stage = kind.prepare(case.context, previous)
-        return stage and cls(case, stage, previous, np.full(case.rows.height, weight))
+        share = case.rows["share"].to_numpy() if "share" in case.rows.columns else np.ones(case.rows.height)
+        return stage and cls(case, stage, previous, weight * share)
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ class TrainingSet:
     weight: Array
     rivals: Array | None = None
     absent: tuple[str, ...] = ()
+    prior_logits: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -77,12 +83,14 @@ class Recipe:
     helpers: Mapping[str, tuple[Callable[[StageCase, Networks], Iterator[TrainingSet]], Hyperparameters]] = (
         field(default_factory=dict)
     )
+    calibration: Hyperparameters = _CALIBRATION
     crowding: float = 0.5  # a row's weight is divided by this power of the number of its candidates
 
 
 def fit_stage(recipe: Recipe, cases: Sequence[StageCase]) -> dict[str, Network]:
     """All of a stage's networks but its calibration."""
     networks: dict[str, Network] = {}
+    cases = [each for each in cases if each.weight.any()]
     for name, (sets_of, settings) in recipe.helpers.items():
         sets = [each for case in cases for each in sets_of(case, networks)]
         networks[name] = fit_network(examples_of(sets), settings)
@@ -98,7 +106,7 @@ def _ranker_set(case: StageCase, found: CandidateSet, crowding: float) -> Traini
     row = found.candidates.row
     targets = within(case.case.km_off(found.rows[row], found.candidates.point), RANKED_RADII_KM)
     weight = case.weight[found.rows[row]] / np.diff(found.offsets)[row] ** crowding
-    return TrainingSet(found.features, targets, weight, found.offsets, found.absent)
+    return TrainingSet(found.features, targets, weight, found.offsets, found.absent, found.prior_logits)
 
 
 def within(km: Array, radii: Sequence[float] | Array, softness: float = 0.15) -> Array:
@@ -121,6 +129,7 @@ def examples_of(sets: Sequence[TrainingSet]) -> Examples:
         np.concatenate([each.weight for each in sets]).astype(np.float64),
         rivals,
         group,
+        None if sets[0].prior_logits is None else np.concatenate([each.prior_logits.T for each in sets]),
     )
 
 
@@ -150,7 +159,7 @@ def held_out(each: StageCase, networks: Networks) -> tuple[Answers, pl.DataFrame
 
 
 def joined(results: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(results, how="diagonal")
+    return pl.concat([each for each in results if each.height])
 
 
 def _calibration_features(results: pl.DataFrame) -> Features:
@@ -161,10 +170,10 @@ def _calibration_features(results: pl.DataFrame) -> Features:
     }
 
 
-def fit_calibration(results: pl.DataFrame) -> Network:
+def fit_calibration(results: pl.DataFrame, settings: Hyperparameters = _CALIBRATION) -> Network:
     targets = within(results["error_km"].to_numpy(), ERROR_STEPS_KM, softness=0.05)
     examples = TrainingSet(_calibration_features(results), targets, results["weight"].to_numpy())
-    return fit_network(examples_of([examples]), Hyperparameters((48, 32), 5000, decay=0.5))
+    return fit_network(examples_of([examples]), settings)
 
 
 def with_radius(results: pl.DataFrame, fold: int) -> pl.DataFrame:
@@ -173,3 +182,11 @@ def with_radius(results: pl.DataFrame, fold: int) -> pl.DataFrame:
     bounds = results["least_km"].to_numpy(), results["most_km"].to_numpy()
     radius = calibrated_radius_km(_calibration_features(results), calibration, *bounds)
     return results.select("number", "scenario", "error_km", "answered", radius_km=radius)
+
+
+def answered(each: StageCase, networks: Networks) -> Answers:
+    """With their radii, as `locate` gives them."""
+    answers = each.previous.take(np.arange(len(each.weight)))
+    run_stage(each.stage, 0, len(each.weight), answers, networks)
+    each.stage.finish(answers)
+    return answers

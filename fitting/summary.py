@@ -43,3 +43,20 @@ def summary(tried: pl.DataFrame) -> str:
 
 def _percent(share: float | None) -> str:
     return "–" if share is None else f"{100 * share:.1f}"
+
+
+def library_summary(results: pl.DataFrame) -> str:
+    """Means over owners. A row with no answer is a miss."""
+    error, radius = pl.when("answered").then("error_km").otherwise(float("inf")), pl.col("radius_km")
+    is_written = pl.col("answered") & (radius <= 25)
+    shares = {
+        **{f"{km:g} km": (error <= km).mean() for km in (0.1, 1, 10, 25, 100)},
+        "Written, within 25 km": (is_written & (error <= 25)).mean(),
+        "Written, over 100 km off": (is_written & (error > 100)).mean(),
+        "Radius holds": (error <= radius).filter("answered").mean(),
+    }
+    rows = results.filter(pl.col("scenario").str.contains("^(libraries|trips),"))
+    each = rows.group_by("scenario", "owner", maintain_order=True).agg(**shares).drop("owner")
+    table = each.group_by("scenario", maintain_order=True).agg((pl.all().mean() * 100).round(1))
+    lines = [table.columns, ["---"] * table.width, *table.iter_rows()]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

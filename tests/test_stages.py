@@ -119,12 +119,12 @@ def test_cross_validation_gives_every_query_an_error_and_a_radius(geotagged):
         Scenario("made up", "terms", again, 1, [term_model_of(rows)]),
     ]
 
-    validation = cross_validated(
-        scenarios, [0, 1], lambda queries: queries["owner"].rank("dense").to_numpy() % 2
+    by_text, by_journey = cross_validated(
+        scenarios, lambda queries: queries["owner"].rank("dense").to_numpy() % 2
     )
 
-    for results in validation.results():
+    for results in (by_text.results(), by_journey.results()):
         assert sorted(results["number"]) == list(range(2 * rows.height))
         assert results["error_km"].median() < 20
         assert results["radius_km"].is_between(0, 20_004, closed="right").all()
-    assert validation.by_owner.height
+    assert {"movement", "journey_ranker", "journey_calibration"} == set(by_journey.networks())

@@ -160,9 +160,9 @@ def test_a_neighbour_in_time_is_the_reason_though_its_words_agree():
     assert row["estimated_by"] == "owner" and row["evidence"].endswith("5 minutes earlier")
 
 
-def test_a_model_of_the_same_library_gives_no_reason_twice():
+def test_a_model_of_the_same_rows_gives_no_reason_twice():
     table = library((None, "2015-05-01 10:00", HOTEL), (None, "2020-05-01 10:05", NOWHERE))
-    table = table.with_columns(tags=pl.lit("zorblat"))
+    table = table.drop("owner").with_columns(tags=pl.lit("zorblat"))
     assert wherefrom.train(table).locate(table, always=True)["evidence"][-1].count("zorblat") == 1
 
 

@@ -177,7 +177,7 @@ class Model:
         rows = Input.joined(
             list(with_free_names(self._parts(source if texts is None else texts, reader), request))
         )
-        estimates = place_items(self._method, rows.items, with_tracks(request, [rows.tracks]))
+        estimates = place_items(self._method, rows.items, with_tracks(request, [rows.tracks], rows.times()))
         if texts is not None and is_pandas_series(source):
             source = source.to_frame(texts.name)
         if is_table or not is_pandas(source):
@@ -239,7 +239,7 @@ class Model:
                 return place_through_scratch(self._method, rows, request, resources, target)
             check_target(target, overwrite=True, rows=rows.items.height)
             return LocateResult.of(
-                rows, place_items(self._method, rows.items, with_tracks(request, [rows.tracks]))
+                rows, place_items(self._method, rows.items, with_tracks(request, [rows.tracks], rows.times()))
             )
 
     def place(self, items: pl.DataFrame, **request: Any) -> pl.DataFrame:

@@ -41,8 +41,6 @@ class Request:
     pixels: bool = False
     # `taken` in UTC, `latitude` and `longitude`. A track may simply lie in the folder.
     tracks: pl.DataFrame | None = field(default=None, metadata=_NEVER_REFUSED)
-    # The circles accepted in a review, anywhere in the input.
-    reviewed: pl.DataFrame | None = field(default=None, metadata=_NEVER_REFUSED)
 
     def __post_init__(self) -> None:
         for offset in _by_device(self.clock_offsets, "clock_offsets", "{'canon': '+6:00'}").values():

@@ -45,7 +45,11 @@ def midpoint(latitude: ArrayLike, longitude: ArrayLike, weights: ArrayLike = 1.0
 def great_circle_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Array:
     """Distance on a sphere: within 0.6% of `geodesic_km`, and quicker."""
     chord = np.linalg.norm(unit_vectors(lat1, lon1) - unit_vectors(lat2, lon2), axis=-1)
-    return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
+    return along_ground_km(chord * EARTH_RADIUS_KM)
+
+
+def along_ground_km(chord_km: Array) -> Array:
+    return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord_km / (2 * EARTH_RADIUS_KM), 1)))
 
 
 def geodesic_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Array:

@@ -13,8 +13,10 @@ from wherefrom.evaluation.results import Result, record_inputs
 from wherefrom.evaluation.scores import BurstScores, DayScores, Scores, labelled, score, side_by_side
 from wherefrom.evaluation.trials import temporary_trials
 from wherefrom.evaluation.truth import IS_MEDIA, HiddenBursts, HiddenDays, Truth, matched_predictions
+from wherefrom.items.capture_times import device_names
 from wherefrom.model import Model, load
 from wherefrom.pipeline.inputs import Ids, Input, InputSource, Reader
+from wherefrom.request import Request
 from wherefrom.storage.atomic import check_folder
 
 _FEW_DAYS = 20
@@ -91,6 +93,7 @@ def evaluate(
         name = locator.method if locator else "gazetteer"
         locator = locator or Model()
         if hide == "days" or (hide is None and _is_library(truth, rows)):
+            Request(tracks=rows.tracks, **request).check_devices(device_names(test.items))
             days = HiddenDays(test, seed, clock_offsets)
             result = Result(*test.errors_and_radii(days.estimates(locator, rows.tracks, **request)))
             scores = DayScores(

@@ -194,6 +194,19 @@ class Rounds:
             )
         return estimates
 
+    def _placed(
+        self, model: Model, hidden: pl.Series, tracks: pl.DataFrame | None, request: Mapping[str, Any]
+    ) -> pl.DataFrame:
+        """Who carried a track says nothing once it is hidden."""
+        names = device_names(self._truth.items).to_list() + (
+            [] if tracks is None else tracks["track"].unique().to_list()
+        )
+        known = "\n".join(filter(None, set(names))).lower()
+        carriers = {
+            part: who for part, who in (request.get("carriers") or {}).items() if part.lower() in known
+        }
+        return model.place(self._truth.hidden(hidden), tracks=tracks, **{**request, "carriers": carriers})
+
 
 class HiddenBursts(Rounds):
     """Half of the bursts at a time. Rows without a time count as one burst."""
@@ -209,7 +222,7 @@ class HiddenBursts(Rounds):
 
     def estimates(self, model: Model, **request: Any) -> pl.DataFrame:
         """Without tracks: the points just before and after a burst would give it away."""
-        return self._in_turn(lambda hidden: model.place(self._truth.hidden(hidden), tracks=None, **request))
+        return self._in_turn(lambda hidden: self._placed(model, hidden, None, request))
 
 
 class HiddenDays(Rounds):
@@ -221,9 +234,7 @@ class HiddenDays(Rounds):
 
     def estimates(self, model: Model, tracks: pl.DataFrame | None, **request: Any) -> pl.DataFrame:
         return self._in_turn(
-            lambda hidden: model.place(
-                self._truth.hidden(hidden), tracks=self._without(tracks, hidden), **request
-            )
+            lambda hidden: self._placed(model, hidden, self._without(tracks, hidden), request)
         )
 
     def _without(self, tracks: pl.DataFrame | None, hidden: pl.Series) -> pl.DataFrame | None:

@@ -51,6 +51,7 @@ class CandidateSet:
     offsets: Array  # the candidates of each row
     features: Features
     absent: tuple[str, ...] = ()  # the prefixes of the features of sources that are not in use
+    prior_logits: Array | None = None  # that the ranker only corrects
 
 
 class Ranking(NamedTuple):

@@ -13,22 +13,23 @@ import polars as pl
 from wherefrom import gazetteer
 from wherefrom.core.kernels import Array, in_threads
 from wherefrom.core.resources import Resources
+from wherefrom.core.sphere import points_km
 from wherefrom.errors import logger
 from wherefrom.fusion import output
 from wherefrom.fusion.candidates import SHORTLIST
+from wherefrom.fusion.journey.stage import JourneyStage
 from wherefrom.fusion.network import shipped_networks
-from wherefrom.fusion.owner.stage import OwnerStage
 from wherefrom.fusion.pixels.picture_index import Collector, PictureIndex, chosen_network
 from wherefrom.fusion.pixels.stage import PixelStage
 from wherefrom.fusion.stage import Answers, Context, Stage, run_stage
 from wherefrom.fusion.store.build import SavedTermModel, TermModel, learn
-from wherefrom.fusion.text.stage import TextStage
+from wherefrom.fusion.text.stage import GivenTermsStage, TextStage
 from wherefrom.gazetteer.area import named_area
 from wherefrom.progress import progress
-from wherefrom.request import OPTIONS, Capabilities, Request, seconds_by_camera
+from wherefrom.request import OPTIONS, Capabilities, Request, seconds_of
 from wherefrom.storage.arrays import read_record
 
-STAGES: list[type[Stage[Any]]] = [TextStage, PixelStage, OwnerStage]
+STAGES: list[type[Stage[Any]]] = [TextStage, GivenTermsStage, PixelStage, JourneyStage]
 
 _Result = TypeVar("_Result")
 
@@ -44,8 +45,14 @@ class Fusion:
         options=OPTIONS, reads_titles=True, is_incremental=True, places_rows_apart=True
     )
 
-    def __init__(self, *models: SavedTermModel, indexes: Sequence[PictureIndex] = ()) -> None:
-        """What was trained comes first, then any rows given with the queries."""
+    def __init__(
+        self,
+        *models: SavedTermModel,
+        indexes: Sequence[PictureIndex] = (),
+        given: SavedTermModel | None = None,
+    ) -> None:
+        """`given` is learned from the rows beside the queries, whose pictures come last in `indexes`."""
+        self._given = given
         self._models, self._indexes, self._has_reminded = models, indexes, False
 
     @classmethod
@@ -97,11 +104,13 @@ class Fusion:
         pixels = request.pixels
         network = chosen_network(request.network_name, self._indexes).name if pixels else None
         more = self.fit(chain([first], batches), resources=resources, pixels=pixels, network=network)
-        return type(self)(*self._models, *more._models, indexes=[*self._indexes, *more._indexes])
+        return type(self)(*self._models, indexes=[*self._indexes, *more._indexes], given=more._models[0])
 
     def write(self, folder: Path) -> None:
         for number, model in enumerate(self._models):
             model.write(folder / f"knowledge-{number}")
+        if self._given:
+            self._given.write(folder / "given")
         for number, index in enumerate(self._indexes):
             index.write(folder / f"album-{number}")
 
@@ -109,7 +118,10 @@ class Fusion:
     def read(cls, folder: Path) -> Self:
         saved, indexes = (sorted(folder.glob(f"{kind}-[0-9]")) for kind in ("knowledge", "album"))
         models = (SavedTermModel(read_record(each, TermModel)) for each in saved)
-        return cls(*models, indexes=[PictureIndex.read(each) for each in indexes])
+        given = (
+            SavedTermModel(read_record(folder / "given", TermModel)) if (folder / "given").exists() else None
+        )
+        return cls(*models, indexes=[PictureIndex.read(each) for each in indexes], given=given)
 
     def place(self, queries: pl.DataFrame, given: pl.DataFrame, request: Request) -> pl.DataFrame:
         places, always, alternatives = gazetteer.load(), request.always, request.alternatives
@@ -117,11 +129,18 @@ class Fusion:
         known, pixels = self, self._uses_pixels(queries, asked=request.pixels)
         if request.tracks is not None:  # whoever gives a track says that the rows were taken along it
             queries, given = (rows.with_columns(pl.col("owner").fill_null("")) for rows in (queries, given))
-        if given.height and queries.height:
+        is_one_owners = (
+            pl.concat([queries["owner"], given["owner"]]).n_unique() == 1 and not queries["owner"].has_nulls()
+            if given.height
+            else False
+        )
+        if given.height and queries.height and self._given is None and (pixels or not is_one_owners):
             known = self.with_context(
                 [given], request if pixels else replace(request, pixels=False, network=None)
             )
-        offsets = request.clock_offsets
+        given_terms = known._given.model if known._given else None
+        if given_terms and given_terms.owners == 1 and given_terms.history.knows(queries["owner"]).all():
+            given_terms = None  # an owner's own words are a matter for their journey
         context = Context(
             items=queries,
             gazetteer=places,
@@ -130,12 +149,17 @@ class Fusion:
             picture_indexes=known._indexes,
             image_network=chosen_network(request.network_name, known._indexes) if pixels else None,
             tracks=request.tracks,
-            clock_offsets=seconds_by_camera(offsets, pl.concat([queries["camera"], given["camera"]]))
-            if offsets
-            else {},
+            given=given,
+            given_terms=given_terms,
+            clock_offsets={
+                name: seconds_of(offset) for name, offset in (request.clock_offsets or {}).items()
+            },
+            carriers=request.carriers or {},
+            scanners=request.scanners or (),
+            home=points_km(*request.home) if isinstance(request.home, tuple) else None,
         )
         is_large = queries.height > BATCH_ROWS
-        is_only_text = not pixels and queries["owner"].null_count() == queries.height
+        is_only_text = not pixels and request.home is None and queries["owner"].null_count() == queries.height
         answers = Answers.blank(queries.height, max(alternatives, 1 if is_only_text else SHORTLIST))
         for kind in STAGES:
             if stage := kind.prepare(context, answers):
@@ -146,6 +170,7 @@ class Fusion:
                     _in_batches(step, queries.height)
                 else:
                     step(0, queries.height)
+                stage.finish(answers)
         if area is not None:
             narrowed = np.minimum(answers.radius_km, area.width_km)
             answers.radius_km[:] = np.where(answers.is_answered, narrowed, area.width_km)

@@ -27,6 +27,10 @@ class Why(IntEnum):
     GEOTAG = 8
     BETWEEN = 9
     TRACK = 10
+    OWN_TERM = 11  # `words` are on the owner's geotagged photos
+    LISTED = 12  # the place `name`
+    OTHER_READING = 13  # the place `name`
+    HOME = 14
 
 
 class Clock(IntEnum):
@@ -48,6 +52,10 @@ _SENTENCES = {
     Why.GEOTAG: "follows a geotagged photo of the same owner{when}",
     Why.BETWEEN: "lies between two geotagged photos of the same owner{nearer_when}",
     Why.TRACK: "follows a track point{when}",
+    Why.OWN_TERM: '"{words}" is on geotagged photos of the same owner from around here',
+    Why.LISTED: "the text lists several places, and {name} fits this day",
+    Why.OTHER_READING: "the text can mean {name}, which suits the owner's other photos",
+    Why.HOME: "nothing suggests a trip, so it is likely to be from home",
 }
 # The page: what stands before, the part to stress, and what follows. It names the field of quoted words.
 _PHRASES = {
@@ -61,6 +69,10 @@ _PHRASES = {
     Why.GEOTAG: ("{uploaded}", "{gap}", "{relation} a geotagged photo"),
     Why.BETWEEN: ("{uploaded}", "{gap}", "{relation} one of two geotagged photos that it lies between"),
     Why.TRACK: ("{uploaded}", "{gap}", "{relation} a point of the GPS track"),
+    Why.OWN_TERM: ("", "{words}", ", on photos taken here"),
+    Why.LISTED: ("of the places listed, ", "{name}", " fits this day"),
+    Why.OTHER_READING: ("the words can mean ", "{name}", ", which suits the other photos"),
+    Why.HOME: ("nothing suggests a trip, so it is likely to be from ", "home", ""),
 }
 _LONGEST_GAP = 60 * 86_400  # a longer one is not worth stating
 
@@ -127,7 +139,7 @@ def phrases(reasons: Reasons) -> pl.Series:
         for at, name in enumerate(("before", "stressed", "after"))
     }
     table = pl.DataFrame(parts, dict.fromkeys(parts, pl.String)).with_columns(
-        row=row, is_quoted=np.isin(listed.kind, (Why.NAME, Why.TERM))
+        row=row, is_quoted=np.isin(listed.kind, (Why.NAME, Why.TERM, Why.OWN_TERM))
     )
     lists = table.group_by("row").agg(reasons=pl.struct(pl.exclude("row")))
     rows = pl.DataFrame({"row": np.arange(len(reasons.kind))})

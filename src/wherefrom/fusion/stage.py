@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
@@ -14,9 +15,9 @@ from wherefrom.fusion.candidates import RANKED_RADII_KM, CandidateSet, Ranking, 
 from wherefrom.fusion.network import Features, Network
 from wherefrom.fusion.reasons import MOST_REASONS, Reasons
 from wherefrom.fusion.store.build import TermModel
-from wherefrom.fusion.store.history import SIGNATURE_WORDS
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area
+from wherefrom.items import ITEM_SCHEMA
 
 if TYPE_CHECKING:
     from wherefrom.fusion.pixels.picture_index import PictureIndex
@@ -26,6 +27,8 @@ Networks: TypeAlias = Mapping[str, Network]
 _Found = TypeVar("_Found", bound=CandidateSet)
 
 SEARCHED_PICTURE = 2
+MOST_LISTED = 7
+CLEAR_KM = 100.0  # an answer with no wider a radius is not made worse by a later stage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,10 +39,29 @@ class Context:
     gazetteer: Gazetteer
     area: Area | None = None  # that answers are limited to
     term_models: Sequence[TermModel] = ()
+    given: pl.DataFrame = field(
+        default_factory=ITEM_SCHEMA.to_frame
+    )  # items with a position, and perhaps CIRCLE
+    given_terms: TermModel | None = None  # learned from all such items, if several owners have them
     picture_indexes: "Sequence[PictureIndex]" = ()
     image_network: "NetworkFiles | None" = None  # if pictures are to be looked at
     tracks: pl.DataFrame | None = None
+    # These three go by a part of a device's name.
     clock_offsets: Mapping[str, int] = field(default_factory=dict)
+    carriers: Mapping[str, str] = field(default_factory=dict)
+    scanners: Sequence[str] = ()
+    home: Array | None = None  # a point
+
+    @cached_property
+    def owners_given(self) -> pl.DataFrame:
+        """Those of `given` whose owners have rows to place."""
+        return self.given.filter(
+            self.given["owner"].is_in(self.items["owner"].unique().implode()).fill_null(False)
+        )
+
+    @cached_property
+    def items_and_given(self) -> pl.DataFrame:
+        return pl.concat(rows[ITEM_SCHEMA.names()] for rows in (self.items, self.owners_given))
 
 
 class Answers(NamedTuple):
@@ -51,7 +73,7 @@ class Answers(NamedTuple):
     radius_km: Array
     is_answered: Array
     searched: Array  # 0 for nothing, 1 for a text, or SEARCHED_PICTURE
-    signature: Array  # of the row's terms
+    listed: Array  # the separate places that its text names, as `listed_places` gives them
     source: Array  # of objects
     reasons: Reasons
 
@@ -64,7 +86,7 @@ class Answers(NamedTuple):
             np.zeros(rows),
             np.zeros(rows, bool),
             np.zeros(rows, np.int8),
-            np.zeros((rows, SIGNATURE_WORDS), np.uint64),
+            np.full((rows, MOST_LISTED), -1, np.int32),
             np.zeros(rows, object),
             Reasons.none(rows, MOST_REASONS),
         )
@@ -105,6 +127,10 @@ class Stage(Protocol[_Found]):
 
     def explain(self, found: _Found, ranking: Ranking, previous: Answers) -> "Conclusion": ...
 
+    def finish(self, answers: Answers) -> None:
+        """Once every row has been through it. It may change them."""
+        return
+
 
 class Conclusion(NamedTuple):
     answers: Answers  # but for their radius
@@ -126,6 +152,8 @@ def stage_results(
     for found in stage.candidates(start, end, previous, networks):
         earlier = previous.take(found.rows)
         logits = networks[f"{stage.name}_ranker"](found.features, found.offsets, found.absent)
+        if found.prior_logits is not None:
+            logits += found.prior_logits
         bonus = stage.bonus(found, logits, earlier)
         ranking = shortlist(found.candidates, logits, earlier.point.shape[1], bonus)
         shown = calibration_features(found, ranking, stage.calibration_inputs)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from wherefrom.core.kernels import Array
-from wherefrom.core.sphere import great_circle_km
+from wherefrom.core.sphere import great_circle_km, positions
 from wherefrom.errors import InputError
 from wherefrom.gazetteer.index import Gazetteer, nearest_towns
 from wherefrom.gazetteer.schema import Kind
@@ -28,6 +28,9 @@ class Area:
             return np.asarray((south <= latitude) & (latitude <= north) & ((longitude - west) % 360 <= width))
         town = nearest_towns(self.gazetteer.tables.towns, latitude, longitude)
         return np.asarray(self.places[town] & (town >= 0))
+
+    def holds_points(self, points: Array) -> Array:
+        return self.holds(*positions(points))
 
     @cached_property
     def places(self) -> Array:

@@ -38,6 +38,7 @@ from wherefrom.items.dates import (
 from wherefrom.items.tags import NO_TAGS, TAGS, TagStyle, read_tags
 
 __all__ = [
+    "CIRCLE",
     "ESTIMATE_COLUMNS",
     "FILE_NAME",
     "ITEM_SCHEMA",
@@ -79,6 +80,7 @@ ITEM_SCHEMA = pl.Schema(
 REASONS = pl.List(
     pl.Struct({"before": pl.String, "stressed": pl.String, "after": pl.String, "is_quoted": pl.Boolean})
 )
+CIRCLE = "circle_km"  # a column of items whose position the user chose, saying how nearly
 FILE_NAME = pl.col("path").str.extract(r"([^/\\]+)$")
 # Outer spaces do no harm in prose, and trimming would copy it.
 _PROSE = ("title", "description")

@@ -29,6 +29,7 @@ def _second(year: int, month: int = 1, day: int = 1, hour: int = 0) -> int:
     return int(datetime(year, month, day, hour, tzinfo=UTC).timestamp())
 
 
+_IS_NAMED_SCAN = pl.col("stem").str.contains(_SCAN_NAMES)  # one or two may be of tickets, on the spot
 _FIRST_SCANS = _second(1995)  # an earlier date on a scan was typed in
 _EPOCHS = [_second(year) for year in (1904, 1970, 1980)]
 _RESET, _ANDROID_DEFAULT = _second(2000), _second(2002, 12, 8, 12)
@@ -93,7 +94,7 @@ def _files(items: pl.DataFrame, scanners: Sequence[str]) -> pl.DataFrame:
     )
     cameras = items["camera"].drop_nulls().unique()
     is_scan = pl.col("camera").is_in(cameras.filter(cameras.str.contains(_SCANNERS)).implode())
-    is_scan = is_scan.fill_null(pl.col("stem").str.contains(_SCAN_NAMES))
+    is_scan = is_scan.fill_null(_IS_NAMED_SCAN & (_IS_NAMED_SCAN.sum().over("owner") > 2))
     for part in scanners:
         is_scan |= pl.lit(device_names(items).str.to_lowercase().str.contains(part.lower(), literal=True))
     return files.with_row_index().with_columns(end=_START, is_scan=is_scan.fill_null(False))

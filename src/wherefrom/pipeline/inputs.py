@@ -18,6 +18,7 @@ from wherefrom.formats.files import is_media_file
 from wherefrom.formats.media.walk import printable_path
 from wherefrom.formats.tracks import joined_tracks, only_tracks, read_tracks
 from wherefrom.items import ColumnConventions, to_items
+from wherefrom.items.capture_times import device_names
 from wherefrom.pipeline.joins import FeatureFiles, IdRules, Ids, read_ids, set_features_apart
 from wherefrom.pipeline.reviews import DecisionKeys, with_decisions
 from wherefrom.pipeline.sources import InputSource, as_polars, in_runs, read_whole, stacked
@@ -264,7 +265,10 @@ def _set_tracks_apart(
 def photo_times(items: pl.DataFrame) -> pl.DataFrame:
     """As little of the items as shows which tracks match them."""
     return items.select(
-        pl.col("taken").dt.truncate("1m"), "utc_offset", "camera", is_query=pl.col("latitude").is_null()
+        pl.col("taken").dt.truncate("1m"),
+        "utc_offset",
+        camera=device_names(items),
+        is_query=pl.col("latitude").is_null(),
     ).unique()
 
 

@@ -18,14 +18,14 @@ from wherefrom.formats.files import replaces_workbook
 from wherefrom.formats.media.metadata import SCREENSHOT
 from wherefrom.formats.tracks import joined_tracks
 from wherefrom.formats.xlsx import refuse_to_replace
-from wherefrom.items import FILE_NAME, ITEM_SCHEMA, REASONS
+from wherefrom.items import CIRCLE, FILE_NAME, ITEM_SCHEMA, REASONS
 from wherefrom.items.capture_times import device_names
 from wherefrom.items.columns import names_to_free
 from wherefrom.items.tags import apply_position_tags
 from wherefrom.pipeline.home import with_home_placed
 from wherefrom.pipeline.inputs import Input, photo_times, warn_of_unmatched, with_weeks_mended
 from wherefrom.pipeline.methods import Method
-from wherefrom.pipeline.reviews import DECISION, as_decided, as_evidence, circles_of, no_surer_than
+from wherefrom.pipeline.reviews import as_decided, as_evidence
 from wherefrom.pipeline.sources import in_runs
 from wherefrom.progress import progress
 from wherefrom.request import Request
@@ -62,28 +62,27 @@ def place_items(
     request: Request,
     *,
     is_prepared: bool = False,
-    knows_given: bool = False,
 ) -> pl.DataFrame:
     """The columns that were asked for, one row an item.
 
-    `is_prepared` is for a share of an input that has been through `prepared`. `knows_given` says that the
-    method has had the rows with a position already.
+    `is_prepared` is for a share of an input that has been through `prepared`.
     """
     if not is_prepared:
         if request.names_devices and items.height:
             request.check_devices(device_names(items))
-        items, request = prepared(items), replace(request, reviewed=circles_of([items]))
+        items = prepared(items)
     request.check(method.name, method.capabilities)
     request = with_home_placed(request)
     is_given, plain = items["latitude"].is_not_null(), items[ITEM_SCHEMA.names()]
     queries, is_screenshot = _blank_screenshots(plain.filter(~is_given))
-    estimates = method.place(queries, plain.clear() if knows_given else plain.filter(is_given), request)
+    estimates = method.place(
+        queries, items.select(*plain.columns, pl.col(f"^{CIRCLE}$")).filter(is_given), request
+    )
     if request.reasons and "reasons" not in method.capabilities.options:
         estimates = estimates.with_columns(_NO_REASONS)
     estimates = estimates.select(request.columns)
     if is_screenshot.any():
         estimates = _refuse_screenshots(estimates, is_screenshot, request)
-    estimates = no_surer_than(request.reviewed, estimates)
     if is_given.any():
         given = _given(items.select("latitude", "longitude", "in_columns").filter(is_given))
         rows = pl.concat([(~is_given).arg_true(), is_given.arg_true()])
@@ -247,10 +246,9 @@ def place_through_scratch(
     assert resources.scratch is not None
     first_items = ITEM_SCHEMA.to_frame()
     no_estimates = place_items(method, first_items, request)  # which also refuses a bad request early
-    spill = Spill(resources.scratch, groups_given=not method.capabilities.is_incremental)
+    spill = Spill(resources.scratch)
     tracks: list[pl.DataFrame] = []
     times: list[pl.DataFrame] = []
-    decided: list[pl.DataFrame] = []
     devices = pl.Series(dtype=pl.String)
     for batch in in_runs(parts, lambda part: memory_estimate(part.frame, part.items), _SPILLED_AT_ONCE):
         if first_items.is_empty():
@@ -260,14 +258,11 @@ def place_through_scratch(
         spill.add(batch)
         tracks += [part.tracks for part in batch if part.tracks is not None]
         times += [photo_times(part.items) for part in batch if tracks]
-        decided += [
-            part.items.select(DECISION).drop_nulls() for part in batch if DECISION in part.items.columns
-        ]
         check_target(output, overwrite=True, rows=spill.rows)
     template = spill.template()
     if not template.name:  # a frame has no file to speak for it
         template = replace(template, lists_extracted=False)
-    request = replace(with_tracks(request, tracks, times), reviewed=circles_of(decided))
+    request = with_tracks(request, tracks, times)
     request.check_devices(devices)
     groups = PlacedGroups(spill, method, request, resources)
 

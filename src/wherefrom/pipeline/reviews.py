@@ -12,12 +12,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wherefrom.core.sphere import points_km
 from wherefrom.formats import Table
 from wherefrom.formats.media.containers import pixel_digest
 from wherefrom.formats.media.scan import read_file
 from wherefrom.formats.media.walk import is_media, printable_path
-from wherefrom.items import FILE_NAME
+from wherefrom.items import CIRCLE, FILE_NAME
 from wherefrom.items.columns import DETAIL_COLUMNS
 from wherefrom.storage.decisions import FILES, REJECTED, RESET, Decision, Subject, change_marks, decisions_in
 
@@ -28,7 +27,6 @@ FIELDS = pl.Schema(
 )
 
 _WIDEST_POSITION_KM = 25.0
-_FOLLOWS_WITHIN_KM = 1.0
 _state, _latitude, _longitude, _radius, _place, _evidence = map(
     pl.col(DECISION).struct.field, Decision._fields
 )
@@ -59,54 +57,21 @@ def with_decisions(items: pl.DataFrame, decided: Mapping[int, Decision]) -> pl.D
 
 
 def as_evidence(items: pl.DataFrame) -> pl.DataFrame:
-    """A close answer becomes the row's position and a wide one its only text. A rejected row says nothing."""
+    """An answer becomes the row's position, with its circle. A rejected row says nothing."""
     if DECISION not in items.columns:
         return items
     items = items.with_columns(pl.when(pl.col("latitude").is_null()).then(DECISION))  # a real position wins
-    is_close = (_state != REJECTED) & (_radius.fill_null(0) <= _WIDEST_POSITION_KM)
-    keeps_text, is_kept, lists = (
-        is_close.fill_null(True),
-        _state.ne_missing(REJECTED),
-        pl.col(pl.List(pl.String)),
-    )
+    is_placed, is_heard = (_state != REJECTED).fill_null(False), _state.ne_missing(REJECTED)
+    # The words of a row that is only somewhere in a region would be learned as those of its centre.
+    keeps_text = ((_state != REJECTED) & (_radius.fill_null(0) <= _WIDEST_POSITION_KM)).fill_null(True)
+    lists = pl.col(pl.List(pl.String))
     return items.with_columns(
-        pl.when(keeps_text).then(pl.col(pl.String).exclude("owner", "camera", "location")),
+        pl.when(keeps_text).then(pl.col(pl.String).exclude("owner", "camera", "path")),
         pl.when(keeps_text).then(lists).otherwise(lists.list.head(0)),
-        pl.when(is_kept).then(pl.col("owner")),
-        location=pl.when(keeps_text).then("location").when(is_kept).then(_place),
-        latitude=pl.when(is_close).then(_latitude).otherwise("latitude"),
-        longitude=pl.when(is_close).then(_longitude).otherwise("longitude"),
-    )
-
-
-def circles_of(parts: Iterable[pl.DataFrame]) -> pl.DataFrame | None:
-    """The latitudes, longitudes and radii of the accepted and corrected items."""
-    found = [
-        items.select(_latitude, _longitude, _radius).drop_nulls()
-        for items in parts
-        if DECISION in items.columns
-    ]
-    return pl.concat(found).unique() if found else None
-
-
-def no_surer_than(circles: pl.DataFrame | None, estimates: pl.DataFrame) -> pl.DataFrame:
-    """A method takes positions for exact, so a row that follows an accepted circle gets its radius."""
-    if circles is None or circles.is_empty():
-        return estimates
-    follows = (estimates["radius_km"].is_not_null() & (estimates["estimated_by"] != "gazetteer")).arg_true()
-    if follows.is_empty():
-        return estimates
-    from scipy.spatial import KDTree
-
-    circles = circles.filter(pl.col("radius_km") <= _WIDEST_POSITION_KM)
-    circles = circles.group_by("latitude", "longitude").max()
-    tree = KDTree(points_km(circles["latitude"], circles["longitude"]))
-    at = points_km(*estimates[follows]["estimated_latitude", "estimated_longitude"])
-    nearest = tree.query(at, distance_upper_bound=_FOLLOWS_WITHIN_KM)[1]
-    least = np.append(circles["radius_km"].to_numpy(), 0)[nearest]
-    radius = estimates["radius_km"].clone()
-    return estimates.with_columns(
-        radius.scatter(follows, np.maximum(radius.gather(follows).to_numpy(), least))
+        pl.when(is_heard).then(pl.col("owner", "path")),
+        pl.when(is_placed).then(_radius).alias(CIRCLE),
+        latitude=pl.when(is_placed).then(_latitude).otherwise("latitude"),
+        longitude=pl.when(is_placed).then(_longitude).otherwise("longitude"),
     )
 
 

@@ -52,14 +52,12 @@ class Piece(NamedTuple):
 
 
 class Spill:
-    def __init__(self, parent: Path, *, groups_given: bool) -> None:
-        """`groups_given` keeps rows that have a position with their owner's others."""
+    def __init__(self, parent: Path) -> None:
         with writing_in(parent):
             self.folder = ScratchFolder(parent)
         self.rows = self.given_rows = 0
         self.bucket_starts: list[Array] = []  # for each batch
         self.bucket_bytes_needed = np.zeros(BUCKETS)
-        self._groups_given = groups_given
         self._shapes: dict[str, pl.DataFrame] = {}
         self._lists_with_commas: set[str] = set()
         self._extracted: set[str] = set()
@@ -125,8 +123,6 @@ class Spill:
 
     def _buckets(self, items: pl.DataFrame) -> Array:
         is_free = items["owner"].is_null()
-        if not self._groups_given:
-            is_free |= items["latitude"].is_not_null()
         # The top bits, since those are all that a method may keep of an owner's key.
         by_owner = (text_keys(items["owner"]) >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
         in_turn = ((self.rows + np.arange(items.height)) % BUCKETS).astype(np.uint16)
@@ -263,8 +259,6 @@ def _place_group(sent: Method | _SavedMethod, request: Request, group: _Group) -
     return_freed_memory()
     method = sent.read() if isinstance(sent, _SavedMethod) else sent
     items = read_pieces(group.items)
-    estimates = place_items(
-        method, items, request, is_prepared=True, knows_given=method.capabilities.is_incremental
-    )
+    estimates = place_items(method, items, request, is_prepared=True)
     write_scratch(estimates.with_columns(items[ROW]), group.estimates)
     return items.height, estimates["estimated_latitude"].count()

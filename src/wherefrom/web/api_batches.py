@@ -17,7 +17,7 @@ import polars as pl
 from wherefrom.core.kernels import Array
 from wherefrom.errors import InputError, ProblemLog
 from wherefrom.fusion.method import Fusion
-from wherefrom.fusion.owner.photos import NOBODY, owners_of
+from wherefrom.fusion.store.history import NOBODY, owners_of
 from wherefrom.items import ITEM_SCHEMA, ColumnConventions, Items, to_items
 from wherefrom.items.columns import (
     AXES,

@@ -64,7 +64,7 @@ def _place(place: str | None, latitude: float, longitude: float, radius_km: floa
 def run_trial(model: Model, request: Request, text: str, photo: Path | None = None) -> dict[str, Any]:
     """The answer, its candidates, and how much of the answer's chance is lost without each word."""
     uses_pixels = request.pixels
-    request = replace(request, tracks=None, clock_offsets=None)
+    request = replace(request, tracks=None, clock_offsets=None, carriers=None, scanners=None)
     if photo is not None:
         item = Reader().read(photo).items.with_columns(owner=pl.lit(None, pl.String))
         [read] = item.select("tags", "title", "description", "location", "city", "state", "country").rows()

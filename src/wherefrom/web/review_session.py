@@ -47,7 +47,9 @@ class ReviewSession:
         self.decisions: dict[int, Decision] = {}
         self.rows = self._read(reader, sources)
         listed = _ALTERNATIVES if "alternatives" in model.capabilities.options else 0
-        self.request = with_tracks(replace(request, alternatives=listed, reasons=True), [self.rows.tracks])
+        self.request = with_tracks(
+            replace(request, alternatives=listed, reasons=True), [self.rows.tracks], self.rows.times()
+        )
         self._without_decisions = self._place({})
         self._from_table = _from_table(self.rows.frame, self._without_decisions)
         # Each row's estimate as it stands, or as it stood when the row was decided.

@@ -15,7 +15,7 @@ from wherefrom.core.kernels import Array, Runs, groups_of, in_threads
 from wherefrom.core.resources import ScratchFolder
 from wherefrom.core.sphere import points_km
 from wherefrom.errors import InputError
-from wherefrom.fusion.owner.photos import NOBODY, owners_of
+from wherefrom.fusion.store.history import NOBODY, owners_of
 from wherefrom.gazetteer.index import Texts
 from wherefrom.storage.arrays import RecordWriter, read_record, write_record
 from wherefrom.vision.networks import DEFAULT_NETWORK, NetworkFiles, network_files

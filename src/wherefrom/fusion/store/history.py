@@ -17,6 +17,7 @@ SIGNATURE_WORDS = 4
 WIDTH = 4 + SIGNATURE_WORDS
 TIME_BITS = 35  # seconds, five centuries either side of 1970
 NO_TIME = -(1 << TIME_BITS - 1)
+NOBODY = -1  # as an owner
 NO_ZONE = -2048  # minutes
 _BESIDE_TIME = 24  # bits, for the zone beside the time taken and the device beside the time uploaded
 HALF, LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
@@ -73,6 +74,11 @@ class TrainingItems:
             identity = mixed(identity + word)
         order = np.argsort(identity)
         return np.asarray(order[runs(identity[order])[0][:-1]])
+
+
+def owners_of(items: pl.DataFrame) -> Array:
+    owners = items["owner"]
+    return np.where(owners.is_null().to_numpy(), NOBODY, owner_hashes(owners).astype(np.int64))
 
 
 def owner_hashes(owners: pl.Series) -> Array:

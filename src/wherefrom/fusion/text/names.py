@@ -9,6 +9,7 @@ from wherefrom.core.sphere import squared_km
 from wherefrom.fusion.candidates import best_of_each_row, closeness, log1p, row_offsets
 from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.reasons import Reasons, Why
+from wherefrom.fusion.stage import MOST_LISTED
 from wherefrom.fusion.text.name_features import NameReadings
 from wherefrom.fusion.text.source import Proposals, Query, SourceResult, Support
 from wherefrom.gazetteer.mentions import holds
@@ -20,7 +21,7 @@ _CLUES = 16
 _FAINTEST_CLUE = 0.004
 _PROPOSALS = 8
 _EVERYDAY = 4.0  # Zipf frequency
-_LIKELY = 0.3
+_LIKELY, _LISTED = 0.3, 0.1
 _STRICTNESS = 1.7  # a name is a fair reason from about even odds
 _REASONS = 4
 _WEAKEST_REASON = 0.12
@@ -46,7 +47,7 @@ class GazetteerSource:
         features = readings.in_context(networks)
         logits = networks["name_in_context"](features)
         _prefer_own_places(readings, features, logits)
-        return _NamedPlaces(readings, logits)
+        return _NamedPlaces(readings, logits, features)
 
 
 def _prefer_own_places(readings: NameReadings, features: Features, logits: Array) -> None:
@@ -69,14 +70,15 @@ def _prefer_own_places(readings: NameReadings, features: Features, logits: Array
 class _NamedPlaces(SourceResult):
     """The likeliest readings of each row, one for each place: its clues."""
 
-    def __init__(self, readings: NameReadings, logits: Array) -> None:
+    def __init__(self, readings: NameReadings, logits: Array, features: Features) -> None:
         self.query, self.places = readings.query, readings.tables.places
         belief = probability(logits[0])
         likely = best_of_each_row(readings.row, belief, 2 * _CLUES, _FAINTEST_CLUE)
         clue = likely[first_of_each(readings.row[likely] << 32 | readings.place[likely])]
         clue = clue[best_of_each_row(readings.row[clue], belief[clue], _CLUES)]
         self.row, self.place, self.belief = readings.row[clue], readings.place[clue], belief[clue]
-        self.logits = logits[:, clue]
+        self.logits, self.belief_alone = logits[:, clue], probability(features["belief_alone"][clue])
+        self.is_repeated = features["repeated"][clue] > 0
         self.first_word, self.end_word = readings.first_word[clue], readings.end_word[clue]
 
     def proposals(self) -> Proposals:
@@ -132,6 +134,34 @@ class _NamedPlaces(SourceResult):
         label = self.query.gazetteer.labels["estimated_place"].strings(self.place[clue])
         named = Reasons.of(np.full(len(clue), Why.NAME), words=words, name=label)
         return Support(self.row[clue], as_a_place**_STRICTNESS, named)
+
+
+def listed_places(named: SourceResult) -> Array:
+    """For each row, the likely towns and landmarks that it names which lie apart, in the order named.
+
+    The last column has the one that it names twice, if any.
+    """
+    assert isinstance(named, _NamedPlaces)
+    listed, places = np.full((named.query.items.height, MOST_LISTED), -1, np.int32), named.places
+    likeliest = named.place[np.searchsorted(named.row, named.row)]
+    away = np.linalg.norm(places.point[named.place] - places.point[likeliest], axis=1)
+    belief = np.maximum(named.belief, named.belief_alone) * (places.extent_km[named.place] < 100)
+    clue = np.flatnonzero((belief > _LISTED) | ((away < 1000) & (belief > _LISTED / 3)))
+    # Of each name, the likeliest reading for one journey.
+    clue = clue[np.argsort(-(belief / (1 + (away / 1000) ** 2))[clue], kind="stable")]
+    clue = clue[first_of_each(named.first_word[clue])]
+    clue = clue[np.argsort(named.first_word[clue])]
+    row, point = named.row[clue], places.point[named.place[clue]]
+    is_apart = np.ones(len(clue), bool)
+    is_apart[1:] = (np.diff(row) > 0) | (
+        np.linalg.norm(np.diff(point, axis=0), axis=1) > 2 * reach_km(places.extent_km[named.place[clue[1:]]])
+    )
+    clue, row = clue[is_apart], row[is_apart]
+    slot = np.arange(len(row)) - np.searchsorted(row, row)
+    listed[row[slot < MOST_LISTED], slot[slot < MOST_LISTED]] = named.place[clue[slot < MOST_LISTED]]
+    again = clue[named.is_repeated[clue]]
+    listed[:, -1], listed[named.row[again], -1] = -1, named.place[again]
+    return listed
 
 
 @inlined

@@ -16,11 +16,22 @@ from wherefrom.fusion.reasons import Reasons
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area
 from wherefrom.gazetteer.schema import WordClass
-from wherefrom.text import words as text
 from wherefrom.text.terms import CLOSES_WORD, OPENS_WORD, Parts, Terms, parts_of, terms_of
-from wherefrom.text.words import CAPITAL, NUMBER, Words, item_words
+from wherefrom.text.words import (
+    ALL_CAPITALS,
+    CAPITAL,
+    DESCRIPTION,
+    NUMBER,
+    PLACE,
+    SPACE,
+    STOP,
+    TAGS,
+    TITLE,
+    Words,
+    item_words,
+)
 
-_FIELDS = {"tags": text.TAGS, "place": text.PLACE, "title": text.TITLE, "description": text.DESCRIPTION}
+_FIELDS = {"tags": TAGS, "place": PLACE, "title": TITLE, "description": DESCRIPTION}
 _GENERIC = WordClass.STREET | WordClass.NATURE | WordClass.BUILDING | WordClass.ADMIN | WordClass.COMPASS
 _OWN_CLASSES = {
     "first_name": WordClass.FIRST_NAME,
@@ -134,9 +145,9 @@ def spelling_features(query: Query, row: Array, first_word: Array, end_word: Arr
         "english_only": np.maximum(english - typical, 0),
         "inflected": lexicon.inflected[joined],
         "inflects": np.where(english > 0, (lexicon.inflected[joined] - english + 2).clip(0, 2), 0),
-        "opens_phrase": words.gap[first_word] > text.SPACE,
-        "closes_phrase": words.gap[end_word] > text.SPACE,
-        "capital": words.shape[first_word] & text.CAPITAL > 0,
+        "opens_phrase": words.gap[first_word] > SPACE,
+        "closes_phrase": words.gap[end_word] > SPACE,
+        "capital": words.shape[first_word] & CAPITAL > 0,
         "latin": words.letters[words.letter[first_word]] < 0x250,
         "row_words": log1p(words.first[row + 1] - words.first[row]),
     }
@@ -148,7 +159,7 @@ def neighbour_features(
     """`rest` is the lexicon's entry for what a name is run together with."""
     words, lexicon = query.words, query.gazetteer.tables.lexicon
     known, shape = np.append(query.known, -1), np.append(words.shape, 0)
-    joins_before, joins_after = words.gap[first_word] == text.SPACE, words.gap[end_word] == text.SPACE
+    joins_before, joins_after = words.gap[first_word] == SPACE, words.gap[end_word] == SPACE
     before = np.where(part == CLOSES_WORD, rest, np.where(joins_before, known[first_word - 1], -1))
     after = np.where(part == OPENS_WORD, rest, np.where(joins_after, known[end_word], -1))
     before_classes, after_classes = lexicon.classes[before], lexicon.classes[after]
@@ -159,20 +170,20 @@ def neighbour_features(
     opens_field[words.first] = True
     bounds, field = np.flatnonzero(opens_field), np.cumsum(opens_field)[first_word] - 1
     field_start, field_end = bounds[field], bounds[field + 1]
-    capitals = offsets(words.shape & text.CAPITAL)
+    capitals = offsets(words.shape & CAPITAL)
     capital_share = (capitals[field_end] - capitals[field_start]) / (field_end - field_start)
-    is_capital = shape[first_word] & text.CAPITAL > 0
+    is_capital = shape[first_word] & CAPITAL > 0
     return {
         **{f"after_{name.lower()}": before_classes & int(WordClass[name]) > 0 for name in _BEFORE},
         **{f"before_{name.lower()}": after_classes & int(WordClass[name]) > 0 for name in _AFTER},
-        "after_capital": joins_before & (shape[first_word - 1] & text.CAPITAL > 0),
-        "before_capital": joins_after & (shape[end_word] & text.CAPITAL > 0),
+        "after_capital": joins_before & (shape[first_word - 1] & CAPITAL > 0),
+        "before_capital": joins_after & (shape[end_word] & CAPITAL > 0),
         "after_rare_word": (joins_before | (part == CLOSES_WORD))
         * np.maximum(4.5 - lexicon.english[before], 0),
         "before_rare_word": (joins_after | (part == OPENS_WORD))
         * np.maximum(4.5 - lexicon.english[after], 0),
-        "all_capitals": shape[first_word] & text.ALL_CAPITALS > 0,
-        "capital_stands_out": is_capital * (words.gap[first_word] < text.STOP) * (1 - capital_share),
+        "all_capitals": shape[first_word] & ALL_CAPITALS > 0,
+        "capital_stands_out": is_capital * (words.gap[first_word] < STOP) * (1 - capital_share),
         "lacks_capital": ~is_capital & (capital_share > 0),
         "words_before": log1p(first_word - field_start),
     }

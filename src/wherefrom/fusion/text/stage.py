@@ -20,9 +20,17 @@ from wherefrom.fusion.candidates import (
 )
 from wherefrom.fusion.network import WEIGHTS_FILE, Features, probability
 from wherefrom.fusion.reasons import Reasons, Why
-from wherefrom.fusion.stage import Answers, Conclusion, Context, Networks, Stage, extent_km, least_radius_km
-from wherefrom.fusion.store.history import signatures
-from wherefrom.fusion.text.names import GazetteerSource
+from wherefrom.fusion.stage import (
+    CLEAR_KM,
+    Answers,
+    Conclusion,
+    Context,
+    Networks,
+    Stage,
+    extent_km,
+    least_radius_km,
+)
+from wherefrom.fusion.text.names import GazetteerSource, listed_places
 from wherefrom.fusion.text.source import Proposals, Query, Source, SourceResult, Support
 from wherefrom.fusion.text.terms import TermSource
 
@@ -60,9 +68,13 @@ class TextStage(Stage[TextCandidates]):
     )
 
     @classmethod
-    def prepare(cls, context: Context, previous: Answers) -> Self:
+    def prepare(cls, context: Context, previous: Answers) -> Self | None:
+        return cls(context, cls.usual_sources(context))
+
+    @staticmethod
+    def usual_sources(context: Context) -> list[Source]:
         terms: list[Source] = [TermSource(each) for each in context.term_models]
-        return cls(context, [GazetteerSource(), PriorSource(), *terms])
+        return [GazetteerSource(), PriorSource(), *terms]
 
     def candidates(
         self, start: int, end: int, previous: Answers, networks: Networks
@@ -87,7 +99,7 @@ class TextStage(Stage[TextCandidates]):
             candidates=Candidates(proposals.row, proposals.point, proposals.place),
             offsets=row_offsets(proposals.row, end - start),
             features=features,
-            absent=() if self.context.term_models else ("terms_",),
+            absent=() if len(self.sources) > 2 else ("terms_",),
             query=query,
             results=results,
             cell=proposals.cell,
@@ -106,7 +118,7 @@ class TextStage(Stage[TextCandidates]):
             ranking,
             is_answered=has_reason & (is_plausible(logits) | (query.area is not None)),
             searched=np.sign(np.diff(query.words.first)),
-            signature=signatures(query.terms)[0] if has_owners else previous.signature,
+            listed=listed_places(found.results[0]) if has_owners else previous.listed,
             source=source,
             reasons=reasons,
         )
@@ -115,6 +127,31 @@ class TextStage(Stage[TextCandidates]):
         is_sure &= np.maximum(*(features[f"names_{kind}_elsewhere"][best] for kind in ("town", "area"))) < 0.4
         most_km = np.where(is_sure, 1.5 * extent_km(query.gazetteer, winners.place) + 40, np.inf)
         return Conclusion(answers, least_radius_km(query.gazetteer, winners.place), most_km)
+
+
+class GivenTermsStage(TextStage):
+    """The text again, with what the geotagged rows of other owners in the input teach."""
+
+    @classmethod
+    def prepare(cls, context: Context, previous: Answers) -> Self | None:
+        if context.given_terms is None:
+            return None
+        return cls(
+            context,
+            [*cls.usual_sources(context), TermSource(context.given_terms, is_given=True)],
+        )
+
+    def explain(self, found: TextCandidates, ranking: Ranking, previous: Answers) -> Conclusion:
+        """A clear answer may be made sharper, but is never moved or widened."""
+        answers, least_km, most_km, _ = super().explain(found, ranking, previous)
+        away = np.linalg.norm(answers.point[:, 0] - previous.point[:, 0], axis=1)
+        is_clear = previous.is_answered & (previous.radius_km <= CLEAR_KM)
+        has_term = (answers.reasons.kind == Why.TERM).any(axis=1)
+        is_new = ~previous.is_answered | (
+            answers.is_answered & has_term & (~is_clear | (away <= previous.radius_km))
+        )
+        most_km = np.where(is_clear, np.minimum(most_km, previous.radius_km + away), most_km)
+        return Conclusion(answers, np.minimum(least_km, most_km), most_km, is_new)
 
 
 class PriorSource:

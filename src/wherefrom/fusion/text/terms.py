@@ -180,10 +180,19 @@ def _inside_words(query: Query, table: TermTable) -> tuple[Array, Array, Array, 
     return row, table.keys.lookup(parts.key), parts.word, parts.word + 1
 
 
+def _is_news(query: Query, model: TermModel, row: Array, term: Array) -> Array:
+    """Not an owner's own words, which their journey weighs, nor one photo's use of a region's name."""
+    owners, tables = model.terms.owners[term], query.gazetteer.tables
+    name = tables.names.keys.lookup(model.terms.keys.keys[term])
+    is_area = (name >= 0) & (tables.places.members[tables.names.place[tables.names.first[name.clip(0)]]] > 0)
+    is_own = (owners == 1) & model.history.knows(query.items["owner"])[row]
+    return np.asarray(~is_own & ~(is_area & (owners < _COMMON_USE)))
+
+
 class KnownTerms:
     """The terms of a query that a model has met, with what the network that judges them is shown."""
 
-    def __init__(self, query: Query, model: TermModel) -> None:
+    def __init__(self, query: Query, model: TermModel, *, is_given: bool = False) -> None:
         self.query, self.model = query, model
         terms = query.terms
         found = model.terms.keys.lookup(terms.key)
@@ -194,6 +203,8 @@ class KnownTerms:
         inner = _inside_words(query, model.terms)
         row, term, first_word, end_word = (np.concatenate(pair) for pair in zip(whole, inner, strict=True))
         kept = np.unique(row << 32 | term, return_index=True)[1]
+        if is_given:
+            kept = kept[_is_news(query, model, row[kept], term[kept])]
         self.row, self.term, self.first_word, self.end_word = (
             row[kept],
             term[kept],
@@ -246,9 +257,10 @@ class KnownTerms:
 class TermSource:
     model: TermModel
     name: str = "terms"
+    is_given: bool = False  # whether it was learned from rows beside the query
 
     def evaluate(self, query: Query, networks: Mapping[str, Network]) -> SourceResult:
-        known = KnownTerms(query, self.model)
+        known = KnownTerms(query, self.model, is_given=self.is_given)
         return _UsedTerms(known, probability(networks["term"](known.features())))
 
 

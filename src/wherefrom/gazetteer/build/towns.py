@@ -17,6 +17,7 @@ from wherefrom.gazetteer.schema import Kind, Role
 
 _SAME_MEMBER_KM = 15.0
 _SAME_DISTRICT_KM = 40.0
+_REMOTE_KM, _VAST_AREA_KM = 60.0, 500.0
 _SAME_TOWN_KM = 30.0
 _SAME_TOWN_IN_REGION_KM = 150.0  # the other packages put a large town at the centre of its outskirts
 
@@ -128,6 +129,12 @@ def missing_towns(
     is_new &= nearest(candidates, known, same=["region", "spelling"], within_km=_SAME_TOWN_IN_REGION_KM)[
         "key"
     ].is_null()
+    # The middle of a vast postal area can be far from the town that it is named after.
+    is_remote = nearest(candidates, towns, same=["country_code"], within_km=_REMOTE_KM)["key"].is_null()
+    is_new &= (
+        ~is_remote
+        | nearest(candidates, known, same=["region", "spelling"], within_km=_VAST_AREA_KM)["key"].is_null()
+    )
     return (
         candidates.filter(is_new)
         .unique(["country_code", "region", "spelling"], keep="first", maintain_order=True)

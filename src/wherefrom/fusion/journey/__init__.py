@@ -1,0 +1,1 @@
+"""The journey stage: each owner's photos, placed together."""

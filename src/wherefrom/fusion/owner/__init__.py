@@ -1,1 +1,0 @@
-"""The second pass: each row beside the same owner's other rows."""
