@@ -9,11 +9,13 @@ from pathlib import Path
 
 from fitting.corpora import parties, read_corpora, write_photo_density
 from fitting.scenarios import scenarios
+from fitting.stages import Case, fit_stage
 from fitting.summary import library_summary, summary
+from fitting.text import TEXT, text_cases
 from fitting.validation import Validation, cross_validated
 from wherefrom.core.kernels import in_threads
 from wherefrom.evaluation.split import owner_folds
-from wherefrom.fusion.network import WEIGHTS_FILE, write_networks
+from wherefrom.fusion.network import WEIGHTS_FILE, read_networks, write_networks
 
 parser = argparse.ArgumentParser(prog="python -m fitting", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of tables that fitting/corpora.py lists")
@@ -21,11 +23,21 @@ parser.add_argument("--folds", type=int, default=4)
 parser.add_argument(
     "--leave-out", action="store_true", help="only measure, with each data set left out in turn"
 )
+parser.add_argument(
+    "--text-only",
+    type=Path,
+    metavar="FILE",
+    help="only refit the text stage's rankers, unvalidated, into this file",
+)
 arguments = parser.parse_args()
 
-if not arguments.leave_out:
+if not (arguments.leave_out or arguments.text_only):
     write_photo_density(arguments.data)
 situations = scenarios(read_corpora(arguments.data))
+if arguments.text_only:
+    cases = text_cases([Case(each, each.queries) for each in situations if each.for_text])
+    write_networks(read_networks() | fit_stage(TEXT, cases), arguments.text_only)
+    raise SystemExit
 stages = cross_validated(
     situations,
     lambda rows: (

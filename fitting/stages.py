@@ -13,7 +13,7 @@ from fitting.scenario import Scenario
 from wherefrom import gazetteer
 from wherefrom.core.kernels import Array, groups_of, offsets
 from wherefrom.core.sphere import geodesic_km, points_km, positions
-from wherefrom.fusion.calibration import ERROR_STEPS_KM, calibrated_radius_km
+from wherefrom.fusion.calibration import ERROR_STEPS_KM, circles
 from wherefrom.fusion.candidates import RANKED_RADII_KM, SHORTLIST, CandidateSet
 from wherefrom.fusion.network import Features, Network, best_among, stacked
 from wherefrom.fusion.stage import Answers, Context, Networks, Stage, run_stage, stage_results
@@ -179,8 +179,8 @@ def fit_calibration(results: pl.DataFrame, settings: Hyperparameters = _CALIBRAT
 def with_radius(results: pl.DataFrame, fold: int) -> pl.DataFrame:
     """One fold, with radii from a calibration fitted on the others."""
     calibration, results = fit_calibration(results.filter(pl.col("fold") != fold)), results.filter(fold=fold)
-    bounds = results["least_km"].to_numpy(), results["most_km"].to_numpy()
-    radius = calibrated_radius_km(_calibration_features(results), calibration, *bounds)
+    bounds = results["least_km"].to_numpy(), results["most_km"].to_numpy(), np.zeros(results.height)
+    radius = circles(_calibration_features(results), calibration, *bounds).radius_km
     return results.select("number", "scenario", "error_km", "answered", radius_km=radius)
 
 

@@ -57,6 +57,8 @@ class Validation:
                     *positions(answers.point[:, 0]), *each.case.rows["latitude", "longitude"]
                 ),
                 radius_km=answers.radius_km,
+                place_radius_km=answers.place_radius_km,
+                confidence=answers.confidence,
                 answered=answers.is_answered,
             )
             for each, answers in zip(self.cases, self.answers, strict=True)

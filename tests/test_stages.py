@@ -52,7 +52,7 @@ class HarbourStage(Stage[CandidateSet]):
     def explain(self, found, ranking, previous):
         ones = np.ones(len(found.rows))
         answers = previous.ranked(ranking, is_answered=ones > 0, source=np.full(len(ones), self.name, object))
-        return Conclusion(answers, least_km=0 * ones, most_km=np.inf * ones)
+        return Conclusion(answers, least_km=0 * ones, most_km=np.inf * ones, extent_km=0 * ones)
 
 
 @pytest.fixture(autouse=True)

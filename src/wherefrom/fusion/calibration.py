@@ -1,6 +1,7 @@
-"""The radius that holds nine times in ten."""
+"""The radius that holds nine times in ten, the place's own radius, and the confidence."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from wherefrom.fusion.network import Features, Network, feature, probability
 ERROR_STEPS_KM = np.geomspace(0.05, 12_800, 19)
 _LEVELS = np.linspace(0.83, 0.9, 8)[:, None]
 _PRICE_OF_WIDTH = 0.02  # in chance, for each factor of e
+_WIDE, _PRICE_OF_PLACE = ERROR_STEPS_KM > 20, 0.12
 _RIVALS_BEYOND_KM = (3, 30, 300, 2000)
+
+
+class Circles(NamedTuple):
+    radius_km: Array  # about the 90th percentile of the error
+    place_radius_km: Array  # the same, if the place is the right one
+    confidence: Array  # the chance of being within that
 
 
 def calibration_features(found: CandidateSet, ranking: Ranking, more: Iterable[str]) -> Features:
@@ -43,12 +51,29 @@ def radius_km(chances: Array, level: Array) -> Array:
     )
 
 
-def calibrated_radius_km(shown: Features, calibration: Network, least_km: Array, most_km: Array) -> Array:
-    """About the 90th percentile of the error.
+def chance_within(chances: Array, km: Array) -> Array:
+    """Each row's chance at its own distance, interpolated on a log scale."""
+    at = np.interp(np.log(km), np.log(ERROR_STEPS_KM), np.arange(len(ERROR_STEPS_KM)))
+    below, rows = np.minimum(at.astype(np.int64), len(chances) - 2), np.arange(len(km))
+    return np.asarray(chances[below, rows] + (at - below) * (chances[below + 1, rows] - chances[below, rows]))
 
-    Errors are either small or continental, so a point of chance either way can swing that percentile a
-    hundredfold. A slightly lower one is taken where it is far smaller.
-    """
-    radii = radius_km(chances_within(calibration(shown)), _LEVELS)
+
+def circles(
+    shown: Features, calibration: Network, least_km: Array, most_km: Array, extent_km: Array
+) -> Circles:
+    """`least_km` and `most_km` bound the radius. `extent_km` is that of the named place, or 0."""
+    chances = chances_within(calibration(shown))
+    # Errors are either small or continental, so a point of chance either way can swing the 90th percentile a
+    # hundredfold. A slightly lower one is taken where it is far smaller.
+    radii = radius_km(chances, _LEVELS)
     best = (_LEVELS - _PRICE_OF_WIDTH * np.log(radii)).argmax(axis=0)
-    return np.asarray(radii[best, np.arange(len(best))].clip(least_km, most_km))
+    radius = radii[best, np.arange(len(best))].clip(least_km, most_km)
+
+    # The place is right as far out as its name reaches or, with no name, as far as the chance grows quickly.
+    gain = chances[_WIDE] - _PRICE_OF_PLACE * np.log(ERROR_STEPS_KM[_WIDE, None])
+    reach = np.where(extent_km > 0, 1.5 * extent_km + 35, 1.5 * ERROR_STEPS_KM[_WIDE][gain.argmax(axis=0)])
+    level = 0.9 * np.maximum(chance_within(chances, reach), 1e-6)
+    place_radius = np.minimum(np.maximum(radius_km(chances, level[None])[0], 0.7 * extent_km), radius)
+    confidence = chance_within(chances, place_radius)
+    is_certain = (place_radius == most_km) & (confidence < _LEVELS[0])  # by more than the network is shown
+    return Circles(radius, place_radius, np.where(is_certain, _LEVELS[0], confidence))

@@ -174,6 +174,7 @@ class Fusion:
         if area is not None:
             narrowed = np.minimum(answers.radius_km, area.width_km)
             answers.radius_km[:] = np.where(answers.is_answered, narrowed, area.width_km)
+            np.minimum(answers.place_radius_km, answers.radius_km, out=answers.place_radius_km)
 
         def columns(start: int, end: int) -> pl.DataFrame:
             some = answers.take(slice(start, end))

@@ -27,7 +27,7 @@ def estimates(answers: Answers, gazetteer: Gazetteer, *, always: bool, details: 
     radius_km = answers.radius_km
     latitude, longitude = positions(answers.point[:, 0])
     shown = answers.is_answered | always
-    place = _named(gazetteer, answers.place[:, 0], latitude, longitude, radius_km, shown)
+    place = _named(gazetteer, answers.place[:, 0], latitude, longitude, answers.place_radius_km, shown)
     name, *parts = (
         texts.gather(place, label)
         for label, texts in gazetteer.labels.columns.items()
@@ -47,6 +47,8 @@ def estimates(answers: Answers, gazetteer: Gazetteer, *, always: bool, details: 
             name,
             column("estimated_by", answers.source),
             column("evidence", sentences(answers.reasons), _NO_ANSWER[answers.searched]),
+            column("place_radius_km", _rounded_up(answers.place_radius_km)),
+            column("confidence", answers.confidence.round(2).clip(0.01, 0.99)),
             *parts,
         ]
     )

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from wherefrom.core.kernels import Array
-from wherefrom.fusion.calibration import calibrated_radius_km, calibration_features
+from wherefrom.fusion.calibration import calibration_features, circles
 from wherefrom.fusion.candidates import RANKED_RADII_KM, CandidateSet, Ranking, shortlist
 from wherefrom.fusion.network import Features, Network
 from wherefrom.fusion.reasons import MOST_REASONS, Reasons
@@ -71,6 +71,8 @@ class Answers(NamedTuple):
     place: Array
     logits: Array  # along the last axis, one for each of RANKED_RADII_KM
     radius_km: Array
+    place_radius_km: Array
+    confidence: Array
     is_answered: Array
     searched: Array  # 0 for nothing, 1 for a text, or SEARCHED_PICTURE
     listed: Array  # the separate places that its text names, as `listed_places` gives them
@@ -83,6 +85,8 @@ class Answers(NamedTuple):
             np.zeros((rows, listed, 3), np.float32),
             np.zeros((rows, listed), np.int64),
             np.zeros((rows, listed, len(RANKED_RADII_KM)), np.float32),
+            np.zeros(rows),
+            np.zeros(rows),
             np.zeros(rows),
             np.zeros(rows, bool),
             np.zeros(rows, np.int8),
@@ -133,9 +137,10 @@ class Stage(Protocol[_Found]):
 
 
 class Conclusion(NamedTuple):
-    answers: Answers  # but for their radius
+    answers: Answers  # but for their radii and confidence
     least_km: Array  # bounds on the radius
     most_km: Array
+    extent_km: Array  # of the winner's place, or 0
     is_new: Array | None = None  # where the stage adds something, if not everywhere
 
 
@@ -162,9 +167,11 @@ def stage_results(
 
 def run_stage(stage: Stage[Any], start: int, end: int, answers: Answers, networks: Networks) -> None:
     """Replaces the answers of the rows from `start` to `end` that the stage adds to."""
-    for rows, (new, least_km, most_km, is_new), shown in stage_results(stage, start, end, answers, networks):
-        radius_km = calibrated_radius_km(shown, networks[f"{stage.name}_calibration"], least_km, most_km)
-        new = new._replace(radius_km=radius_km)
+    calibration = networks[f"{stage.name}_calibration"]
+    for rows, (new, least_km, most_km, extent, is_new), shown in stage_results(
+        stage, start, end, answers, networks
+    ):
+        new = new._replace(**circles(shown, calibration, least_km, most_km, extent)._asdict())
         answers.put(*((rows, new) if is_new is None else (rows[is_new], new.take(is_new))))
 
 

@@ -144,7 +144,7 @@ def _of_items(items: pl.DataFrame, context: Context, point: Array, circle_km: Ar
 
 
 def _of_history(history: History, owners: Array, items: pl.DataFrame, context: Context) -> Photos:
-    """A model keeps only a hash of each camera, so options reach only cameras that the items name too."""
+    """A model keeps only a hash of each camera, so options reach only those that the items name."""
     seen = history.of_owners(owners)
     taken, uploaded, zone, device = seen.clock_columns
     photos = Photos.filled(

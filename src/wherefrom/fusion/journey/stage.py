@@ -211,7 +211,10 @@ class JourneyStage(Stage[JourneyCandidates]):
             reasons=Reasons.chained((own.reasons, keeps_reasons), (read, is_reread), (reasons, is_followed)),
         )
         by_habit = (ground < _Ground.WORDS) & ~own.is_answered & ~is_read
-        return Conclusion(answers, *self._radius_bounds(found, ranking, own, away, by_habit))
+        leader = found.leader[best]
+        circle_km = self.journeys.photos.circle_km[leader] * (leader >= 0)
+        extent = np.maximum(extent_km(self.context.gazetteer, place), circle_km / 0.7)
+        return Conclusion(answers, *self._radius_bounds(found, ranking, own, away, by_habit), extent)
 
     def _radius_bounds(
         self, found: JourneyCandidates, ranking: Ranking, own: Answers, away: Array, by_habit: Array
@@ -332,7 +335,8 @@ class JourneyStage(Stage[JourneyCandidates]):
             & (self.journeys.clues.key[row] & 1 == 1)
             & answers.is_answered[row]
         )
-        answers.radius_km[row[~stands_apart]] = radius_km[middle[~stands_apart]]
+        for part in (answers.radius_km, answers.place_radius_km, answers.confidence):
+            part[row[~stands_apart]] = part[middle[~stands_apart]]
         moved = has_strayed & ~stands_apart
         one = np.ones((moved.sum(), 1), np.int64)
         follows = Reasons.of(one * Why.ESTIMATE, number=later[moved, None], total=one * Clock.TAKEN)

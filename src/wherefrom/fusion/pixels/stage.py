@@ -130,7 +130,9 @@ class PixelStage(Stage[PixelCandidates]):
         adds_nothing = own.is_answered & ((stays & ~support.is_fair) | ~is_answered)
         unaided_km = np.where(support.is_verified, _SAME_VIEW_KM, _LOOKALIKE_KM)
         least_km = np.maximum(least_radius_km(gazetteer, place), unaided_km * ~text_holds)
-        return Conclusion(answers, least_km, np.full(len(best), np.inf), ~adds_nothing)
+        return Conclusion(
+            answers, least_km, np.full(len(best), np.inf), extent_km(gazetteer, place), ~adds_nothing
+        )
 
     def _reasons(self, matches: Matches, support: "_Support") -> Reasons:
         name = self.context.gazetteer.labels["estimated_place"].strings(support.place)

@@ -126,7 +126,12 @@ class TextStage(Stage[TextCandidates]):
         is_sure = (winners.place >= 0) & (features["names_belief"][best] > _SURE_NAME)
         is_sure &= np.maximum(*(features[f"names_{kind}_elsewhere"][best] for kind in ("town", "area"))) < 0.4
         most_km = np.where(is_sure, 1.5 * extent_km(query.gazetteer, winners.place) + 40, np.inf)
-        return Conclusion(answers, least_radius_km(query.gazetteer, winners.place), most_km)
+        return Conclusion(
+            answers,
+            least_radius_km(query.gazetteer, winners.place),
+            most_km,
+            extent_km(query.gazetteer, winners.place),
+        )
 
 
 class GivenTermsStage(TextStage):
@@ -143,7 +148,7 @@ class GivenTermsStage(TextStage):
 
     def explain(self, found: TextCandidates, ranking: Ranking, previous: Answers) -> Conclusion:
         """A clear answer may be made sharper, but is never moved or widened."""
-        answers, least_km, most_km, _ = super().explain(found, ranking, previous)
+        answers, least_km, most_km, extent, _ = super().explain(found, ranking, previous)
         away = np.linalg.norm(answers.point[:, 0] - previous.point[:, 0], axis=1)
         is_clear = previous.is_answered & (previous.radius_km <= CLEAR_KM)
         has_term = (answers.reasons.kind == Why.TERM).any(axis=1)
@@ -151,7 +156,7 @@ class GivenTermsStage(TextStage):
             answers.is_answered & has_term & (~is_clear | (away <= previous.radius_km))
         )
         most_km = np.where(is_clear, np.minimum(most_km, previous.radius_km + away), most_km)
-        return Conclusion(answers, np.minimum(least_km, most_km), most_km, is_new)
+        return Conclusion(answers, np.minimum(least_km, most_km), most_km, extent, is_new)
 
 
 class PriorSource:
