@@ -40,11 +40,11 @@ def chances_within(logits: Array) -> Array:
 
 
 def radius_km(chances: Array, level: Array) -> Array:
-    """The distances at which the chances reach each of a column of levels, interpolated on a log scale."""
+    """The distances at which the chances reach each row of levels, interpolated on a log scale."""
     rows = np.arange(chances.shape[1])
     chances = np.vstack([np.zeros(len(rows)), chances, np.ones(len(rows))])
     steps = np.log([ERROR_STEPS_KM[0] / 2, *ERROR_STEPS_KM, FARTHEST_KM])
-    above = (chances < level[..., None]).sum(axis=1)
+    above = (chances < level[:, None]).sum(axis=1)
     low, high = chances[above - 1, rows], chances[above, rows]
     return np.asarray(
         np.exp(steps[above - 1] + (level - low) / (high - low) * (steps[above] - steps[above - 1]))

@@ -1,22 +1,17 @@
-"""Finds the runs of words that are names, and the places that each could mean."""
+"""Finds the runs of words that are names."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from wherefrom.core.hashing import EMPTY, extended, find, mixed
-from wherefrom.core.kernels import Array, inlined, kernel
-from wherefrom.core.sphere import squared_km
-from wherefrom.gazetteer.schema import Kind, Lexicon, Tables, WordClass
+from wherefrom.core.kernels import Array, kernel
+from wherefrom.gazetteer.schema import Lexicon, Tables, WordClass, holds
 from wherefrom.text.terms import WHOLE, Parts
 from wherefrom.text.words import ALL_CAPITALS, CAPITAL, NUMBER, SPACE, UNSPACED, Words
 
 MAX_MENTIONS = 48  # a row
-MAX_READINGS = 128
 _NAME_WORDS = 9
-_LIKELIEST = 4  # bearers of a name that are always read; the rest need another name's support
-_HELD = 4
-_NEAR_KM = 25.0
 _SAFE_PART = 5  # letters: a shorter name inside a word counts only if the rest is a word too
 _WELL_KNOWN = 2.5  # in fame: a name of such a place is never read as its separate words
 _GRAMMAR = 5.7  # Zipf frequency
@@ -24,7 +19,6 @@ _NOTABLE = 1.5
 _PERSON = int(WordClass.FIRST_NAME | WordClass.HONORIFIC)
 _NAMED_AFTER = int(WordClass.SAINT | WordClass.BUILDING | WordClass.STREET | WordClass.NATURE)
 _FAMILIAR = 3.4  # Zipf frequency
-_COUNTRY = int(Kind.COUNTRY)
 
 
 class Mentions(NamedTuple):
@@ -35,23 +29,15 @@ class Mentions(NamedTuple):
     part: Array
     rest: Array  # in the lexicon: what else is in a word that the name is only part of
     covered: Array  # whether it lies inside a longer name
+    dropped: Array  # whether it is not to be read as a place at all
+    form: Array  # one of those below
 
 
-class Readings(NamedTuple):
-    """A reading is a mention taken to mean one place."""
-
-    first: Array  # offsets: the readings of each row
-    mention: Array
-    entry: Array  # in `Names.place`
+AS_LISTED, INFLECTED, MISSPELT = range(3)
 
 
-def read_names(
-    words: Words, known: Array, parts: Parts, tables: Tables, allowed: Array
-) -> tuple[Mentions, Readings]:
-    """`known` is each word's place in the lexicon, and `parts` are those of words run together.
-
-    `allowed` says which places may be meant, unless it is empty.
-    """
+def find_mentions(words: Words, known: Array, parts: Parts, tables: Tables) -> Mentions:
+    """`known` is each word's place in the lexicon, and `parts` are those of words run together."""
     names, places, lexicon = tables.names, tables.places, tables.lexicon
     whole = _find(words.letters, words.letter, words.gap, words.shape, *names.keys, names.words)
     # "The" and "in" are not looked up, but "IN" and a whole tag are.
@@ -74,11 +60,9 @@ def read_names(
         first, found, follows_name, names.first, names.place, places.fame, places.parents
     )
     first_word, end_word, name, part, rest = np.ascontiguousarray(found.T)
-    readings = _read(
-        first, name, dropped, allowed,
-        names.first, names.place, places.kind, places.fame, places.parents, places.point,
-    )  # fmt: skip
-    return Mentions(first, first_word, end_word, name, part, rest, covered), Readings(*readings)
+    return Mentions(
+        first, first_word, end_word, name, part, rest, covered, dropped, np.zeros(len(name), np.int8)
+    )
 
 
 def _may_be_surname(words: Words, known: Array, lexicon: Lexicon) -> Array:
@@ -114,16 +98,6 @@ def _find(
     return found[:count]
 
 
-@inlined
-def holds(parents: Array, area: int, place: int) -> bool:
-    return bool(
-        (parents[place, 0] == area)
-        | (parents[place, 1] == area)
-        | (parents[place, 2] == area)
-        | (parents[place, 3] == area)
-    )
-
-
 @kernel
 def _hidden(
     first: Array,
@@ -157,49 +131,3 @@ def _hidden(
                 if given_name >= 0 and found[given_name, 0] == start - 1:
                     dropped[given_name] = True
     return covered, dropped
-
-
-@kernel
-def _read(
-    first: Array, name: Array, dropped: Array, allowed: Array,
-    first_entry: Array, place: Array, kind: Array, fame: Array, parents: Array, point: Array,
-) -> tuple[Array, Array, Array]:  # fmt: skip
-    """A name's likeliest bearers, and others that lie in or near a place that the row also names."""
-    rows = len(first) - 1
-    first_reading = np.zeros(rows + 1, np.int64)
-    mentions, entries = np.empty(rows * MAX_READINGS, np.int64), np.empty(rows * MAX_READINGS, np.int64)
-    anchors = np.empty(MAX_MENTIONS * _LIKELIEST, np.int64)
-    anchor_names = np.empty(len(anchors), np.int64)
-    count = 0
-    for row in range(rows):
-        anchored = 0
-        for this in range(first[row], first[row + 1]):
-            start = first_entry[name[this]]
-            end = start if dropped[this] else min(first_entry[name[this] + 1], start + _LIKELIEST)
-            for entry in range(start, end):
-                if 0 < kind[place[entry]] <= _COUNTRY or fame[place[entry]] > _NOTABLE:
-                    anchors[anchored], anchor_names[anchored] = place[entry], name[this]
-                    anchored += 1
-        for this in range(first[row], first[row + 1]):
-            start, likely, held, in_country = first_entry[name[this]], 0, 0, 0
-            for entry in range(start, start if dropped[this] else first_entry[name[this] + 1]):
-                bearer = place[entry]
-                if len(allowed) and not allowed[bearer]:
-                    continue
-                wanted, likely = likely < _LIKELIEST, likely + 1
-                for at in range(0 if wanted else anchored):
-                    anchor = anchors[at]
-                    if wanted or anchor_names[at] == name[this]:
-                        continue
-                    if kind[anchor] == _COUNTRY:
-                        wanted = in_country < 2 and holds(parents, anchor, bearer)
-                        in_country += wanted
-                    elif held < _HELD:
-                        near = squared_km(point, anchor, point, bearer) < _NEAR_KM**2
-                        wanted = near or holds(parents, anchor, bearer)
-                        held += wanted
-                if wanted and count - first_reading[row] < MAX_READINGS:
-                    mentions[count], entries[count] = this, entry
-                    count += 1
-        first_reading[row + 1] = count
-    return first_reading, mentions[:count], entries[:count]

@@ -7,7 +7,7 @@ import numpy as np
 
 from wherefrom.core.grid import Density
 from wherefrom.core.hashing import KeyIndex
-from wherefrom.core.kernels import Array
+from wherefrom.core.kernels import Array, inlined
 
 PARENTS = ("district", "region", "country", "continent")
 
@@ -115,3 +115,13 @@ _PENALTIES = np.array([0, 0.7, 0.7, 0.7, 0.15, 1.2], np.float32)  # by Role
 def second_name_penalty(role: Array) -> Array:
     """In fame: how much less often a place goes by a name that is not its first."""
     return _PENALTIES[role]
+
+
+@inlined
+def holds(parents: Array, area: int, place: int) -> bool:
+    return bool(
+        (parents[place, 0] == area)
+        | (parents[place, 1] == area)
+        | (parents[place, 2] == area)
+        | (parents[place, 3] == area)
+    )

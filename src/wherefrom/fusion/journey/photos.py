@@ -148,8 +148,8 @@ def _of_history(history: History, owners: Array, items: pl.DataFrame, context: C
     seen = history.of_owners(owners)
     taken, uploaded, zone, device = seen.clock_columns
     photos = Photos.filled(
-        len(taken), owner=seen.owner_cell >> HALF, taken=taken, uploaded=uploaded, zone=zone, is_utc=zone == 0,
-        device=device, point=seen.point,
+        len(taken), owner=seen.owner_cell >> HALF, taken=taken, uploaded=uploaded, zone=zone,
+        is_utc=zone == 0, device=device, point=seen.point,
     )  # fmt: skip
     cameras = items["camera"].drop_nulls().unique()
     options = *_by_name(cameras, context.clock_offsets), _by_name(cameras, _numbered(context.carriers))[0]

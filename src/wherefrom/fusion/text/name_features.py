@@ -10,8 +10,9 @@ from wherefrom.core.sphere import squared_km
 from wherefrom.fusion.candidates import closeness, log1p
 from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.text.source import Query, neighbour_features, spelling_features
-from wherefrom.gazetteer.mentions import holds, read_names
-from wherefrom.gazetteer.schema import Kind, Role, second_name_penalty
+from wherefrom.gazetteer.mentions import find_mentions
+from wherefrom.gazetteer.readings import readings_of
+from wherefrom.gazetteer.schema import Kind, Role, holds, second_name_penalty
 from wherefrom.text.terms import WHOLE
 from wherefrom.text.words import STOP
 
@@ -138,7 +139,8 @@ class NameReadings:
     def __init__(self, query: Query) -> None:
         self.query, self.tables = query, query.gazetteer.tables
         allowed = np.zeros(0, np.bool_) if query.area is None else query.area.places
-        self.mentions, self.readings = read_names(query.words, query.known, query.parts, self.tables, allowed)
+        self.mentions = find_mentions(query.words, query.known, query.parts, self.tables)
+        self.readings = readings_of(self.mentions, self.tables, allowed)
         self.row = groups_of(self.readings.first)
         self.place = self.tables.names.place[self.readings.entry].astype(np.int64)
         self.first_word = self.mentions.first_word[self.readings.mention]

@@ -12,8 +12,7 @@ from wherefrom.fusion.reasons import Reasons, Why
 from wherefrom.fusion.stage import MOST_LISTED
 from wherefrom.fusion.text.name_features import NameReadings
 from wherefrom.fusion.text.source import Proposals, Query, SourceResult, Support
-from wherefrom.gazetteer.mentions import holds
-from wherefrom.gazetteer.schema import Kind
+from wherefrom.gazetteer.schema import Kind, holds
 
 # The network's outputs for a reading: that it is the place meant, and that the item is this near its point.
 READING_RADII_KM = (1.0, 10.0, 100.0)
