@@ -129,6 +129,8 @@ def _given(positions: pl.DataFrame) -> pl.DataFrame:
         estimated_latitude=latitude,
         estimated_longitude=longitude,
         radius_km=0.0,
+        place_radius_km=0.0,
+        confidence=1.0,
         alternatives=pl.lit("[]"),
         estimated_by=pl.lit(GIVEN),
         evidence=pl.when(positions["in_columns"])
