@@ -69,6 +69,8 @@ class Estimate:
         estimated_by: The source of evidence that decided, as in the column of that name.
         evidence: The words behind the answer, or the reason that there is none.
         alternatives: The likeliest places, if they were asked for.
+        place_radius_km: How near the true position is if the named place is the right one.
+        confidence: The chance, from 0 to 1, that it is within `place_radius_km`.
     """
 
     latitude: float | None
@@ -78,6 +80,8 @@ class Estimate:
     estimated_by: str | None
     evidence: str | None
     alternatives: tuple[Alternative, ...] = ()
+    place_radius_km: float | None = None
+    confidence: float | None = None
 
     @property
     def source(self) -> str | None:
@@ -88,7 +92,8 @@ class Estimate:
     def of(cls, row: Mapping[str, Any]) -> Self:
         """From a row of the columns that `locate` adds."""
         listed = tuple(Alternative(**each) for each in json.loads(row.get("alternatives", "[]")))
-        values: list[Any] = [*(row[name] for name in ESTIMATE_COLUMNS), listed]
+        values: list[Any] = [row[name] for name in ESTIMATE_COLUMNS]
+        values.insert(6, listed)
         return cls(*values)
 
 
@@ -147,7 +152,7 @@ class Model:
 
         Args:
             source: A `str` is always a text, and gives an `Estimate`, as a PIL image does. A Polars or pandas
-                frame gives the same kind, with six columns added, and so does a Series of texts. A `Path`, a
+                frame gives the same kind, with eight columns added, and so does a Series of texts. A `Path`, a
                 list of paths and frames, or a list of texts gives one Polars frame.
             always: Give a best guess where there is no evidence.
             columns: Our column names mapped to yours, such as `{"tags": "subjects"}`.

@@ -18,6 +18,8 @@ ESTIMATE_COLUMNS = (
     "estimated_place",
     "estimated_by",
     "evidence",
+    "place_radius_km",
+    "confidence",
 )
 DETAIL_COLUMNS = ("place_id", "place_town", "place_region", "place_country")
 ADDED_COLUMNS = (*ESTIMATE_COLUMNS, *DETAIL_COLUMNS, "alternatives")
@@ -135,6 +137,8 @@ def names_to_free(headers: Sequence[str], added: Sequence[str]) -> dict[str, str
         ours.update(headers[headers.index(ESTIMATE_COLUMNS[0]) :])
         if not ours.issuperset(DETAIL_COLUMNS):
             ours.difference_update(DETAIL_COLUMNS)
+        if "place_radius_km" not in ours:  # a word that many tables use
+            ours.discard("confidence")
     else:
         ours.clear()
     names = {}

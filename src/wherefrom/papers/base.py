@@ -109,7 +109,7 @@ class Answers:
         return names.with_columns(
             pl.Series("estimated_latitude", self.latitude, pl.Float64).round(5),
             pl.Series("estimated_longitude", self.longitude, pl.Float64).round(5),
-            radius_km=pl.lit(None, pl.Float64),
+            **dict.fromkeys(("radius_km", "place_radius_km", "confidence"), pl.lit(None, pl.Float64)),
             estimated_by=self.step.cast(pl.String),
             evidence=self.evidence.cast(pl.String),
         ).select(*ESTIMATE_COLUMNS, pl.exclude(ESTIMATE_COLUMNS))

@@ -27,6 +27,7 @@ FIELDS = pl.Schema(
 )
 
 _WIDEST_POSITION_KM = 25.0
+_SETTLED = 0.9  # the place is no longer in doubt, and its radius holds as any other does
 _state, _latitude, _longitude, _radius, _place, _evidence = map(
     pl.col(DECISION).struct.field, Decision._fields
 )
@@ -86,6 +87,8 @@ def as_decided(estimates: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
         "estimated_place": _place,
         "estimated_by": pl.when(_state != REJECTED).then(pl.lit(REVIEW)),
         "evidence": pl.concat_str(_state + " in review", _evidence, separator="; ", ignore_nulls=True),
+        "place_radius_km": _radius,
+        "confidence": pl.when(_state != REJECTED).then(_SETTLED),
         "alternatives": pl.lit("[]"),
         "reasons": pl.lit(None),
         **{name: pl.when(_state != REJECTED).then(name) for name in DETAIL_COLUMNS},
