@@ -58,10 +58,14 @@ ITEM_SCHEMA = pl.Schema(
         "description": pl.String(),
         "camera": pl.String(),
         "location": pl.String(),
+        "verbatim_location": pl.String(),
         "city": pl.String(),
         "county": pl.String(),
         "state": pl.String(),
         "country": pl.String(),
+        "island": pl.String(),
+        "water_body": pl.String(),
+        "coordinates": pl.String(),
         "hometown": pl.String(),
         "path": pl.String(),
         "folder": pl.String(),
@@ -84,6 +88,7 @@ CIRCLE = "circle_km"  # a column of items whose position the user chose, saying 
 FILE_NAME = pl.col("path").str.extract(r"([^/\\]+)$")
 # Outer spaces do no harm in prose, and trimming would copy it.
 _PROSE = ("title", "description")
+_VERBATIM_AXES = ("verbatim_latitude", "verbatim_longitude")
 _JUST_DATES = ("date", "datum", "fecha", "data")
 # Below this, one query over every column is quicker than a look at each.
 _MANY_ROWS = 5_000
@@ -129,7 +134,7 @@ def to_items(
     dates: dict[str, Dates] = {}
     for name, header in found.items():
         cells, overlong = without_overlong(table.get_column(header))
-        if ITEM_SCHEMA[name] == MOMENT:
+        if ITEM_SCHEMA.get(name) == MOMENT:
             dates[name], unreadable = read_dates(cells, conventions.dates[name])
         else:
             read[name], unreadable = _read_column(name, cells, tag_separator, conventions)
@@ -138,6 +143,9 @@ def to_items(
         dates["taken"], unreadable = with_clocks(dates["taken"], *clocks)
         problems += unreadable
     read |= _time_columns(dates, read.get("utc_offset"))
+    if halves := [trimmed(read.pop(name)) for name in _VERBATIM_AXES if name in read]:
+        pairs = halves[0] + " ; " + halves[1] if len(halves) == 2 else halves[0].clear(table.height)
+        read["coordinates"] = trimmed(read.get("coordinates", pairs)).fill_null(pairs)
     axes = [read.pop(axis) for axis in AXES if axis in read]
     if len(axes) == 2:
         unreadable = _ambiguous_axes(axes, columns or {}, conventions.axes)

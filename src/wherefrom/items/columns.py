@@ -47,10 +47,16 @@ _SYNONYMS = {
     "fotocamera",
     "location": "sublocation locality verbatimlocality place placename locationname address ort aufnahmeort "
     "standort lieu lugar ubicacion luogo localita",
+    "verbatim_location": "verbatimlocality",
     "city": "town municipality village stadt gemeinde ville commune ciudad municipio cidade citta comune",
     "county": "district landkreis kreis departement condado",
     "state": "stateprovince provincestate province region bundesland kanton etat estado provincia regione",
     "country": "countryname countryprimarylocationname countrycode land pays pais paese nazione",
+    "island": "insel ile isla ilha isola",
+    "water_body": "gewasser gewaesser",
+    "coordinates": "verbatimcoordinates koordinaten coordonnees coordenadas",
+    "verbatim_latitude": "",
+    "verbatim_longitude": "",
     "hometown": "userlocation ownerlocation homelocation userhometown wohnort heimatort",
     "accuracy": "geoaccuracy photoaccuracy",
     "path": "filepath sourcefile imagepath photopath file filename datei dateiname pfad fichier chemin "

@@ -22,7 +22,13 @@ CAPITAL, ALL_CAPITALS, NUMBER, UNSPACED = 1, 2, 4, 8
 _SEPARATOR = ord(TAG_BREAK)
 _FIELD_TEXTS = [
     pl.concat_list("tags", "machine_tags").list.join(TAG_BREAK),
-    pl.concat_str("location", "city", "county", "state", "country", separator=", ", ignore_nulls=True),
+    pl.concat_str(
+        "location",
+        pl.when(pl.col("verbatim_location").ne_missing(pl.col("location"))).then("verbatim_location"),
+        *("city", "county", "island", "state", "country", "water_body"),
+        separator=", ",
+        ignore_nulls=True,
+    ),
     # Commas, so that a folder called Family is not taken for a keyword branch of people.
     pl.concat_str(
         "title",
