@@ -252,31 +252,37 @@ def clues_of(photos: Photos, previous: Answers, context: Context) -> tuple[Clues
 
 def _take_in_turn(clues: Clues, places: Array, photos: Photos, listed: Array, context: Context) -> None:
     """A list of places that several days in one folder share names them in their order."""
-    listed, again = listed[:, :-1], listed[:, -1]
-    count = (listed >= 0).sum(axis=1)
-    if not (count > 1).any():
+    listed, again, known = listed[:, :-1], listed[:, -1], context.gazetteer.tables.places
+    row = np.flatnonzero((listed[:, 1] >= 0) & (photos.taken[: len(listed)] != NO_TIME))
+    if not len(row := row[photos.folder[row] != 0]):
         return
-    row = np.flatnonzero((photos.taken[: len(listed)] != NO_TIME) & (photos.folder[: len(listed)] != 0))
     folder, day = hashed(photos.owner[row], photos.folder[row]), (photos.taken[row] - 4 * HOUR) // DAY
-    days = pl.DataFrame({"folder": folder, "day": day, "list": hashed(*np.sort(listed[row]).T)}).select(
+    is_mode = pl.col("list") == pl.col("list").mode().min()
+    days = pl.DataFrame({"row": row, "folder": folder, "day": day, "list": hashed(*listed[row].T)}).select(
         nth=pl.col("day").rank("dense").over("folder"),
         days=pl.col("day").n_unique().over("folder"),
-        is_shared=2 * pl.len().over("folder", "list") > pl.len().over("folder"),
+        example=pl.col("row").filter(is_mode).first().over("folder"),
+        sharing=is_mode.sum().over("folder"),
     )
-    kept = (count[row] > 1) & days["is_shared"].to_numpy() & (days["days"].to_numpy() > 1)
-    turn = (((days["nth"] - 0.5) / days["days"]).to_numpy() * count[row]).astype(np.int64)[kept]
-    row, folder = row[kept], folder[kept]
-    is_usual = again[row] < 0
-    turn = np.where(is_usual, turn, (listed[row] == again[row, None]).argmax(axis=1))
+    shared = listed[days["example"].to_numpy()]
+    everyone = np.sort(hashed(photos.owner, photos.folder)[: len(listed)])
+    in_folder = np.searchsorted(everyone, folder, "right") - np.searchsorted(everyone, folder)
+    kept = (days["days"].to_numpy() > 1) & (2 * days["sharing"].to_numpy() > in_folder)
+    kept &= ((listed[row, :, None] == shared[:, None]) & (shared[:, None] >= 0)).sum(axis=(1, 2)) > 1
+    turn = (((days["nth"] - 0.5) / days["days"]).to_numpy() * (shared >= 0).sum(axis=1)).astype(np.int64)
+    row, folder, shared, turn = row[kept], folder[kept], shared[kept], turn[kept]
+    # A photo whose own words name one of them again is of that one.
+    is_again = (np.linalg.norm(known.point[shared] - known.point[again[row], None], axis=-1) < 30) & (
+        shared >= 0
+    )
+    is_usual = (again[row] < 0) | ~is_again.any(axis=1)
+    turn = np.where(is_usual, turn, is_again.argmax(axis=1))
     # The place whose turn it is, and the nearest others in the list.
-    distance = np.where(listed[row] >= 0, np.abs(np.arange(listed.shape[1]) - turn[:, None]), np.inf)
-    place = np.take_along_axis(
-        listed[row], np.argsort(distance, axis=1, kind="stable")[:, :SHORTLIST], axis=1
-    )
+    distance = np.where(shared >= 0, np.abs(np.arange(shared.shape[1]) - turn[:, None]), np.inf)
+    place = np.take_along_axis(shared, np.argsort(distance, axis=1, kind="stable")[:, :SHORTLIST], axis=1)
     odds = (place >= 0) * np.where(
         np.arange(SHORTLIST), 1, np.where(is_usual, _IN_ITS_TURN, _NAMED_AGAIN)[:, None]
     )
-    known = context.gazetteer.tables.places
     disc = np.searchsorted(DISCS_KM, known.extent_km[place]).clip(max=DISCS - 4)
     weights = np.zeros((len(row), SHORTLIST, DISCS))
     for wider, share in enumerate(_LISTED_SHARES):
