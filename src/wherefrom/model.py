@@ -108,6 +108,7 @@ class LocateOptions(TypedDict, total=False):
     without: "Ids | None"
     details: bool
     within: str | None
+    independent: bool
     alternatives: int
     clock_offsets: Mapping[str, str | timedelta] | None
     carriers: Mapping[str, str] | None
@@ -162,6 +163,7 @@ class Model:
             without: Drop the rows with these ids.
             details: Add `place_id`, `place_town`, `place_region` and `place_country`.
             within: Limit answers to a country or region, by name or ISO code, or to `WEST,SOUTH,EAST,NORTH`.
+            independent: Do not assume that a table's rows lie in one area. Texts are always independent.
             alternatives: List up to this many likely places, each with its probability.
             clock_offsets: Time to add to each camera's clock, by part of its name: `{"canon": "+6:00"}`.
             carriers: Who carries each device or track, by part of its name: `{"pixel": "Ana"}`.
@@ -179,6 +181,8 @@ class Model:
                 estimates = place_items(self._method, item, replace(request, pixels=True))
             return Estimate.of(estimates.row(0, named=True))
         texts = None if is_table else texts_in(source)
+        if texts is not None:
+            request = replace(request, independent=True)
         rows = Input.joined(
             list(with_free_names(self._parts(source if texts is None else texts, reader), request))
         )
@@ -234,6 +238,8 @@ class Model:
         if target is not None:
             check_target(target, overwrite=overwrite)
         request, reader = _split_options(options)
+        if isinstance(source, pl.Series):
+            request = replace(request, independent=True)
         if target is not None and target.suffix.lower() in MAP.endings:
             request = replace(request, reasons=True)
         with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:

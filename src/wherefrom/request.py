@@ -32,6 +32,7 @@ class Request:
     details: bool = field(default=False, metadata=_NEVER_REFUSED)
     reasons: bool = field(default=False, metadata=_NEVER_REFUSED)  # null where a method gives none
     within: str | None = None
+    independent: bool = field(default=False, metadata=_NEVER_REFUSED)
     alternatives: int = 0
     clock_offsets: Mapping[str, str | timedelta] | None = None
     carriers: Mapping[str, str] | None = None  # a part of a device's name, and who carries it

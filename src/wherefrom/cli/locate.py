@@ -34,6 +34,7 @@ def locate(
     network: options.Network = None,
     details: options.Details = False,
     within: options.Within = None,
+    independent: options.Independent = False,
     alternatives: Annotated[
         int,
         typer.Option("--alternatives", metavar="N", help="List the N likeliest places, with probabilities."),
@@ -66,6 +67,7 @@ def locate(
         network=network,
         details=details,
         within=within,
+        independent=independent,
         alternatives=alternatives,
         home=home,
         **devices,

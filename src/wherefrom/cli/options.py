@@ -36,6 +36,9 @@ Details = Annotated[
 Home = Annotated[
     str | None, typer.Option("--home", metavar="PLACE", help="Where the owner lives: a town, or LAT,LON.")
 ]
+Independent = Annotated[
+    bool, typer.Option("--independent", help="Do not assume that a table's rows lie in one area.")
+]
 Memory = Annotated[
     str | None, typer.Option("--memory", metavar="SIZE", help="Memory to stay within. Default: 4GB.")
 ]

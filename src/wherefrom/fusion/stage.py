@@ -16,7 +16,7 @@ from wherefrom.fusion.network import Features, Network
 from wherefrom.fusion.reasons import MOST_REASONS, Reasons
 from wherefrom.fusion.store.build import TermModel
 from wherefrom.gazetteer import Gazetteer
-from wherefrom.gazetteer.area import Area
+from wherefrom.gazetteer.area import Area, Limits
 from wherefrom.items import ITEM_SCHEMA
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class Context:
     items: pl.DataFrame
     gazetteer: Gazetteer
     area: Area | None = None  # that answers are limited to
+    limits: Limits | None = None  # from the rows' own columns
     term_models: Sequence[TermModel] = ()
     given: pl.DataFrame = field(
         default_factory=ITEM_SCHEMA.to_frame

@@ -3,16 +3,68 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from wherefrom.core.kernels import Array
-from wherefrom.core.sphere import great_circle_km, positions
+from wherefrom.core.kernels import Array, inlined, kernel
+from wherefrom.core.sphere import great_circle_km, positions, squared_km
 from wherefrom.errors import InputError
 from wherefrom.gazetteer.index import Gazetteer, nearest_towns
 from wherefrom.gazetteer.schema import Kind
 
 _ALLOWED = "a country, a region, an ISO code such as PT or US-TX, or WEST,SOUTH,EAST,NORTH in degrees"
+
+_COUNTRY, _LANDMARK = int(Kind.COUNTRY), int(Kind.LANDMARK)
+
+
+class Limits(NamedTuple):
+    """For each row, where its own columns say that it lies."""
+
+    stated: Array  # a column for each that may name an area: its place, or -1
+    area: Array  # the smallest of them that has towns, or -1
+    centre: Array  # of a circle that holds the row
+    reach_km: Array  # infinite if nothing is stated
+
+    @classmethod
+    def none(cls, rows: int) -> Self:
+        return cls(
+            np.full((rows, 1), -1), np.full(rows, -1), np.zeros((rows, 3), np.float32), np.full(rows, np.inf)
+        )
+
+    def take(self, rows: Array | slice) -> Self:
+        return type(self)(*(part[rows] for part in self))
+
+    def hold(self, gazetteer: Gazetteer, row: Array, point: Array, place: Array) -> Array:
+        """Whether each point, which is that place's or else has -1, is within its row's limits."""
+        unnamed, place = np.flatnonzero((place < 0) & (self.area[row] >= 0)), place.astype(np.int64)
+        place[unnamed] = gazetteer.town_at(*positions(point[unnamed]))
+        places = gazetteer.tables.places
+        return _hold(row, point, place, self.area, self.centre, self.reach_km, places.kind, places.parents)
+
+
+@inlined
+def lies_in(kind: Array, parents: Array, area: int, place: int) -> bool:
+    """True too if the place's own area of that level is unknown, or a landmark's, which may straddle two."""
+    if area < 0 or place < 0 or area == place:
+        return True
+    tier = np.int64(kind[area]) - 1
+    if parents[place, tier] == area:
+        return True
+    is_unsure = kind[place] >= _LANDMARK or (parents[place, tier] < 0 and kind[place] < kind[area])
+    return bool(is_unsure and kind[area] < _COUNTRY and parents[place, 2] == parents[area, 2])
+
+
+@kernel
+def _hold(
+    row: Array, point: Array, place: Array, area: Array, centre: Array, reach_km: Array,
+    kind: Array, parents: Array,
+) -> Array:  # fmt: skip
+    held = np.empty(len(row), np.bool_)
+    for at in range(len(row)):
+        is_near = squared_km(point, at, centre, row[at]) <= reach_km[row[at]] ** 2
+        held[at] = is_near and lies_in(kind, parents, area[row[at]], place[at])
+    return held
 
 
 @dataclass(frozen=True)

@@ -164,6 +164,10 @@ class Gazetteer:
     def read(cls, folder: Path) -> Self:
         return cls(read_record(folder / "tables", Tables), Labels.read(folder / "labels"))
 
+    def town_at(self, latitude: Array, longitude: Array) -> Array:
+        """The nearest town, or -1."""
+        return nearest_towns(self.tables.towns, latitude, longitude)
+
     def place_at(self, latitude: Array, longitude: Array, radius_km: Array) -> Array:
         """The place to name for each circle, or -1."""
         town = place = nearest_towns(self.tables.towns, latitude, longitude)

@@ -10,11 +10,12 @@ from wherefrom.core.sphere import squared_km
 from wherefrom.fusion.candidates import closeness, log1p
 from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.text.source import Query, neighbour_features, spelling_features
+from wherefrom.gazetteer.area import Limits
 from wherefrom.gazetteer.mentions import find_mentions
 from wherefrom.gazetteer.readings import readings_of
 from wherefrom.gazetteer.schema import Kind, Role, holds, second_name_penalty
 from wherefrom.text.terms import WHOLE
-from wherefrom.text.words import STOP
+from wherefrom.text.words import PLACE, STOP
 
 CONTEXT = (
     "in_named_district", "in_named_region", "in_named_country", "in_named_continent", "in_any_area",
@@ -140,7 +141,9 @@ class NameReadings:
         self.query, self.tables = query, query.gazetteer.tables
         allowed = np.zeros(0, np.bool_) if query.area is None else query.area.places
         self.mentions = find_mentions(query.words, query.known, query.parts, self.tables)
-        self.readings = readings_of(self.mentions, self.tables, allowed)
+        self.limits = query.limits or Limits.none(query.items.height)
+        in_columns = query.words.field[self.mentions.first_word] == PLACE
+        self.readings = readings_of(self.mentions, self.tables, allowed, self.limits, in_columns)
         self.row = groups_of(self.readings.first)
         self.place = self.tables.names.place[self.readings.entry].astype(np.int64)
         self.first_word = self.mentions.first_word[self.readings.mention]
@@ -166,9 +169,11 @@ class NameReadings:
         }
         features = {label: values[self.readings.mention] for label, values in by_mention.items()}
         all_fame = features["all_fame"]
-        if self.query.area is not None:  # namesakes outside it are no rivals
+        if self.query.area or self.query.limits:  # namesakes outside it are no rivals
             likeliest = self.place[np.searchsorted(self.readings.mention, self.readings.mention)]
-            features["top_fame"] = features["all_fame"] = places.fame[likeliest]
+            is_limited = np.isfinite(self.limits.reach_km[self.row]) | (self.query.area is not None)
+            for label in ("top_fame", "all_fame"):
+                features[label] = np.where(is_limited, places.fame[likeliest], features[label])
         kind, role, fame = places.kind[self.place], names.role[self.readings.entry], places.fame[self.place]
         # A name is common in its own country's language because of the place. Elsewhere it is another word.
         word = lexicon.keys.lookup(names.keys.keys[name])[self.readings.mention]

@@ -14,7 +14,7 @@ from wherefrom.fusion.candidates import log1p
 from wherefrom.fusion.network import Features, Network
 from wherefrom.fusion.reasons import Reasons
 from wherefrom.gazetteer import Gazetteer
-from wherefrom.gazetteer.area import Area
+from wherefrom.gazetteer.area import Area, Limits
 from wherefrom.gazetteer.schema import WordClass
 from wherefrom.text.terms import CLOSES_WORD, OPENS_WORD, Parts, Terms, parts_of, terms_of
 from wherefrom.text.words import (
@@ -64,17 +64,20 @@ class Query:
     known: Array  # each word's place in the lexicon
     area: Area | None  # that answers are limited to
     parts: Parts  # of the words that may be several run together
+    limits: Limits | None = None  # of each row
     _terms: list[Terms] = field(default_factory=list)  # cached_property would lock all threads together
 
     @classmethod
-    def of(cls, items: pl.DataFrame, gazetteer: Gazetteer, area: Area | None = None) -> Self:
+    def of(
+        cls, items: pl.DataFrame, gazetteer: Gazetteer, area: Area | None = None, limits: Limits | None = None
+    ) -> Self:
         words = item_words(items)
         lexicon = gazetteer.tables.lexicon
         known = lexicon.keys.lookup(words.keys)
         # Capitals let in the endings that other languages put on names, as in Kölner.
         usual = np.where(words.shape == CAPITAL, lexicon.english[known], lexicon.highest[known]) >= 2.5
         unusual = ~usual & (words.shape < NUMBER)
-        return cls(items, gazetteer, words, known, area, parts_of(words, np.flatnonzero(unusual)))
+        return cls(items, gazetteer, words, known, area, parts_of(words, np.flatnonzero(unusual)), limits)
 
     @property
     def terms(self) -> Terms:

@@ -79,15 +79,16 @@ class TextStage(Stage[TextCandidates]):
     def candidates(
         self, start: int, end: int, previous: Answers, networks: Networks
     ) -> Iterator[TextCandidates]:
-        query = Query.of(self.context.items[start:end], self.context.gazetteer, self.context.area)
+        limits = self.context.limits and self.context.limits.take(slice(start, end))
+        query = Query.of(self.context.items[start:end], self.context.gazetteer, self.context.area, limits)
         results = [source.evaluate(query, networks) for source in self.sources]
         each_proposes = [result.proposals() for result in results]
         proposals = Proposals(*(np.concatenate(part) for part in zip(*each_proposes, strict=True)))
         order = np.argsort(proposals.row, kind="stable")
-        if query.area is not None:
-            is_guess = (proposals.point == points_km(*query.area.best_guess)).all(axis=1)
-            is_inside = (proposals.place >= 0) | is_guess | query.area.holds(*positions(proposals.point))
-            order = order[is_inside[order]]
+        proposer = np.repeat(np.arange(len(results)), [len(each.row) for each in each_proposes])
+        if query.area or limits:
+            is_guess = np.array([each.name == PRIOR for each in self.sources])[proposer]
+            order = order[(is_guess | _is_inside(query, proposals))[order]]
         proposals = proposals.take(order)
         features: Features = {}
         for result in results:
@@ -103,7 +104,7 @@ class TextStage(Stage[TextCandidates]):
             query=query,
             results=results,
             cell=proposals.cell,
-            proposer=np.repeat(np.arange(len(results)), [len(each.row) for each in each_proposes])[order],
+            proposer=proposer[order],
         )
 
     def explain(self, found: TextCandidates, ranking: Ranking, previous: Answers) -> Conclusion:
@@ -178,7 +179,10 @@ class _Prior(SourceResult):
         guess = (
             self.tables.places.point[self.tables.busiest[0]] if area is None else points_km(*area.best_guess)
         )
-        return Proposals.at(row, guess[None].repeat(len(row), axis=0))
+        guesses, limits = guess[None].repeat(len(row), axis=0), self.query.limits
+        if limits:
+            guesses = np.where(np.isfinite(limits.reach_km)[:, None], limits.centre, guesses)
+        return Proposals.at(row, guesses)
 
     def features(self, candidates: Proposals) -> Features:
         shares = self.tables.photos.around(candidates.cell)
@@ -189,6 +193,15 @@ class _Prior(SourceResult):
 
     def reasons(self, winners: Proposals, best: Array) -> Support:
         return Support(np.empty(0, np.int64), np.empty(0, np.float32), Reasons.none(0))
+
+
+def _is_inside(query: Query, proposals: Proposals) -> Array:
+    inside, unnamed = np.ones(len(proposals.row), bool), proposals.place < 0
+    if query.area:
+        inside[unnamed] = query.area.holds_points(proposals.point[unnamed])
+    if query.limits:
+        inside &= query.limits.hold(query.gazetteer, proposals.row, proposals.point, proposals.place)
+    return inside
 
 
 def _sharpened(found: TextCandidates, winners: Proposals) -> Array:
