@@ -50,6 +50,7 @@ __all__ = [
     "summary",
     "train",
     "undo",
+    "unknown_names",
     "write",
 ]
 
@@ -69,6 +70,7 @@ if typing.TYPE_CHECKING:
     from wherefrom.model import Alternative, Estimate, Model, load, locate
     from wherefrom.pipeline.locate import LocateResult
     from wherefrom.pipeline.methods import list_methods, parse_settings
+    from wherefrom.pipeline.unknown_names import unknown_names
     from wherefrom.request import Capabilities
     from wherefrom.serving import review, serve
     from wherefrom.training import train
@@ -109,6 +111,7 @@ else:
         "summary": "evaluation.files",
         "train": "training",
         "undo": "geotag.undo",
+        "unknown_names": "pipeline.unknown_names",
         "write": "geotag.write",
     }
 

@@ -48,13 +48,18 @@ _Tables: TypeAlias = "pl.DataFrame | pl.Series | os.PathLike[str] | list[Any] | 
 
 @dataclass(frozen=True)
 class Alternative:
-    """A circle, and the probability that the item was taken inside it."""
+    """A circle, and the probability that the item was taken inside it.
+
+    `place_radius_km` and `confidence` mean what they do in an `Estimate`.
+    """
 
     place: str | None
     latitude: float
     longitude: float
     radius_km: float
     probability: float
+    place_radius_km: float
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Estimate:
         latitude: Degrees north, on WGS84.
         longitude: Degrees east.
         radius_km: The true position is this near 9 times in 10.
-        place: A name as precise as the radius allows.
+        place: A name as precise as `place_radius_km` allows.
         estimated_by: The source of evidence that decided, as in the column of that name.
         evidence: The words behind the answer, or the reason that there is none.
         alternatives: The likeliest places, if they were asked for.

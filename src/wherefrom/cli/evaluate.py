@@ -21,6 +21,7 @@ _METHOD_HELP = (
 
 class Hide(StrEnum):
     DAYS = "days"
+    HALF = "half"
     ALL = "all"
 
 
@@ -35,6 +36,7 @@ def evaluate(
     always: options.Always = False,
     pixels: options.Pixels = False,
     network: options.Network = None,
+    within: options.Within = None,
     home: options.Home = None,
     clock_offset: options.ClockOffsets = None,
     carrier: options.Carriers = None,
@@ -42,7 +44,7 @@ def evaluate(
     hide: Annotated[
         Hide | None,
         typer.Option(
-            "--hide", help="Hide days and bursts in turn (the default for a folder), or all at once."
+            "--hide", help="Hide days and bursts in turn (a folder's default), each half of the rows, or all."
         ),
     ] = None,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Decides what is hidden together.")] = 0,
@@ -66,6 +68,7 @@ def evaluate(
         always=always,
         pixels=pixels,
         network=network,
+        within=within,
         home=home,
         **options.devices(clock_offset, carrier, scanner),
         hide=hide.value if hide else None,

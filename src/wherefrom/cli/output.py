@@ -51,8 +51,10 @@ def show_estimate(row: dict[str, Any]) -> None:
 
     fields = {
         "Place": _place(row),
+        "Place radius": _distance(row["place_radius_km"]),
+        "Confidence": _confidence(row),
         "Position": _position(row),
-        "Radius": _radius(row),
+        "Radius": row["radius_km"] and f"{_distance(row['radius_km'])}, 9 times in 10",
         "Source": row["estimated_by"],
         "Evidence": row["evidence"],
         "Details": _details(row),
@@ -75,17 +77,21 @@ def show_estimates(shown: Sequence[dict[str, Any]], rows: int) -> None:
     table = Table(
         Column("Item", overflow="fold"),
         Column("Place", overflow="fold"),
+        Column("Within", justify="right", no_wrap=True),
+        Column("Sure", justify="right", no_wrap=True),
         Column("Position", overflow="fold"),
         Column("Radius", justify="right", no_wrap=True),
         Column("Evidence", overflow="fold"),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
+        collapse_padding=True,
     )
     for row in shown:
         label = (row["label"] or "")[:SHOWN_CHARACTERS]
         place = " ".join(filter(None, [_place(row), _details(row), "; ".join(_alternatives(row))]))
-        table.add_row(*map(_plain, [label, place, _position(row), _radius(row), row["evidence"]]))
+        lead = label, place, _distance(row["place_radius_km"]), _confidence(row)
+        table.add_row(*map(_plain, [*lead, _position(row), _distance(row["radius_km"]), row["evidence"]]))
     Console().print(table)
     if rows > len(shown):
         tell(f"These are the first {len(shown)} of {rows:,} rows. Write them all with -o FILE.")
@@ -107,8 +113,11 @@ def _position(row: dict[str, Any]) -> str | None:
     return f"{row['estimated_latitude']:.4f}, {row['estimated_longitude']:.4f}"
 
 
-def _radius(row: dict[str, Any]) -> str | None:
-    km = row["radius_km"]
+def _confidence(row: dict[str, Any]) -> str | None:
+    return None if row["confidence"] is None else f"{row['confidence']:.0%}"
+
+
+def _distance(km: float | None) -> str | None:
     if km is None:
         return None
     return f"{km:,.0f} km" if km >= 10 else f"{round(km, 2):g} km"
@@ -116,17 +125,14 @@ def _radius(row: dict[str, Any]) -> str | None:
 
 def _alternatives(row: dict[str, Any]) -> list[str]:
     return [
-        f"{each.probability:.0%} within {each.radius_km:g} km of {each.place or 'an unnamed spot'}"
+        f"{each.confidence:.0%} within {each.place_radius_km:g} km of {each.place or 'an unnamed spot'}"
         for each in wherefrom.Estimate.of(row).alternatives
     ]
 
 
 def _details(row: dict[str, Any]) -> str:
-    return "; ".join(
-        f"{name.removeprefix('place_')}: {value}"
-        for name, value in row.items()
-        if name.startswith("place_") and value
-    )
+    parts = {name: row.get(f"place_{name}") for name in ("id", "town", "region", "country")}
+    return "; ".join(f"{name}: {value}" for name, value in parts.items() if value)
 
 
 class _Terminated(KeyboardInterrupt):

@@ -10,9 +10,16 @@ from typing import Any, Literal
 from wherefrom.errors import InputError
 from wherefrom.evaluation.compare import Comparison
 from wherefrom.evaluation.results import Result, record_inputs
-from wherefrom.evaluation.scores import BurstScores, DayScores, Scores, labelled, score, side_by_side
+from wherefrom.evaluation.scores import BurstScores, DayScores, Scores, labelled, side_by_side
 from wherefrom.evaluation.trials import temporary_trials
-from wherefrom.evaluation.truth import IS_MEDIA, HiddenBursts, HiddenDays, Truth, matched_predictions
+from wherefrom.evaluation.truth import (
+    IS_MEDIA,
+    HiddenBursts,
+    HiddenDays,
+    HiddenHalves,
+    Truth,
+    matched_predictions,
+)
 from wherefrom.items.capture_times import device_names
 from wherefrom.model import Model, load
 from wherefrom.pipeline.inputs import Ids, Input, InputSource, Reader
@@ -30,11 +37,12 @@ def evaluate(
     always: bool = False,
     pixels: bool = False,
     network: str | os.PathLike[str] | None = None,
+    within: str | None = None,
     home: str | tuple[float, float] | None = None,
     carriers: Mapping[str, str] | None = None,
     scanners: Sequence[str] | None = None,
     clock_offsets: Mapping[str, str | timedelta] | None = None,
-    hide: Literal["days", "all"] | None = None,
+    hide: Literal["days", "half", "all"] | None = None,
     seed: int = 0,
     columns: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
@@ -51,13 +59,14 @@ def evaluate(
         model: A model or its folder. Without one, the gazetteer alone is scored.
         predictions: Estimates to score instead, matched on `id`, or by row order where there are no ids.
         always: Give a best guess where there is no evidence.
-        hide: `"all"` positions at once, or whole `"days"` in five rounds, with the other days' positions
-            given. By default, days for a folder of photos and all for a table. With days, the result also
-            has `bursts`, from hiding those, and both have `nearest_in_time`: the scores of that rule.
-        seed: Decides which days and bursts are hidden together.
+        hide: `"all"` positions at once, each `"half"` of the rows in turn, or whole `"days"` in five rounds.
+            What is not hidden is given. By default, days for a folder of photos and all for a table. With
+            days, the result also has `bursts`, from hiding those, and both have `nearest_in_time`: the
+            scores of that rule.
+        seed: Decides which rows, days and bursts are hidden together.
         columns: Our column names mapped to those of `truth`.
         tag_separator: What separates tags in a cell, if not what it seems to be.
-        home, carriers, scanners, clock_offsets: As for `Model.locate`.
+        within, home, carriers, scanners, clock_offsets: As for `Model.locate`.
         pixels, network, positions, only, without: As for `Model.locate`.
         report: A folder in which to write the report that `compare` gives.
         overwrite: Replace an earlier report.
@@ -71,13 +80,13 @@ def evaluate(
     if predictions is not None and (model is not None or always or pixels):
         raise InputError("Predictions are scored as they are. Leave out the model, --always and --pixels.")
     context = {"home": home, "carriers": carriers, "scanners": scanners, "clock_offsets": clock_offsets}
-    context = {name: value for name, value in context.items() if value}
+    context = {name: value for name, value in {"within": within, **context}.items() if value}
     if predictions is not None and context:
         raise InputError(f"Predictions are scored as they are. Leave out {', '.join(context)}.")
     request: dict[str, Any] = {"always": always, "pixels": pixels, "network": network, **context}
-    if hide not in ("days", "all", None):
-        raise InputError(f"hide must be 'days' or 'all', not {hide!r}.")
-    if predictions is not None and hide == "days":
+    if hide not in ("days", "half", "all", None):
+        raise InputError(f"hide must be 'days', 'half' or 'all', not {hide!r}.")
+    if predictions is not None and hide in ("days", "half"):
         raise InputError("Predictions are scored as they are. Leave out --hide.")
     if report is not None:
         check_folder(Path(report), overwrite=overwrite)
@@ -88,24 +97,28 @@ def evaluate(
     test, scores = Truth.of(rows.items), None
     if predictions is not None:
         estimates = matched_predictions(predictions, test.items["id"], (columns or {}).get("id"))
-        name, result = "predictions", Result(*test.errors_and_radii(estimates))
+        name, result = "predictions", test.result(estimates)
     else:
         name = locator.method if locator else "gazetteer"
         locator = locator or Model()
         if hide == "days" or (hide is None and _is_library(truth, rows)):
             Request(tracks=rows.tracks, **request).check_devices(device_names(test.items))
             days = HiddenDays(test, seed, clock_offsets)
-            result = Result(*test.errors_and_radii(days.estimates(locator, rows.tracks, **request)))
+            result = test.result(days.estimates(locator, rows.tracks, **request))
             scores = DayScores(
                 **vars(result.scores),
                 days=days.groups,
                 rounds=days.rounds,
-                nearest_in_time=score(*test.errors_and_radii(days.nearest_in_time())),
+                nearest_in_time=test.result(days.nearest_in_time()).scores,
                 bursts=_burst_scores(test, HiddenBursts(test, seed, clock_offsets), locator, request),
             )
+        elif hide == "half":
+            Request(tracks=rows.tracks, **request).check_devices(device_names(test.items))
+            halves = HiddenHalves(test, seed, clock_offsets)
+            result = test.result(halves.estimates(locator, rows.tracks, **request))
         elif report is None or pixels or context or rows.tracks is not None:
             estimates = locator.place(test.hidden(), tracks=rows.tracks, **request)
-            result = Result(*test.errors_and_radii(estimates))
+            result = test.result(estimates)
         else:
             result = _measured(model, test, always=always)
     if report is not None:
@@ -121,10 +134,10 @@ def evaluate(
 
 def _burst_scores(test: Truth, bursts: HiddenBursts, model: Model, request: Mapping[str, Any]) -> BurstScores:
     return BurstScores(
-        **vars(score(*test.errors_and_radii(bursts.estimates(model, **request)))),
+        **vars(test.result(bursts.estimates(model, **request)).scores),
         bursts=bursts.groups,
         rounds=bursts.rounds,
-        nearest_in_time=score(*test.errors_and_radii(bursts.nearest_in_time())),
+        nearest_in_time=test.result(bursts.nearest_in_time()).scores,
     )
 
 

@@ -117,10 +117,12 @@ class Result:
     error_km: NDArray[np.float64]
     radius_km: NDArray[np.float64]
     cost: Cost | None = None
+    place_radius_km: NDArray[np.float64] | None = None
+    confidence: NDArray[np.float64] | None = None
 
     @cached_property
     def scores(self) -> Scores:
-        return score(self.error_km, self.radius_km)
+        return score(self.error_km, self.radius_km, self.place_radius_km, self.confidence)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

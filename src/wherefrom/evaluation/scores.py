@@ -17,6 +17,8 @@ DISTANCES_KM = (0.1, 1.0, 10.0, 100.0, 1_000.0, 10_000.0)
 _RADIUS_EDGES_KM = (0.0, 1.0, 5.0, 25.0, 150.0, 1_000.0, math.inf)
 WRITTEN_RADIUS_KM = 25.0  # the widest that `write` takes by default
 _FAR_OFF_KM = 100.0
+_CONFIDENCE_EDGES = (0.0, 0.3, 0.5, 0.7, 0.85, 1.0)
+_NEAR_KM, _SHARP_KM = 10.0, 30.0
 
 RESAMPLES = 1_000
 CONFIDENCE = 0.95
@@ -37,6 +39,17 @@ class RadiusBand:
 
 
 @dataclass(frozen=True)
+class ConfidenceBand:
+    """The answers with `above < confidence <= up_to`: their mean, and how often it came true."""
+
+    above: float
+    up_to: float
+    rows: int
+    stated: float | None
+    observed: float | None
+
+
+@dataclass(frozen=True)
 class Scores:
     """How good a set of estimates is. Shares run from 0 to 1, and are None when they are of no rows.
 
@@ -51,6 +64,11 @@ class Scores:
         radius_within_25_km: The share of all rows answered with a radius of 25 km or less.
         written_right: The share of all rows with such a radius, and within 25 km of the truth.
         written_wrong: The share of all rows with such a radius, and over 100 km from the truth.
+        median_place_radius_km: Over the answers that have one.
+        place_radius_within_30_km: Of such answers within 10 km of the truth, the share with one that small.
+        mean_confidence: Over the answers that have one.
+        place_radius_holds: The share of those whose true position is inside their place radius.
+        confidence_bands: The last two, by the confidence.
     """
 
     rows: int
@@ -63,6 +81,11 @@ class Scores:
     radius_within_25_km: float
     written_right: float
     written_wrong: float
+    median_place_radius_km: float | None
+    place_radius_within_30_km: float | None
+    mean_confidence: float | None
+    place_radius_holds: float | None
+    confidence_bands: tuple[ConfidenceBand, ...]
 
     def to_dict(self) -> dict[str, Any]:
         """The scores as JSON can hold them: infinity becomes None."""
@@ -71,7 +94,7 @@ class Scores:
         return fields | {name: part.to_dict() for name, part in self._parts().items()}
 
     def to_frame(self) -> pl.DataFrame:
-        """One row, with a column for each distance, such as `within_10_km`. The radius bands are left out."""
+        """One row, with a column for each distance, such as `within_10_km`. The bands are left out."""
         figures = {
             "answered": self.answered,
             **{f"within_{km:g}_km": share for km, share in self.within_km.items()},
@@ -81,6 +104,10 @@ class Scores:
             "radius_within_25_km": self.radius_within_25_km,
             "written_right": self.written_right,
             "written_wrong": self.written_wrong,
+            "median_place_radius_km": self.median_place_radius_km,
+            "place_radius_within_30_km": self.place_radius_within_30_km,
+            "mean_confidence": self.mean_confidence,
+            "place_radius_holds": self.place_radius_holds,
         }
         schema = {"rows": pl.Int64} | dict.fromkeys(figures, pl.Float64)
         parts = (
@@ -119,20 +146,29 @@ class DayScores(Scores):
         return notebook_table(header, rows) + super()._repr_html_()
 
 
-def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
+def score(
+    error_km: ArrayLike,
+    radius_km: ArrayLike,
+    place_radius_km: ArrayLike | None = None,
+    confidence: ArrayLike | None = None,
+) -> Scores:
     """Score errors and their radii. NaN marks an unanswered row, or an answer with no radius.
 
     >>> scores = score([0.5, 30.0, 4.0, float("nan")], [2.0, 20.0, 5.0, float("nan")])
     >>> scores.within_km[10], scores.median_error_km, scores.mean_error_km
     (0.5, 17.0, 11.5)
     """
-    error, radius = np.asarray(error_km, dtype=np.float64), np.asarray(radius_km, dtype=np.float64)
-    if error.ndim != 1 or error.shape != radius.shape or not error.size:
-        raise InputError(
-            f"error_km and radius_km must have one length, above 0, not shapes {error.shape} and "
-            f"{radius.shape}."
-        )
+    error = np.asarray(error_km, dtype=np.float64)
+    radius = _beside(error, "radius_km", radius_km)
+    place_radius = _beside(error, "place_radius_km", place_radius_km)
+    stated = _beside(error, "confidence", confidence)
     answered = np.isfinite(error)
+    has_place = answered & ~np.isnan(place_radius)
+    is_stated = has_place & ~np.isnan(stated)
+    stated, is_inside = stated[is_stated], (error <= place_radius)[is_stated]
+    levels = (
+        np.searchsorted(_CONFIDENCE_EDGES[1:-1], stated) == np.arange(len(_CONFIDENCE_EDGES) - 1)[:, None]
+    )
     promised = answered & ~np.isnan(radius)
     written = answered & (radius <= WRITTEN_RADIUS_KM)
     holds = error[promised] <= radius[promised]
@@ -151,7 +187,24 @@ def score(error_km: ArrayLike, radius_km: ArrayLike) -> Scores:
         radius_within_25_km=float(written.mean()),
         written_right=float((written & (error <= WRITTEN_RADIUS_KM)).mean()),
         written_wrong=float((written & (error > _FAR_OFF_KM)).mean()),
+        median_place_radius_km=float(np.median(place_radius[has_place])) if has_place.any() else None,
+        place_radius_within_30_km=_mean(place_radius[has_place & (error < _NEAR_KM)] <= _SHARP_KM),
+        mean_confidence=_mean(stated),
+        place_radius_holds=_mean(is_inside),
+        confidence_bands=tuple(
+            ConfidenceBand(above, up_to, int(rows.sum()), _mean(stated[rows]), _mean(is_inside[rows]))
+            for rows, (above, up_to) in zip(levels, pairwise(_CONFIDENCE_EDGES), strict=True)
+        ),
     )
+
+
+def _beside(error: _Array, name: str, given: ArrayLike | None) -> _Array:
+    values = np.full(error.shape, np.nan) if given is None else np.asarray(given, dtype=np.float64)
+    if error.ndim != 1 or error.shape != values.shape or not error.size:
+        raise InputError(
+            f"error_km and {name} must have one length, above 0, not shapes {error.shape} and {values.shape}."
+        )
+    return values
 
 
 def labelled(scores: Scores) -> list[tuple[str, str, str]]:
@@ -168,7 +221,22 @@ def labelled(scores: Scores) -> list[tuple[str, str, str]]:
             (f"  {band_name(band)}", _percent(band.holds), f"of {band.rows:,}")
             for band in scores.radius_bands
         ),
+        *(() if scores.mean_confidence is None else _labelled_confidence(scores)),
     ]
+
+
+def _labelled_confidence(scores: Scores) -> Iterator[tuple[str, str, str]]:
+    yield "Median place radius", _km(scores.median_place_radius_km), "of answers"
+    sharp = _percent(scores.place_radius_within_30_km)
+    yield f"  up to {_SHARP_KM:g} km", sharp, f"of answers within {_NEAR_KM:g} km of the truth"
+    yield "Place radius holds", _percent(scores.place_radius_holds), f"{scores.mean_confidence:.1%} is stated"
+    for band in scores.confidence_bands:
+        stated = "" if band.stated is None else f"; {band.stated:.1%} is stated"
+        yield (
+            f"  {band.above:.0%} to {band.up_to:.0%} sure",
+            _percent(band.observed),
+            f"of {band.rows:,}{stated}",
+        )
 
 
 def side_by_side(scores: DayScores) -> list[tuple[str, ...]]:

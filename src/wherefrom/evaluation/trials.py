@@ -20,7 +20,7 @@ from numba.core.event import install_timer
 from wherefrom import gazetteer
 from wherefrom.errors import InputError, WherefromError, logger
 from wherefrom.evaluation.results import Cost, Result
-from wherefrom.evaluation.truth import Truth
+from wherefrom.evaluation.truth import SCORED_COLUMNS, Truth
 from wherefrom.model import Model, load
 from wherefrom.pipeline.methods import (
     DEFAULT_METHOD,
@@ -84,7 +84,7 @@ class TrialFolder:
         if "error" in outcome:
             raise TrialError(outcome["error"])
         estimates = pl.read_ipc((self.folder / _ESTIMATES).read_bytes())
-        return Result(*truth.errors_and_radii(estimates), Cost(**outcome["cost"]))
+        return truth.result(estimates, Cost(**outcome["cost"]))
 
 
 @contextmanager
@@ -192,7 +192,7 @@ def _trial(folder: Path, job: Mapping[str, Any]) -> Cost:
         peak_bytes=peak_bytes(),
         starting_bytes=starting_bytes,
     )
-    estimates.select("estimated_latitude", "estimated_longitude", "radius_km").write_ipc(folder / _ESTIMATES)
+    estimates.select(SCORED_COLUMNS).write_ipc(folder / _ESTIMATES)
     return cost
 
 

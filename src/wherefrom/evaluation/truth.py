@@ -7,17 +7,18 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from wherefrom.core.sphere import geodesic_km, points_km
 from wherefrom.errors import InputError, ProblemLog, logger
+from wherefrom.evaluation.results import Cost, Result
 from wherefrom.evaluation.scores import WRITTEN_RADIUS_KM
 from wherefrom.items.capture_times import device_names
-from wherefrom.items.columns import match_columns
+from wherefrom.items.columns import match_columns, trimmed
 from wherefrom.items.tags import strip_position_tags
 from wherefrom.model import Model
 from wherefrom.pipeline.inputs import InputSource, Reader, read_whole
 from wherefrom.pipeline.locate import GIVEN
+from wherefrom.pipeline.sources import shares
 from wherefrom.request import seconds_by_camera
 
 # Flickr's accuracy describes the geotag, so a photo that needs placing would not have it.
@@ -31,7 +32,7 @@ _AXES = ("latitude", "longitude")
 _ROUNDS = 5
 _DAY_STARTS_AT = 4  # o'clock, so that an evening stays whole
 _UNDATED = date(1, 1, 1)
-_ESTIMATE = ("estimated_latitude", "estimated_longitude", "radius_km")
+SCORED_COLUMNS = ("estimated_latitude", "estimated_longitude", "radius_km", "place_radius_km", "confidence")
 _BURST_GAP = timedelta(minutes=2)
 _SHOT_SPAN = timedelta(hours=15)  # a live photo's video may be stamped in UTC
 _TRACK_MARGIN = timedelta(hours=2)
@@ -69,8 +70,8 @@ class Truth:
             *(pl.when(~may_be_derived).then(name).alias(name) for name in _HIDDEN_IN_MEDIA),
         )
 
-    def errors_and_radii(self, estimates: pl.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """In km for each scored item, from estimates for every item. NaN is no answer, or no radius."""
+    def result(self, estimates: pl.DataFrame, cost: Cost | None = None) -> Result:
+        """For each scored item, from estimates for every item."""
         estimates = estimates.filter(self.items["latitude"].is_not_null())
         error_km = geodesic_km(
             self.scored["latitude"].to_numpy(),
@@ -78,11 +79,14 @@ class Truth:
             estimates["estimated_latitude"].to_numpy(),
             estimates["estimated_longitude"].to_numpy(),
         )
-        return error_km, estimates["radius_km"].cast(pl.Float64).to_numpy()
+        radius_km, place_radius_km, confidence = (
+            estimates[name].cast(pl.Float64).to_numpy() for name in SCORED_COLUMNS[2:]
+        )
+        return Result(error_km, radius_km, cost, place_radius_km, confidence)
 
 
 def matched_predictions(source: InputSource, truth_ids: pl.Series, id_column: str | None) -> pl.DataFrame:
-    """`estimated_latitude`, `estimated_longitude` and `radius_km` for each row of the truth."""
+    """The `SCORED_COLUMNS` for each row of the truth."""
     predictions = _read_predictions(source, id_column)
     if not (truth_ids.count() and predictions["id"].count()):
         if len(predictions) != len(truth_ids):
@@ -122,12 +126,14 @@ def _read_predictions(source: InputSource, id_column: str | None) -> pl.DataFram
         logger.warning(
             "Predictions that only repeat a given position, and flatter the scores: %s.", f"{given:,}"
         )
-    radius = pl.lit(frame.get_column("radius_km", default=None)).cast(pl.String)
+    blank = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
+    *radii, confidence = (frame.get_column(name, default=blank.alias(name)) for name in SCORED_COLUMNS[2:])
     return items.select(
         "id",
+        *(trimmed(km).str.replace(",", ".").cast(pl.Float64, strict=False).alias(km.name) for km in radii),
         estimated_latitude="latitude",
         estimated_longitude="longitude",
-        radius_km=radius.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False),
+        confidence=shares(confidence),
     )
 
 
@@ -184,13 +190,15 @@ class Rounds:
 
     def _in_turn(self, place: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
         """A row for each item. Each that has a position is placed in the round that hides it."""
-        estimates = pl.DataFrame(schema=dict.fromkeys(_ESTIMATE, pl.Float64)).clear(self._timed.height)
+        estimates = pl.DataFrame(schema=dict.fromkeys(SCORED_COLUMNS, pl.Float64)).clear(self._timed.height)
         for first in range(self.rounds):
             groups = self._shuffled.gather_every(self.rounds, first).implode()
             is_hidden = self._groups.is_in(groups) & self._has_position
             placed = place(is_hidden)
-            estimates = estimates.select(
-                pl.when(is_hidden).then(placed[name]).otherwise(name).alias(name) for name in _ESTIMATE
+            estimates = estimates.with_columns(
+                pl.when(is_hidden).then(placed[name]).otherwise(name).alias(name)
+                for name in SCORED_COLUMNS
+                if name in placed
             )
         return estimates
 
@@ -206,6 +214,19 @@ class Rounds:
             part: who for part, who in (request.get("carriers") or {}).items() if part.lower() in known
         }
         return model.place(self._truth.hidden(hidden), tracks=tracks, **{**request, "carriers": carriers})
+
+
+class HiddenHalves(Rounds):
+    """Half of the rows at a time. The files of a shot stay together."""
+
+    def __init__(self, truth: Truth, seed: int, clock_offsets: _Offsets | None = None) -> None:
+        timed = _timed(truth.items, clock_offsets).with_row_index("row")
+        shot = pl.col("row").first().over("owner", "stem", "taken")
+        groups = timed.select(pl.when(pl.col("stem").is_null()).then("row").otherwise(shot))
+        super().__init__(truth, timed, groups.to_series(), 2, seed)
+
+    def estimates(self, model: Model, tracks: pl.DataFrame | None, **request: Any) -> pl.DataFrame:
+        return self._in_turn(lambda hidden: self._placed(model, hidden, tracks, request))
 
 
 class HiddenBursts(Rounds):

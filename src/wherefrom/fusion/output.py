@@ -48,7 +48,7 @@ def estimates(answers: Answers, gazetteer: Gazetteer, *, always: bool, details: 
             column("estimated_by", answers.source),
             column("evidence", sentences(answers.reasons), _NO_ANSWER[answers.searched]),
             column("place_radius_km", _rounded_up(answers.place_radius_km)),
-            column("confidence", answers.confidence.round(2).clip(0.01, 0.99)),
+            column("confidence", _confidence(answers)),
             *parts,
         ]
     )
@@ -81,13 +81,20 @@ def alternatives(answers: Answers, gazetteer: Gazetteer, count: int) -> pl.Serie
 
     row, slot = np.nonzero(chance >= _LEAST_PROBABILITY)
     (latitude, longitude), radius = positions(point[row, slot]), radii[step[row, slot]]
-    named = _named(gazetteer, answers.place[row, slot], latitude, longitude, radius, np.ones(len(row), bool))
+    # The first is the estimate, whose own figures are calibrated. The rest share what chance that leaves.
+    first = _confidence(answers)
+    left = np.minimum((1 - first) / np.maximum(chance[:, 1:].sum(axis=1), 1e-9), 1)
+    confidence = np.where(slot == 0, first[row], np.floor(chance[row, slot] * left[row] * 1000) / 1000)
+    place_radius = np.where(slot == 0, _rounded_up(answers.place_radius_km)[row], radius)
+    named = _named(gazetteer, place[row, slot], latitude, longitude, place_radius, np.ones(len(row), bool))
     listed = pl.DataFrame({"row": row}).with_columns(
         place=gazetteer.labels["estimated_place"].gather(named),
         latitude=latitude.round(5),
         longitude=longitude.round(5),
         radius_km=radius,
         probability=np.floor(chance[row, slot].astype(np.float64) * 1000) / 1000,
+        place_radius_km=place_radius,
+        confidence=confidence,
     )
     text = pl.struct(pl.exclude("row")).struct.json_encode().str.join(",")
     rows = listed.group_by("row", maintain_order=True).agg(text.alias("json"))
@@ -105,6 +112,10 @@ def _named(
     if len(unnamed):
         place[unnamed] = gazetteer.place_at(latitude[unnamed], longitude[unnamed], radius_km[unnamed])
     return place
+
+
+def _confidence(answers: Answers) -> Array:
+    return np.asarray(answers.confidence.astype(np.float64).round(2).clip(0.01, 0.99))
 
 
 def _rounded_up(km: Array) -> Array:

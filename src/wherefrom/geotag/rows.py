@@ -21,7 +21,7 @@ from wherefrom.items.columns import as_text, fold, match_columns, present, trimm
 from wherefrom.items.coordinates import AxisOrder, read_positions
 from wherefrom.pipeline.locate import GIVEN
 from wherefrom.pipeline.reviews import DECISION, REVIEW, FileDecisions, with_decisions
-from wherefrom.pipeline.sources import InputSource, read_whole
+from wherefrom.pipeline.sources import InputSource, read_whole, shares
 from wherefrom.storage.decisions import REJECTED
 
 ZoneSource: TypeAlias = "str | os.PathLike[str] | Sequence[float]"
@@ -202,6 +202,7 @@ def estimates_in(frame: pl.DataFrame) -> pl.DataFrame:
     radius_km = _radii(trimmed(radius), trimmed(north))
     is_garbled = (radius_km.is_null() & trimmed(radius).is_not_null()).to_numpy().copy()
     is_garbled[[problem.row for problem in problems]] = True
+    place_radius_km = _radii(trimmed(column("place_radius_km")), trimmed(north))
     return pl.select(
         path=present(pl.lit(as_text(column("path")))),
         fingerprint=trimmed(column("fingerprint")),
@@ -212,6 +213,9 @@ def estimates_in(frame: pl.DataFrame) -> pl.DataFrame:
         latitude=latitude,
         longitude=longitude,
         radius_km=radius_km,
+        # Whoever narrows a radius by hand has narrowed the place's too.
+        place_radius_km=pl.lit(place_radius_km).clip(upper_bound=pl.lit(radius_km)),
+        confidence=pl.when(place_radius_km.is_not_null()).then(shares(column("confidence"))),
     )
 
 

@@ -88,7 +88,7 @@ def as_decided(estimates: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
         "estimated_by": pl.when(_state != REJECTED).then(pl.lit(REVIEW)),
         "evidence": pl.concat_str(_state + " in review", _evidence, separator="; ", ignore_nulls=True),
         "place_radius_km": _radius,
-        "confidence": pl.when(_state != REJECTED).then(_SETTLED),
+        "confidence": pl.when(_radius.is_not_null()).then(_SETTLED),
         "alternatives": pl.lit("[]"),
         "reasons": pl.lit(None),
         **{name: pl.when(_state != REJECTED).then(name) for name in DETAIL_COLUMNS},

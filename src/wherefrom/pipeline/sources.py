@@ -10,6 +10,7 @@ import polars as pl
 
 from wherefrom.errors import InputError, ProblemLog
 from wherefrom.formats import Table, read_table
+from wherefrom.items.columns import trimmed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,6 +69,17 @@ def as_polars(source: object) -> pl.DataFrame:
     raise InputError(
         f"The input must be a path or a Polars or pandas DataFrame, not {type(source).__name__}."
     )
+
+
+def shares(cells: pl.Series) -> pl.Series:
+    """Numbers from 0 to 1, as a spreadsheet may have saved them.
+
+    >>> shares(pl.Series(["0.8", "0,25", "50 %", "high", "80"])).to_list()
+    [0.8, 0.25, 0.5, None, None]
+    """
+    text = pl.lit(trimmed(cells))
+    number = text.str.replace(",", ".").str.replace(r"\s*%$", "e-2").cast(pl.Float64, strict=False)
+    return pl.select(pl.when(number.is_between(0, 1)).then(number)).to_series()
 
 
 def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

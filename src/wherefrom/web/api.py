@@ -24,6 +24,8 @@ from wherefrom.web.server import MAX_DEPTH, Guard, json_body
 
 _DATE = "A date such as `2019-05-31 14:30:00`, or seconds since 1970."
 _DETAIL = "Only with `details`."
+_PLACE_RADIUS = "How near the true position is if the named place is the right one."
+_CONFIDENCE = "The chance, from 0 to 1, that the true position is within `place_radius_km`."
 
 MAX_BODY_BYTES = 10_000_000
 MAX_ITEMS = 10_000
@@ -86,6 +88,8 @@ class Alternative(BaseModel):
     longitude: float
     radius_km: float
     probability: float = Field(description="That the item is inside this circle.")
+    place_radius_km: float = Field(description=_PLACE_RADIUS)
+    confidence: float = Field(description=_CONFIDENCE)
 
 
 class Answer(Item):
@@ -97,6 +101,8 @@ class Answer(Item):
     estimated_place: str | None
     estimated_by: str | None = Field(description="The source that decided, or `given`.")
     evidence: str | None = Field(description="The reasons for the answer, or for having none.")
+    place_radius_km: float | None = Field(description=_PLACE_RADIUS)
+    confidence: float | None = Field(description=_CONFIDENCE)
     place_id: str | None = Field(None, description=_DETAIL)
     place_town: str | None = Field(None, description=_DETAIL)
     place_region: str | None = Field(None, description=_DETAIL)

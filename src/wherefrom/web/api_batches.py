@@ -25,6 +25,7 @@ from wherefrom.items.columns import (
     is_known,
     is_plain_axis,
     match_columns,
+    names_to_free,
     without_overlong,
 )
 from wherefrom.items.coordinates import AxisOrder, hemisphere_column
@@ -84,9 +85,17 @@ def estimate_records(estimates: pl.DataFrame) -> list[Record]:
 
 def answer_json(records: Sequence[Record], estimates: Sequence[Record]) -> bytes:
     """The records never pass through a table, so their values come back as they were sent."""
-    answers = (_encode(record | estimate) for record, estimate in zip(records, estimates, strict=True))
+    pairs = zip(map(_with_own_confidence_kept, records), estimates, strict=True)
+    answers = (_encode(record | estimate) for record, estimate in pairs)
     # Half of a surrogate pair has no UTF-8, and Python's escape for it is JSON's too.
     return f"[{','.join(answers)}]".encode(errors="backslashreplace")
+
+
+def _with_own_confidence_kept(record: Record) -> Record:
+    if "confidence" not in record:
+        return record
+    names = names_to_free(list(record), ["confidence"])
+    return {names.get(key, key): value for key, value in record.items()}
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode

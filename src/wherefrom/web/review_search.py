@@ -36,8 +36,8 @@ def search_places(text: str) -> list[dict[str, Any]]:
     circles = (part[bearers].tolist() for part in (places.latitude, places.longitude, places.extent_km))
     found = list(map(_place, index.labels["estimated_place"].strings(bearers), *circles))
     best = locate(text)
-    if best.latitude is not None and best.longitude is not None and best.radius_km is not None:
-        guess = _place(best.place, best.latitude, best.longitude, best.radius_km)
+    if best.latitude is not None and best.longitude is not None and best.place_radius_km is not None:
+        guess = _place(best.place, best.latitude, best.longitude, best.place_radius_km)
         found.insert(0, next((each for each in found if each["place"] == best.place), guess))
     return [each for at, each in enumerate(found[: 2 * _MOST_PLACES]) if each not in found[:at]][
         :_MOST_PLACES

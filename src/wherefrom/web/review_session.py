@@ -130,7 +130,9 @@ def _from_table(frame: pl.DataFrame, placed: pl.DataFrame) -> pl.DataFrame | Non
     """The estimates that a table from `locate` already has, since those are what `write` would write."""
     if not has_estimates(frame):
         return None
-    read = estimates_in(frame)["latitude", "longitude", "radius_km", "place", "source", "evidence"]
+    read = estimates_in(frame).select(
+        "latitude", "longitude", "radius_km", "place", "source", "evidence", "place_radius_km", "confidence"
+    )
     theirs = placed.with_columns(
         *map(pl.Series.alias, read, ESTIMATE_COLUMNS),
         # A table has its reasons only as text, so ours stand for them only where they say the same.

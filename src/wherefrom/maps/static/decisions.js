@@ -117,7 +117,8 @@ export function correct({ latitude, longitude, radius_km, place }, line = select
 /** @param {number} at */
 export function pickAlternative(at) {
   const option = view.alternatives[at];
-  if (option && correct(option)) showCircle(option);
+  const circle = option && { ...option, radius_km: option.place_radius_km };
+  if (circle && correct(circle)) showCircle(circle);
 }
 
 /**

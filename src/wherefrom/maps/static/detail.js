@@ -8,12 +8,14 @@ import { startMoving } from "./pin.js";
 import { reasonsOf } from "./reasons.js";
 import {
   circleOf,
+  confidenceOf,
   data,
   estimateOf,
   IS_REVIEW,
   labelOf,
   on,
   placeName,
+  radiusOf,
   STATE_NAMES,
   selected,
   stateOf,
@@ -44,10 +46,13 @@ function rowDetail(row) {
   const options = view.alternatives.map((each, at) =>
     element(
       "button",
-      { onclick: () => pickAlternative(at), title: `${placeName(each)}, within ${distance(each.radius_km)}` },
+      {
+        onclick: () => pickAlternative(at),
+        title: `${placeName(each)}, within ${distance(each.place_radius_km)}`,
+      },
       element("kbd", {}, `${at + 1}`),
       element("span.clip", {}, placeName(each)),
-      element("span.muted", {}, percent(each.probability)),
+      element("span.muted", {}, percent(each.confidence)),
     ),
   );
   return [
@@ -62,11 +67,25 @@ function rowDetail(row) {
         circle && badge(row),
         circle?.radius_km && state !== "rejected" && element("span.muted.wide", {}, STATE_NAMES[state]),
       ),
-      element(".story", {}, element("p", {}, reasonsOf(row)), element("p.muted", {}, [...about].join(" · "))),
+      element(
+        ".story",
+        {},
+        element("p", {}, reasonsOf(row)),
+        element("p.muted", {}, [...about].join(" · ")),
+        howSure(row),
+      ),
       options.length && element(".options", {}, options),
       actions([row], ""),
     ),
   ];
+}
+
+/** @param {number} row */
+function howSure(row) {
+  const [confidence, near, radius] = [confidenceOf(row), circleOf(row)?.radius_km, radiusOf(row)];
+  if (confidence === null || !near || !radius) return null;
+  const wider = radius > near ? `, and within ${distance(radius)} 9 times in 10` : "";
+  return element("p.muted", {}, `${percent(confidence)} sure to be within ${distance(near)}${wider}`);
 }
 
 /** @param {Group} group */

@@ -6,7 +6,7 @@ import { layOutLines } from "./lines.js";
 import { list, revealSelected } from "./list.js";
 import { showRows } from "./map.js";
 import { redrawChosen } from "./pin.js";
-import { circleOf, data, on, stateOf, view } from "./store.js";
+import { circleOf, data, on, radiusOf, stateOf, view } from "./store.js";
 
 /** @type {Record<string, string>} */
 const SOURCE_NAMES = {
@@ -36,7 +36,7 @@ export function applyFilters() {
   const matches = (row) =>
     (!state || stateOf(row) === state) &&
     (!source || data.estimates.source[row] === source) &&
-    (!radius || isInRange(circleOf(row)?.radius_km)) &&
+    (!radius || isInRange(radiusOf(row))) &&
     (!words ||
       [circleOf(row)?.place ?? "", ...texts.map((column) => column[row])].some((text) =>
         text.toLowerCase().includes(words),

@@ -7,6 +7,7 @@ import { fold, folded, select } from "./lines.js";
 import { reasonsOf } from "./reasons.js";
 import {
   circleOf,
+  confidenceOf,
   data,
   IS_REVIEW,
   labelOf,
@@ -17,7 +18,7 @@ import {
   tally,
   view,
 } from "./store.js";
-import { distance } from "./wording.js";
+import { distance, percent } from "./wording.js";
 
 const LINE_PIXELS = 64;
 const TALLEST_PIXELS = 15e6; // browsers refuse more, so a longer list scrolls faster
@@ -117,13 +118,15 @@ function rowElement(row) {
 /** @param {number} row */
 export function badge(row) {
   const state = stateOf(row),
-    radius = circleOf(row)?.radius_km;
+    radius = circleOf(row)?.radius_km,
+    confidence = confidenceOf(row);
   const hasRadius = radius && state !== "rejected";
   return element(
     `span.badge.${state}`,
     { title: STATE_NAMES[state] },
     element(`i.mark.${state}`),
     hasRadius ? distance(radius) : STATE_NAMES[state],
+    confidence !== null && ` · ${percent(confidence)}`,
   );
 }
 

@@ -41,12 +41,29 @@ export function stateOf(row) {
   return latitude[row] === null ? "unplaced" : "open";
 }
 
-/** @type {(row: number) => Circle | null} */
+/**
+ * The place's own circle, which is what accepting settles. Some tables have only the one radius.
+ * @type {(row: number) => Circle | null}
+ */
 export function estimateOf(row) {
-  const { latitude, longitude, radius, place } = data.estimates;
+  const { latitude, longitude, radius, place_radius, place } = data.estimates;
   if (latitude[row] === null) return null;
-  return { latitude: latitude[row], longitude: longitude[row], radius_km: radius[row], place: place[row] };
+  const radius_km = place_radius[row] ?? radius[row];
+  return { latitude: latitude[row], longitude: longitude[row], radius_km, place: place[row] };
 }
+
+/**
+ * Null once the place is settled.
+ * @param {number} row
+ */
+export const confidenceOf = (row) => (stateOf(row) === "open" ? data.estimates.confidence[row] : null);
+
+/**
+ * The radius that holds 9 times in 10, whichever place is right.
+ * @param {number} row
+ */
+export const radiusOf = (row) =>
+  stateOf(row) === "open" ? data.estimates.radius[row] : circleOf(row)?.radius_km;
 
 /**
  * A rejected row still shows what was rejected.

@@ -28,12 +28,22 @@ function showTrial({ answer, candidates, words }) {
     Math.abs(gain) < 0.005 ? "0" : `${gain > 0 ? "+" : "−"}${Math.round(100 * Math.abs(gain))}`;
   fill(
     byId("trial"),
-    element("p", {}, element("em", {}, place), answer.radius && aside(`within ${distance(answer.radius)}`)),
+    element(
+      "p",
+      {},
+      element("em", {}, place),
+      answer.place_radius && aside(`within ${distance(answer.place_radius)}`),
+      answer.place_radius && answer.confidence && aside(`· ${percent(answer.confidence)} sure`),
+    ),
     element("p.muted", {}, reasons(answer.phrases, answer.evidence)),
     candidates.length && [
       element("h3", {}, "Candidates"),
       ...candidates.map((each) =>
-        bar([placeName(each), aside(distance(each.radius_km))], each.probability, percent(each.probability)),
+        bar(
+          [placeName(each), aside(distance(each.place_radius_km))],
+          each.confidence,
+          percent(each.confidence),
+        ),
       ),
     ],
     answer.latitude !== null &&

@@ -14,7 +14,8 @@ interface Place extends Circle {
 }
 
 interface Alternative extends Place {
-  probability: number;
+  place_radius_km: number;
+  confidence: number;
 }
 
 type Decision = { evidence?: string | null } & (
@@ -43,6 +44,8 @@ interface Estimates {
   latitude: (number | null)[];
   longitude: number[];
   radius: (number | null)[];
+  place_radius: (number | null)[];
+  confidence: (number | null)[];
   place: (string | null)[];
   source: (string | null)[];
   evidence: (string | null)[];
@@ -128,7 +131,12 @@ interface Viewport {
 
 interface Trial {
   text: string;
-  answer: Circle & { radius: number | null; evidence: string | null; phrases: Phrase[] | null };
+  answer: Circle & {
+    place_radius: number | null;
+    confidence: number | null;
+    evidence: string | null;
+    phrases: Phrase[] | null;
+  };
   candidates: Alternative[];
   words: { word: string; gain: number; alone: string | null }[];
 }
