@@ -11,8 +11,8 @@ import pytest
 from library import library
 
 import wherefrom
-from wherefrom.pipeline import cluster, inputs, spill
-from wherefrom.pipeline.options import resources_for
+from wherefrom.pipeline import inputs, resources, spill
+from wherefrom.pipeline.resources import resources_for
 
 distributed = pytest.importorskip("distributed")
 
@@ -39,7 +39,7 @@ def dying_once(mark, work, job):
 @pytest.fixture
 def deaths(tmp_path, monkeypatch):
     """The worker that gets the second job after each `arm()` is killed."""
-    marks, submit, sent = [], cluster.Cluster._submit, []
+    marks, submit, sent = [], resources.Cluster._submit, []
 
     def submitting(self, work, job):
         sent.append(job)
@@ -50,7 +50,7 @@ def deaths(tmp_path, monkeypatch):
         marks.append(tmp_path / f"death-{len(marks)}")
         return marks[-1]
 
-    monkeypatch.setattr(cluster.Cluster, "_submit", submitting)
+    monkeypatch.setattr(resources.Cluster, "_submit", submitting)
     return arm
 
 
@@ -88,13 +88,13 @@ def refused(message, address, scratch):
 
 def test_another_version(address, tmp_path, monkeypatch):
     here = os.getpid()
-    monkeypatch.setattr(cluster, "version", lambda name: "2.0" if os.getpid() == here else "1.0")
+    monkeypatch.setattr(resources, "version", lambda name: "2.0" if os.getpid() == here else "1.0")
     refused(r"has wherefrom 1\.0, and this machine has 2\.0", address, tmp_path)
 
 
 def test_a_scratch_folder_that_workers_lack(address, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        cluster.ScratchFolder, "__init__", lambda self, _: setattr(self, "path", tmp_path / "no")
+        resources.ScratchFolder, "__init__", lambda self, _: setattr(self, "path", tmp_path / "no")
     )
     refused("cannot write in the scratch folder", address, tmp_path)
 
@@ -106,13 +106,13 @@ def test_other_gazetteers(address, tmp_path, monkeypatch):
 
 
 def test_no_workers(tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0)
+    monkeypatch.setattr(resources, "WORKER_SECONDS", 0)
     with distributed.LocalCluster(n_workers=0, local_directory=str(tmp_path), **LOOPBACK) as empty:
         refused("has no workers", empty.scheduler_address, tmp_path)
 
 
 def test_no_scheduler(tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(resources, "CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         refused("Cannot reach", f"tcp://127.0.0.1:{silent.getsockname()[1]}", tmp_path)

@@ -16,8 +16,15 @@ from wherefrom.cli import main
 from wherefrom.formats.media.scan import read_file, read_media
 from wherefrom.geotag.editors.splices import GeotagValues, spliced
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
-from wherefrom.pipeline.reviews import FileDecisions, file_key, marked
-from wherefrom.storage.decisions import FILES, Decision, Subject, save_decisions
+from wherefrom.pipeline.reviews import (
+    FILES,
+    Decision,
+    FileDecisions,
+    Subject,
+    file_key,
+    marked,
+    save_decisions,
+)
 
 LYON, PARIS = (45.7578, 4.832), (48.85, 2.35)
 HOME = [(*SANTIAGO, 1)]

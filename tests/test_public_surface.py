@@ -10,7 +10,7 @@ def test_the_public_names():
         "ModelError Outcome OutputError PastWrite Plan Scores WherefromError add_gazetteer carry_out "
         "compare compare_files evaluate fetch_gazetteer list_gazetteers list_methods list_writes load "
         "locate parse_settings plan_write remove_gazetteer review score serve split split_file summary "
-        "train undo write "
+        "train undo unknown_names write "
     )
     assert dir(wherefrom) == wherefrom.__all__ == names.split()
     for name in wherefrom.__all__:

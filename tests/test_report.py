@@ -10,7 +10,7 @@ import pytest
 
 import wherefrom
 from wherefrom.evaluation.compare import Comparison
-from wherefrom.evaluation.report_figures import Viewport, median_by_cell
+from wherefrom.evaluation.report import Viewport, median_by_cell
 from wherefrom.evaluation.results import Cost, DatasetStats, InputRecord, Result, record_inputs
 from wherefrom.items import to_items
 

@@ -14,8 +14,8 @@ from tests.browsing import reviewing
 from tests.media_files import at, gps, photo, tag
 from wherefrom.formats.media.scan import read_file
 from wherefrom.pipeline import locate
-from wherefrom.storage.decisions import decisions_file
-from wherefrom.web.review_search import search_places
+from wherefrom.pipeline.reviews import decisions_file
+from wherefrom.web.review import search_places
 
 OSLO = {"latitude": 59.91, "longitude": 10.75, "radius_km": 12.0, "place": "Oslo, Norway"}
 NORWAY = OSLO | {"radius_km": 600.0, "place": "Norway"}

@@ -10,7 +10,7 @@ import wherefrom
 from tests.browsing import browser, reviewing
 from tests.media_files import at, gps, photo
 from wherefrom.formats.media.scan import read_file
-from wherefrom.storage.decisions import FILES, decisions_in
+from wherefrom.pipeline.reviews import FILES, decisions_in
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
 expect.set_options(timeout=20_000)

@@ -13,7 +13,7 @@ from wherefrom.cli import main
 from wherefrom.formats import files, read_table, write_batches, write_table, xlsx
 from wherefrom.pipeline import inputs, spill
 from wherefrom.pipeline.inputs import Reader
-from wherefrom.pipeline.options import memory_bytes
+from wherefrom.pipeline.resources import memory_bytes
 
 
 @pytest.fixture(autouse=True)

@@ -55,25 +55,24 @@ __all__ = [
 ]
 
 if typing.TYPE_CHECKING:
-    from wherefrom.evaluation.compare import Comparison, compare
-    from wherefrom.evaluation.evaluate import evaluate
-    from wherefrom.evaluation.files import compare_files, split_file, summary
+    from wherefrom.evaluation.compare import Comparison, compare, compare_files
+    from wherefrom.evaluation.evaluate import evaluate, summary
     from wherefrom.evaluation.scores import Scores, score
-    from wherefrom.evaluation.split import split
+    from wherefrom.evaluation.split import split, split_file
     from wherefrom.gazetteer.user.files import add_gazetteer, fetch_gazetteer, remove_gazetteer
     from wherefrom.gazetteer.user.store import AddedGazetteer, list_gazetteers
     from wherefrom.geotag.edits import Edit
     from wherefrom.geotag.journal import Outcome
     from wherefrom.geotag.plan import Plan, plan_write
-    from wherefrom.geotag.undo import PastWrite, list_writes, undo
-    from wherefrom.geotag.write import carry_out, write
+    from wherefrom.geotag.write import PastWrite, carry_out, list_writes, undo, write
     from wherefrom.model import Alternative, Estimate, Model, load, locate
     from wherefrom.pipeline.locate import LocateResult
     from wherefrom.pipeline.methods import list_methods, parse_settings
     from wherefrom.pipeline.unknown_names import unknown_names
     from wherefrom.request import Capabilities
-    from wherefrom.serving import review, serve
     from wherefrom.training import train
+    from wherefrom.web.api import serve
+    from wherefrom.web.review import review
 else:
     # Imported on first use, so that `import wherefrom` and `--help` do not wait for Polars and Numba.
     _HOMES = {
@@ -86,31 +85,31 @@ else:
         "LocateResult": "pipeline.locate",
         "Model": "model",
         "Outcome": "geotag.journal",
-        "PastWrite": "geotag.undo",
+        "PastWrite": "geotag.write",
         "Plan": "geotag.plan",
         "Scores": "evaluation.scores",
         "add_gazetteer": "gazetteer.user.files",
         "carry_out": "geotag.write",
         "compare": "evaluation.compare",
-        "compare_files": "evaluation.files",
+        "compare_files": "evaluation.compare",
         "evaluate": "evaluation.evaluate",
         "fetch_gazetteer": "gazetteer.user.files",
         "list_gazetteers": "gazetteer.user.store",
         "list_methods": "pipeline.methods",
-        "list_writes": "geotag.undo",
+        "list_writes": "geotag.write",
         "load": "model",
         "locate": "model",
         "parse_settings": "pipeline.methods",
         "plan_write": "geotag.plan",
         "remove_gazetteer": "gazetteer.user.files",
-        "review": "serving",
+        "review": "web.review",
         "score": "evaluation.scores",
-        "serve": "serving",
+        "serve": "web.api",
         "split": "evaluation.split",
-        "split_file": "evaluation.files",
-        "summary": "evaluation.files",
+        "split_file": "evaluation.split",
+        "summary": "evaluation.evaluate",
         "train": "training",
-        "undo": "geotag.undo",
+        "undo": "geotag.write",
         "unknown_names": "pipeline.unknown_names",
         "write": "geotag.write",
     }

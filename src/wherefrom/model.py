@@ -28,8 +28,8 @@ from wherefrom.pipeline.locate import (
     with_tracks,
 )
 from wherefrom.pipeline.methods import DEFAULT_METHOD, METHODS, Method, method_class
-from wherefrom.pipeline.options import resources_for
 from wherefrom.pipeline.queries import image_item, is_image, is_pandas_series, text_items, texts_in
+from wherefrom.pipeline.resources import resources_for
 from wherefrom.pipeline.sources import is_pandas, with_pandas_columns
 from wherefrom.request import OPTIONS, Capabilities, Request
 from wherefrom.storage.atomic import replacing_folder, undo_broken_swap
@@ -158,8 +158,8 @@ class Model:
 
         Args:
             source: A `str` is always a text, and gives an `Estimate`, as a PIL image does. A Polars or pandas
-                frame gives the same kind, with eight columns added, and so does a Series of texts. A `Path`, a
-                list of paths and frames, or a list of texts gives one Polars frame.
+                frame gives the same kind, with the estimates added, and so does a Series of texts. A `Path`,
+                a list of paths and frames, or a list of texts gives one Polars frame.
             always: Give a best guess where there is no evidence.
             columns: Our column names mapped to yours, such as `{"tags": "subjects"}`.
             tag_separator: What separates tags in a cell, if not what it seems to be.
@@ -306,6 +306,13 @@ def load(path: str | os.PathLike[str]) -> Model:
     folder = Path(path)
     undo_broken_swap(folder)
     return read_one_version(folder, lambda: _read(folder))
+
+
+def opened(model: Model | str | os.PathLike[str] | None) -> Model:
+    """The model that was given or named, or else one that knows only the gazetteer."""
+    if model is None:
+        return Model()
+    return model if isinstance(model, Model) else load(model)
 
 
 def _read(folder: Path) -> Model:

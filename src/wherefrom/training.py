@@ -13,7 +13,7 @@ from wherefrom.items.tags import strip_position_tags
 from wherefrom.model import Model, load
 from wherefrom.pipeline.inputs import Ids, InputSource, Reader
 from wherefrom.pipeline.methods import DEFAULT_METHOD, checked_settings, method_class, setting_names
-from wherefrom.pipeline.options import resources_for
+from wherefrom.pipeline.resources import resources_for
 from wherefrom.request import Request
 from wherefrom.storage.atomic import check_folder, taking_turns
 

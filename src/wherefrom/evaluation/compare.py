@@ -22,9 +22,11 @@ from wherefrom.evaluation.trials import (
     temporary_trials,
 )
 from wherefrom.evaluation.truth import Truth
+from wherefrom.formats.files import is_feature_file
 from wherefrom.pipeline.inputs import Ids, InputSource, Reader
-from wherefrom.pipeline.joins import read_ids
+from wherefrom.pipeline.sources import read_ids
 from wherefrom.progress import progress
+from wherefrom.storage.atomic import check_folder
 from wherefrom.training import geotagged
 
 _COST_COLUMNS = {"train_seconds": pl.Float64, "place_seconds": pl.Float64, "peak_bytes": pl.Int64}
@@ -220,3 +222,20 @@ def _try_each(
 
 def _is_file(value: object) -> bool:
     return isinstance(value, str) and Path(value).is_file()
+
+
+def compare_files(
+    files: Sequence[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+    **options: Any,
+) -> Comparison:
+    """`compare`, with its report saved in `output`. Without `test_ids`, the last table is the test."""
+    check_folder(Path(output), overwrite=overwrite)
+    paths = [os.fspath(file) for file in files]
+    paths.sort(key=is_feature_file, reverse=True)  # so that the last is a table
+    train, test = (paths, None) if options.get("test_ids") is not None else (paths[:-1], paths[-1])
+    comparison = compare(train, test, **options)
+    comparison.save(output, overwrite=overwrite)
+    return comparison

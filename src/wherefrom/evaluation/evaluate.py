@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from wherefrom.errors import InputError
 from wherefrom.evaluation.compare import Comparison
+from wherefrom.evaluation.report_tables import overview
 from wherefrom.evaluation.results import Result, record_inputs
 from wherefrom.evaluation.scores import BurstScores, DayScores, Scores, labelled, side_by_side
 from wherefrom.evaluation.trials import temporary_trials
@@ -156,7 +157,12 @@ def _measured(model: Model | str | os.PathLike[str] | None, test: Truth, *, alwa
         return trials.try_model(None if model is None else Path(model), test, always=always)
 
 
-def summary(scores: Scores) -> str:
+def summary(result: Scores | Comparison) -> str:
+    """The text that `wherefrom evaluate` or `wherefrom compare` prints."""
+    return _summary(result) if isinstance(result, Scores) else overview(result).as_text()
+
+
+def _summary(scores: Scores) -> str:
     if not isinstance(scores, DayScores):
         return _figures(scores)
     table = "\n".join("{:<8}{:<16}{:>8}{:>8}{:>8}{:>15}{:>15}".format(*row) for row in side_by_side(scores))

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import blake2b
+from itertools import compress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -10,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wherefrom.errors import InputError, ProblemLog, logger
+from wherefrom.formats import Table, check_target, write_table
 from wherefrom.items.columns import match_columns, trimmed
 from wherefrom.pipeline.sources import is_pandas, read_whole
 
@@ -109,3 +113,36 @@ def rows_to_test(
     if in_test.all() or not in_test.any():
         logger.warning("Every row is on one side: there are too few owners for this share and seed.")
     return in_test
+
+
+def split_file(
+    source: str | os.PathLike[str],
+    train: str | os.PathLike[str],
+    test: str | os.PathLike[str],
+    *,
+    test_share: float = 0.2,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+    overwrite: bool = False,
+) -> dict[Path, int]:
+    """Write the two parts of `split` in the manner of the source. Returns how many rows each file got."""
+    if Path(train).resolve() == Path(test).resolve():
+        raise InputError("The training rows and the test rows need different files.")
+    for target in (train, test):
+        check_target(Path(target), overwrite=overwrite)
+    with ProblemLog() as log:
+        frame, table = read_whole(source, log)
+    in_test = rows_to_test(frame, columns=columns or {}, test_share=test_share, seed=seed)
+    parts, written = {Path(train): ~in_test, Path(test): in_test}, {}
+    # If a part replaces the input it goes last, so that a failure loses no rows.
+    for file in sorted(parts, key=lambda file: file.resolve() == Path(source).resolve()):
+        part = frame.filter(parts[file])
+        write_table(part, file, overwrite=overwrite, template=table and _rows_of(table, parts[file]))
+        written[file] = part.height
+    return written
+
+
+def _rows_of(table: Table, kept: pl.Series) -> Table:
+    """So that a spreadsheet column of mixed types keeps them."""
+    cells = {name: list(compress(column, kept)) for name, column in table.mixed_cells.items()}
+    return replace(table, frame=table.frame.filter(kept), mixed_cells=cells)

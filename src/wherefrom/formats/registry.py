@@ -12,7 +12,6 @@ from wherefrom.errors import InputError, OutputError
 from wherefrom.formats import (
     csv,
     flickr,
-    jsonl,
     lines,
     mediaeval,
     parquet,
@@ -106,10 +105,10 @@ FORMATS = (
     Format(read=takeout.read, signature=_JSON, recognise=takeout.recognise, holds="{"),
     Format(read=flickr.read_account, signature=_JSON, recognise=flickr.recognise_account, holds="{"),
     Format(read=flickr.read_json, signature=_JSON, recognise=flickr.recognise_json, holds="{"),
-    Format(endings=(".jsonl", ".ndjson"), parse=jsonl.parse_jsonl, write=jsonl.write_jsonl, signature=_JSON),
+    Format(endings=(".jsonl", ".ndjson"), parse=lines.parse_jsonl, write=lines.write_jsonl, signature=_JSON),
     Format(read=flickr.read_xml, recognise=flickr.recognise_xml, holds="<"),
     Format(read=tracks.refuse_as_table, recognise=tracks.recognise),
-    Format(endings=(".geojson",), write=jsonl.write_geojson),
+    Format(endings=(".geojson",), write=lines.write_geojson),
     MAP,
     Format(endings=(".xml",), read=mediaeval.read_video, recognise=mediaeval.recognise_video),
     Format(

@@ -20,9 +20,8 @@ from wherefrom.geotag.journal import Outcome
 from wherefrom.items.columns import as_text, fold, match_columns, present, trimmed
 from wherefrom.items.coordinates import AxisOrder, read_positions
 from wherefrom.pipeline.locate import GIVEN
-from wherefrom.pipeline.reviews import DECISION, REVIEW, FileDecisions, with_decisions
+from wherefrom.pipeline.reviews import DECISION, REJECTED, REVIEW, FileDecisions, with_decisions
 from wherefrom.pipeline.sources import InputSource, read_whole, shares
-from wherefrom.storage.decisions import REJECTED
 
 ZoneSource: TypeAlias = "str | os.PathLike[str] | Sequence[float]"
 _FORM = "LAT,LON,KM with decimal points, as in 48.85,2.35,1.5"

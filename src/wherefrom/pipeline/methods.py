@@ -35,7 +35,7 @@ METHODS = {
     "davies": ("wherefrom.papers.davies", "Davies"),
     "irisa-basic": ("wherefrom.papers.irisa.methods", "IrisaBasic"),
     "irisa-weighted": ("wherefrom.papers.irisa.methods", "IrisaWeighted"),
-    "irisa-visual": ("wherefrom.papers.irisa.visual", "IrisaVisual"),
+    "irisa-visual": ("wherefrom.papers.irisa.cascade", "IrisaVisual"),
 }
 
 _TRUTHS = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(["false", "no", "off"], False)

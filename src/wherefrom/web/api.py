@@ -1,8 +1,9 @@
 """The API's routes, and what its OpenAPI document says."""
 
 import asyncio
+import os
 import socket
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -16,9 +17,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 from starlette.types import ASGIApp
 
-from wherefrom.errors import InputError, ProblemLog
-from wherefrom.model import Model
+from wherefrom.errors import InputError, ProblemLog, logger
+from wherefrom.model import Model, opened
 from wherefrom.request import MAX_ALTERNATIVES, Request
+from wherefrom.web import server
 from wherefrom.web.api_batches import SMALL_BODY_BYTES, Answerer, Record, RequestBatcher, keys_of
 from wherefrom.web.server import MAX_DEPTH, Guard, json_body
 
@@ -219,3 +221,19 @@ async def _refuse_option(_: fastapi.Request, error: RequestValidationError) -> R
     name, known = fault["loc"][-1], Options.model_fields
     advice = fault["msg"] if name in known else f"The options are {', '.join(known)}"
     return JSONResponse({"detail": f"The option {name!r} cannot be used. {advice}."}, 422)
+
+
+def serve(
+    model: Model | str | os.PathLike[str] | None = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    on_ready: Callable[[str], object] = print,
+) -> None:
+    """Answer `POST /locate` until interrupted. `on_ready` is given the address."""
+    with server.listen(host, port) as listening:
+        app = create_app(opened(model), listening)
+        if not server.is_loopback(listening):
+            logger.warning("there is no password. Anyone who can reach this machine can use the model.")
+        on_ready(server.address(listening))
+        server.run(app, listening)

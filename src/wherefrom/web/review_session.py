@@ -19,17 +19,26 @@ from wherefrom.formats.registry import MAX_MAP_ROWS
 from wherefrom.geotag.journal import Outcome
 from wherefrom.geotag.plan import Plan, WriteHistory, plan_write
 from wherefrom.geotag.rows import estimates_in, has_estimates, is_inside, read_zones
-from wherefrom.geotag.undo import list_writes, undo
-from wherefrom.geotag.write import MAX_RADIUS_KM, carry_out
+from wherefrom.geotag.write import MAX_RADIUS_KM, carry_out, list_writes, undo
 from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.items.columns import as_text, names_to_free
 from wherefrom.maps.page import listed_estimates, listed_items
 from wherefrom.model import Model
 from wherefrom.pipeline.inputs import Input, Reader
 from wherefrom.pipeline.locate import GIVEN, with_tracks
-from wherefrom.pipeline.reviews import REVIEW, DecisionKeys, FileDecisions, as_decided, marked, with_decisions
+from wherefrom.pipeline.reviews import (
+    FILES,
+    REVIEW,
+    Decision,
+    DecisionKeys,
+    FileDecisions,
+    Subject,
+    as_decided,
+    marked,
+    save_decisions,
+    with_decisions,
+)
 from wherefrom.request import Request
-from wherefrom.storage.decisions import FILES, Decision, Subject, save_decisions
 
 _ALTERNATIVES = 5
 _MOST_NAMES = 50

@@ -1,7 +1,8 @@
-"""Running jobs on a Dask cluster whose workers share a scratch folder with this machine."""
+"""How much memory, which disk and which machines a job may use, and running it on a Dask cluster."""
 
 import os
 import pickle
+import re
 import time
 import warnings
 from collections import deque
@@ -12,8 +13,53 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from wherefrom.core.resources import ScratchFolder
+from wherefrom.core.resources import DEFAULT_MEMORY, Resources, ScratchFolder
 from wherefrom.errors import InputError, WherefromError, require
+from wherefrom.storage.locations import cache_root
+
+LEAST_MEMORY = 1_000_000_000
+
+_SIZE = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+
+
+@contextmanager
+def resources_for(
+    *,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    cluster: str | None = None,
+) -> Iterator[Resources]:
+    """`cluster` is a Dask scheduler's address. The connection lasts as long as the block."""
+    budget = memory_bytes(memory)
+    folder = (cache_root() / "scratch" if scratch is None else Path(scratch).expanduser()).absolute()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"The scratch folder {folder} is a file. Give a folder with free space.")
+    if cluster is None:
+        yield Resources(memory=budget, scratch=folder)
+        return
+    with connected(cluster, folder) as workers:
+        yield Resources(
+            memory=budget, scratch=folder, run=workers.run, threads=workers.threads_each(), is_remote=True
+        )
+
+
+def memory_bytes(memory: int | str | None) -> int:
+    """
+    >>> memory_bytes("2GB"), memory_bytes("1.5 GiB")
+    (2000000000, 1610612736)
+    """
+    if memory is None:
+        return DEFAULT_MEMORY
+    match = _SIZE.fullmatch(str(memory))
+    if match is None:
+        raise InputError(f"memory must be a size such as 2GB, 1500MB or 1.5GiB, not {memory!r}.")
+    number, prefix, binary = match.groups()
+    size = int(float(number) * (1024 if binary else 1000) ** " kmgt".index((prefix or " ").lower()))
+    if size < LEAST_MEMORY:
+        given = memory if prefix else f"{size:,} bytes"
+        raise InputError(f"memory must be at least 1GB, not {given}.")
+    return size
+
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 30.0  # for a first worker to join, or a dead one to be restarted
