@@ -128,7 +128,7 @@ def trips(rows: pl.DataFrame) -> Iterator[Scenario]:
 
 def real_libraries(rows: pl.DataFrame) -> Iterator[Scenario]:
     """People's own travels, each person counting the same."""
-    rows = rows.sort("owner", "taken", "id")
+    rows = as_bare_files(rows.sort("owner", "taken", "id"))
     rows = rows.with_columns(share=rows.height / rows["owner"].n_unique() / pl.len().over("owner"))
     yield _hidden("libraries", "half the bursts, as published", rows, rows["hidden_burst"], 1)
     yield _hidden("libraries", "half the days, as published", rows, rows["hidden_day"], 1)

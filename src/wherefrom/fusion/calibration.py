@@ -14,6 +14,7 @@ from wherefrom.fusion.network import Features, Network, feature, probability
 ERROR_STEPS_KM = np.geomspace(0.05, 12_800, 19)
 _LEVELS = np.linspace(0.83, 0.9, 8)[:, None]
 _PRICE_OF_WIDTH = 0.02  # in chance, for each factor of e
+_WRITTEN_KM = 25.0
 _WIDE, _PRICE_OF_PLACE = ERROR_STEPS_KM > 20, 0.12
 _RIVALS_BEYOND_KM = (3, 30, 300, 2000)
 
@@ -67,7 +68,14 @@ def circles(
     # hundredfold. A slightly lower one is taken where it is far smaller.
     radii = radius_km(chances, _LEVELS)
     best = (_LEVELS - _PRICE_OF_WIDTH * np.log(radii)).argmax(axis=0)
-    radius = radii[best, np.arange(len(best))].clip(least_km, most_km)
+    radius = radii[best, np.arange(len(best))]
+    # So is one down to the 80th that makes an answer worth writing, if its misses are near misses.
+    near, fairly_near = (
+        chance_within(chances, np.full(len(best), km)) for km in (_WRITTEN_KM, 4 * _WRITTEN_KM)
+    )
+    radius = np.where((near > 0.8) & (fairly_near > 0.93), np.minimum(radius, _WRITTEN_KM), radius).clip(
+        least_km, most_km
+    )
 
     # The place is right as far out as its name reaches or, with no name, as far as the chance grows quickly.
     gain = chances[_WIDE] - _PRICE_OF_PLACE * np.log(ERROR_STEPS_KM[_WIDE, None])

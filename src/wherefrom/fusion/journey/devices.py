@@ -221,6 +221,8 @@ def _company(
         differs, np.minimum(odds, np.where(kind, np.inf, _ODDS)) * np.array(_OTHER_ZONE)[kind], odds
     )
 
+    is_itself = (layout.device[row] == layout.device[theirs]) & (photos.zone[row] == photos.zone[theirs])
+    odds[is_itself] = _ODDS * _SEEN_TOGETHER
     is_said = (photos.person[row] > 0) & (photos.person[theirs] > 0)
     chance = np.minimum(odds / (1 + odds), _MOST_TRUST)
     return np.select(

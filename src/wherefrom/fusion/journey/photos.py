@@ -40,7 +40,7 @@ _TRACK_DEVICES = 1 << 24  # beyond any camera's hash
 _FAINTEST_CLUE = 0.15
 _SAME_CLUE_LEVEL = 3  # about 3 km
 # Odds in a list such as `Rome, Florence, Venice`: of the place whose turn it is, and of one named again.
-_IN_ITS_TURN, _NAMED_AGAIN = 6.0, 60.0
+_IN_ITS_TURN, _NAMED_AGAIN = 6.0, 1000.0
 _LISTED_SHARES = (0.7, 0.17, 0.1)  # within a listed place, and in the next two discs
 # Phones set their own clocks and zones. These do not.
 _CAMERA_MAKERS = (

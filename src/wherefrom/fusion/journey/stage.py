@@ -101,9 +101,19 @@ class JourneyStage(Stage[JourneyCandidates]):
         is_out |= previous.is_answered[row] & ~is_named & ~by_words & (self._gaps(found) > _TRIP)
         # Where no words say which, another position is never a better guess than the nearest in time.
         is_other = (found.features["is_position"] | (found.proposer == Proposer.HOME)) & ~by_time
-        is_worded = (found.by_text[_disc(30)] > 0.02) | (found.features["worded_25"] > 0.3)
+        worded = found.features["worded_25"]
+        is_worded = worded > 0.2 + np.maximum.reduceat(worded * by_time, found.offsets[:-1])[row]
+        is_worded |= self._is_named(found, previous, widest_km=CLEAR_KM)
+        is_worded &= (bracket.apart[row] > HOUR / 2) & (_km(point, bracket.point[row]) > 10)
         is_out |= is_other & ~is_worded & (bracket.apart < _TRIP)[row]
-        # Nor is a trip that is likely to be over, or a namesake, where home makes another place likelier.
+        # A region's name adds nothing to a position inside it, although the region has a point of its own.
+        extent = extent_km(self.context.gazetteer, found.candidates.place)
+        is_out |= (
+            (extent > CLEAR_KM)
+            & (bracket.apart < _TRIP)[row]
+            & (_km(point, bracket.point[row]) < 1.5 * extent)
+        )
+        # Home may make another place far likelier than a trip that is long over, or than a namesake.
         chance = found.by_all[_disc(30)]
         has_home = (self.journeys.habits.home[found.rows, 3] > 0) & (bracket.apart > _TRIP)
         is_out |= (
@@ -142,14 +152,16 @@ class JourneyStage(Stage[JourneyCandidates]):
         is_upheld &= ~(is_misnamed[own] & (found.bracket.apart < _TRIP))
         return np.asarray(is_upheld & (self.journeys.clues.key[found.rows] & IN_TURN == 0))
 
-    def _is_named(self, found: JourneyCandidates, previous: Answers) -> Array:
+    def _is_named(self, found: JourneyCandidates, previous: Answers, widest_km: float = np.inf) -> Array:
         """Whether each candidate is in a place that its row's text suggests."""
         row, point = found.candidates.row, found.candidates.point
         place = self.journeys.place[found.rows]
         is_suggested = (place >= 0) | (previous.source != "gazetteer")[:, None]
         is_suggested &= self.journeys.clues.weights[found.rows, :, :-1].any(axis=2)
         is_suggested[:, 0] = True
-        reach = is_suggested * (1.5 * extent_km(self.context.gazetteer, place) + 15)
+        extent = extent_km(self.context.gazetteer, place)
+        is_suggested &= (extent <= widest_km) & (self.journeys.clues.key[found.rows, None] != 0)
+        reach = is_suggested * (1.5 * extent + 15)
         return np.asarray(
             (_km(self.journeys.clues.point[found.rows[row]], point[:, None]) < reach[row]).any(axis=1)
         )

@@ -7,7 +7,7 @@ import numpy as np
 from wherefrom.core.kernels import Array, first_of_each, kernel, runs
 from wherefrom.core.sphere import squared_km
 from wherefrom.fusion.journey.beliefs import FASTEST_KM_A_SECOND, Clues, Timelines, reach_km
-from wherefrom.fusion.journey.photos import DAY, HOUR, UNPLACED, Photos
+from wherefrom.fusion.journey.photos import DAY, HOUR, TRACKED, UNPLACED, Photos
 from wherefrom.fusion.store.history import NO_TIME, NO_ZONE, TIME_BITS
 
 _EVENT_GAP, _LONGEST_EVENT = 120, 900
@@ -60,8 +60,11 @@ def laid_out(photos: Photos, clues: Clues, has_clue: Array, radius_km: Array, id
     exact = order[precision[order] == 0]
     is_position = has_clue & (photos.kind != UNPLACED)
     fixes = exact[is_position[exact]]
-    is_wild = np.zeros(len(timeline), bool)
-    is_wild[fixes] = _wild_fixes(timeline[fixes], seconds[fixes], photos.point[fixes], radius_km[fixes])
+    is_wild, error_km = (
+        np.zeros(len(timeline), bool),
+        radius_km + _FIX_ERROR_KM / 2 * (photos.kind != TRACKED),
+    )
+    is_wild[fixes] = _wild_fixes(timeline[fixes], seconds[fixes], photos.point[fixes], error_km[fixes])
     has_clue = has_clue & ~is_wild
     is_timed[exact] = ~_scanned(exact, timeline, seconds, photos, clues, has_clue, radius_km)
     fixes = fixes[has_clue[fixes] & is_timed[fixes]]
