@@ -9,10 +9,8 @@ from pathlib import Path
 
 from fitting.corpora import parties, read_corpora, write_photo_density
 from fitting.scenarios import scenarios
-from fitting.stages import Case, fit_stage
 from fitting.summary import library_summary, summary
-from fitting.text import TEXT, text_cases
-from fitting.validation import Validation, cross_validated
+from fitting.validation import Validation, cross_validated, one_split
 from wherefrom.core.kernels import in_threads
 from wherefrom.evaluation.split import owner_folds
 from wherefrom.fusion.network import WEIGHTS_FILE, read_networks, write_networks
@@ -27,7 +25,7 @@ parser.add_argument(
     "--text-only",
     type=Path,
     metavar="FILE",
-    help="only refit the text stage's rankers, unvalidated, into this file",
+    help="only refit the text stage's networks, with one held-out split, into this file",
 )
 arguments = parser.parse_args()
 
@@ -35,8 +33,9 @@ if not (arguments.leave_out or arguments.text_only):
     write_photo_density(arguments.data)
 situations = scenarios(read_corpora(arguments.data))
 if arguments.text_only:
-    cases = text_cases([Case(each, each.queries) for each in situations if each.for_text])
-    write_networks(read_networks() | fit_stage(TEXT, cases), arguments.text_only)
+    networks, results = one_split([each for each in situations if each.for_text], arguments.folds)
+    write_networks(read_networks() | networks, arguments.text_only)
+    print(summary(results))
     raise SystemExit
 stages = cross_validated(
     situations,

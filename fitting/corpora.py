@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from wherefrom import gazetteer
 from wherefrom.core.grid import cells_of
 from wherefrom.formats import read_table
 from wherefrom.gazetteer.build.index import BLOCK_LEVEL, PHOTO_DENSITY_FILE
-from wherefrom.items import to_items
+from wherefrom.items import ITEM_SCHEMA, to_items
 
 FILES = {
     "world": "world/sample.parquet",
@@ -72,13 +73,37 @@ def parties(rows: pl.DataFrame) -> pl.Series:
     return rows["owner"].str.extract(r"^([^/]*)")
 
 
+def _wikipedia_titles(data: Path, count: int) -> pl.DataFrame:
+    """Drawn by where people take photos. The English table has a hole, which no weight may learn."""
+    folder = data / "wikipedia"
+    sights = pl.read_parquet(folder / "wikidata_landmarks.parquet")
+    others = pl.read_parquet(folder / "other_languages.parquet").filter(pl.col("type") == "landmark")
+    parts = []
+    for rows, renown in ((sights.rename({"name": "title"}), sights["sitelinks"].to_numpy()), (others, 1)):
+        near = gazetteer.packaged_only().tables.photos.around(cells_of(rows["latitude"], rows["longitude"]))
+        odds = np.sqrt(near[1].astype(float)) * renown
+        drawn = np.random.default_rng(0).choice(rows.height, count // 2, replace=False, p=odds / odds.sum())
+        parts.append(rows[drawn].select("title", pl.col("latitude", "longitude").cast(pl.Float64)))
+    titles = pl.concat(parts)
+    titles = titles.with_columns(cell=cells_of(titles["latitude"], titles["longitude"]) >> 8)
+    return (
+        pl.concat([ITEM_SCHEMA.to_frame(), titles], how="diagonal")
+        .with_columns(
+            id=pl.format("title {}", pl.int_range(pl.len())),
+            owner=pl.format("cell {}", "cell"),
+            **dict.fromkeys(("tags", "machine_tags"), pl.lit([], pl.List(pl.String))),
+        )
+        .drop("cell")
+    )
+
+
 def read_corpora(data: Path) -> dict[str, pl.DataFrame]:
     """Without anyone who has a row in a test split."""
     untested = ~pl.col("owner").is_in(_owners(data, list(TEST_FILES.values()))).fill_null(False)
     return {
         name: _corpus(data, name).filter(untested).with_columns(corpus=number)
         for number, name in enumerate(FILES)
-    }
+    } | {"wikipedia": _wikipedia_titles(data, 8000).with_columns(corpus=len(FILES))}
 
 
 def write_photo_density(data: Path) -> None:

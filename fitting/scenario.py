@@ -23,8 +23,8 @@ class Scenario:
 
     @property
     def is_usual(self) -> bool:
-        """Real rows, with no model or one that is meant for them."""
-        return self.form == "as written" and (self.corpus, self.model) not in {
+        """Real rows and folder names, with no model or one that is meant for them."""
+        return self.form in ("as written", "folders") and (self.corpus, self.model) not in {
             ("world", "parks"),
             ("world", "cities"),
         }

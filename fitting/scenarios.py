@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from fitting.everyday import EverydayWriter
 from fitting.libraries import (
     libraries,
     personal_libraries,
@@ -17,7 +18,7 @@ from fitting.libraries import (
 )
 from fitting.rewriting import as_place_columns, as_single_tags, as_typed_text, jittered
 from fitting.scenario import Scenario, term_model_of
-from fitting.synthetic import Writer, placeless_words
+from fitting.synthetic import placeless_words
 from wherefrom.core.grid import cells_of
 from wherefrom.core.kernels import offsets
 from wherefrom.evaluation.split import owner_folds
@@ -64,7 +65,9 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     true_cities = cities.filter(~pl.col("longitude").is_between(73, 75))
     worldwide = pl.concat([world, extra, corpora["photos"]])
     pooled = pl.concat([worldwide, archive, _few_each(parks, 5), _few_each(true_cities, 5)])
-    made_up = Writer(placeless_words(worldwide)).rows(30_000).with_columns(corpus=pl.lit(None, pl.Int32))
+    writer = EverydayWriter(placeless_words(worldwide))
+    made_up = writer.rows(30_000)
+    albums, captions = writer.rows(20_000, writer.album), writer.rows(24_000, writer.caption)
     flickr = pl.concat([world, few["extra"], few["photos"]])
     elsewhere = pl.concat([world, as_typed_text(world), few["photos"], made_up.head(2000)])
     found = [
@@ -79,6 +82,10 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
         Scenario("world", "none", as_place_columns(world), 0.5, form="place columns"),
         Scenario("flickr", "none", as_single_tags(flickr), 0.2, form="single tags"),
         Scenario("gazetteer", "none", made_up, 0.25, form="synthetic"),
+        Scenario("gazetteer", "none", albums, 0.25, form="folders"),
+        Scenario("gazetteer", "none", captions, 0.25, form="captions"),
+        Scenario("gazetteer", "none", writer.rows(6000, writer.keywords), 0.25, form="keywords"),
+        Scenario("wikipedia", "none", corpora["wikipedia"], 0.15, form="titles"),
         *_held_out("parks", "parks", parks, few["parks"], 0.5, folds=8, used=8),
         *_held_out("cities", "cities", cities, few["cities"], 0.8, folds=6, used=6),
         *_held_out("parks", "few parks", _some_owners(parks, 25), few["parks"], 0.3, folds=12, used=1),

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -59,10 +60,10 @@ class Writer:
             for kind in (WordClass.FIRST_NAME, WordClass.SURNAME)
         )
 
-    def rows(self, count: int) -> pl.DataFrame:
+    def rows(self, count: int, row: Callable[[], dict[str, object]] | None = None) -> pl.DataFrame:
         blank = {"tags": [], "machine_tags": []}
-        rows = (blank | {"id": f"synthetic {number}"} | self._row() for number in range(count))
-        return pl.DataFrame(rows, schema=ITEM_SCHEMA)
+        rows = (blank | {"id": f"synthetic {number}"} | (row or self._row)() for number in range(count))
+        return pl.DataFrame(rows, schema=ITEM_SCHEMA).with_columns(corpus=pl.lit(None, pl.Int32))
 
     def _town(self) -> int:
         return int(np.searchsorted(self.odds, self.random.random() * self.odds[-1]))

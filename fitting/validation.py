@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from fitting.corpora import parties
 from fitting.journey import JOURNEY
 from fitting.scenario import Scenario
 from fitting.stages import Case, Recipe, StageCase, answered, fit_calibration, fit_stage, held_out, joined
 from fitting.text import TEXT, text_cases
 from wherefrom.core.kernels import Array, in_threads
 from wherefrom.core.sphere import geodesic_km, positions
+from wherefrom.evaluation.split import owner_folds
 from wherefrom.fusion.journey.stage import JourneyStage
 from wherefrom.fusion.network import Network
 from wherefrom.fusion.stage import Answers
@@ -78,6 +80,16 @@ def split_cases(scenarios: Sequence[Scenario], fold_of: Callable[[pl.DataFrame],
         .partition_by("in_fold", as_dict=True)
         .items()
     ]
+
+
+def one_split(scenarios: Sequence[Scenario], folds: int) -> tuple[dict[str, Network], pl.DataFrame]:
+    """The text stage's networks, and their results on the first fold, which only the calibration has seen."""
+    cases = text_cases(split_cases(scenarios, lambda rows: owner_folds(parties(rows), folds, seed=0) > 0))
+    networks = fit_stage(TEXT, [each for each in cases if each.case.fold])
+    tested = [each for each in cases if not each.case.fold]
+    lines = joined([held_out(each, networks)[1] for each in tested])
+    networks["text_calibration"] = fit_calibration(lines, TEXT.calibration)
+    return networks, Validation(TEXT, tested, [answered(each, networks) for each in tested], lines).results()
 
 
 def journey_cases(cases: Sequence[Case], answers: Sequence[Answers]) -> list[StageCase]:

@@ -47,6 +47,7 @@ class Lexicon(NamedTuple):
     inflected: Array
     language: Array
     classes: Array
+    by_language: Array  # tenths of Zipf frequency, a column a language
 
 
 class TownGrid(NamedTuple):
@@ -107,6 +108,14 @@ class WordClass(IntFlag):
     PHOTO = auto()
     CALENDAR = auto()
     SAINT = auto()
+    GIVEN_NAME = auto()  # in any country, so less sure than FIRST_NAME
+    COMPANY = auto()
+    KIN = auto()
+    OCCASION = auto()
+    PORTRAIT = auto()
+    THING = auto()
+    TRAVEL = auto()
+    VENUE = auto()
 
 
 _PENALTIES = np.array([0, 0.7, 0.7, 0.7, 0.15, 1.2], np.float32)  # by Role

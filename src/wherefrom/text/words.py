@@ -10,8 +10,8 @@ from wherefrom.core.kernels import Array, frozen, kernel
 from wherefrom.text import letters
 from wherefrom.text.letters import TAG_BREAK, cleaner
 
-TAGS, PLACE, TITLE, DESCRIPTION = range(4)
-FIELDS = 4
+TAGS, PLACE, TITLE, FOLDER, DESCRIPTION = range(5)
+FIELDS = 5
 MAX_WORDS = 250  # read from each field
 
 # What stands before a word, weakest first. Names and terms run across SPACE alone.
@@ -29,13 +29,9 @@ _FIELD_TEXTS = [
         separator=", ",
         ignore_nulls=True,
     ),
+    pl.col("title"),
     # Commas, so that a folder called Family is not taken for a keyword branch of people.
-    pl.concat_str(
-        "title",
-        pl.col("folder").str.replace_all("/", ", ", literal=True),
-        separator=TAG_BREAK,
-        ignore_nulls=True,
-    ),
+    pl.col("folder").str.replace_all("/", ", ", literal=True),
     pl.col("description"),
 ]
 _field_texts = cleaner(pl.concat(_FIELD_TEXTS))  # every row's first field, then every row's second

@@ -10,8 +10,9 @@ from wherefrom.core.sphere import squared_km
 from wherefrom.fusion.candidates import closeness, log1p
 from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.text.source import Query, neighbour_features, spelling_features
+from wherefrom.fusion.text.wording import languages_around, sign_features
 from wherefrom.gazetteer.area import Limits
-from wherefrom.gazetteer.mentions import find_mentions
+from wherefrom.gazetteer.mentions import INFLECTED, MISSPELT, find_mentions
 from wherefrom.gazetteer.readings import readings_of
 from wherefrom.gazetteer.schema import Kind, Role, holds, second_name_penalty
 from wherefrom.text.terms import WHOLE
@@ -153,8 +154,21 @@ class NameReadings:
         names, places, mentions = self.tables.names, self.tables.places, self.mentions
         name, start, end = mentions.name, mentions.first_word, mentions.end_word
         letters, lexicon = self.query.words.letter, self.tables.lexicon
+        row, (language, lead) = (
+            groups_of(mentions.first),
+            languages_around(self.query, mentions.first, start, end),
+        )
+        word = lexicon.keys.lookup(names.keys.keys[name])
+        use = lexicon.by_language[word, language] / np.float32(10)
         by_mention = {
-            **spelling_features(self.query, groups_of(mentions.first), start, end, names.keys.keys[name]),
+            **sign_features(self.query, row, start, end),
+            "not_english": np.minimum(lead, 4),
+            "use_in_language": use,
+            "own_word_of_language": np.maximum(use - np.maximum(lexicon.typical[word], 3), 0),
+            "use_in_language_over_fame": np.maximum(use - names.fame[name].clip(1) - 1.5, 0),
+            "inflected_form": mentions.form == INFLECTED,
+            "misspelt": mentions.form == MISSPELT,
+            **spelling_features(self.query, row, start, end, names.keys.keys[name]),
             **neighbour_features(self.query, start, end, mentions.rest, mentions.part),
             "letters": log1p(np.minimum(letters[end] - letters[start], 12)),
             "several_words": names.words[name] > 1,
@@ -176,7 +190,7 @@ class NameReadings:
                 features[label] = np.where(is_limited, places.fame[likeliest], features[label])
         kind, role, fame = places.kind[self.place], names.role[self.readings.entry], places.fame[self.place]
         # A name is common in its own country's language because of the place. Elsewhere it is another word.
-        word = lexicon.keys.lookup(names.keys.keys[name])[self.readings.mention]
+        word, language = word[self.readings.mention], language[self.readings.mention]
         at_home = lexicon.language[word] & places.languages[self.place] > 0
         abroad = np.where(at_home, lexicon.second[word], lexicon.highest[word])
         photos = self.tables.photos.around(
@@ -188,6 +202,7 @@ class NameReadings:
             **{f"role_{each.name.lower()}": role == int(each) for each in Role},
             **{f"photos_{step}": log1p(share * 1e4) for step, share in enumerate(photos)},
             "at_home": at_home,
+            "speaks_language": (places.languages[self.place] >> language & 1) * (features["not_english"] + 1),
             "use_abroad": abroad,
             "use_over_fame": np.maximum(abroad - all_fame.clip(0) - 1.5, 0),
             "unlisted": word < 0,

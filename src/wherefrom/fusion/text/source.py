@@ -21,6 +21,7 @@ from wherefrom.text.words import (
     ALL_CAPITALS,
     CAPITAL,
     DESCRIPTION,
+    FOLDER,
     NUMBER,
     PLACE,
     SPACE,
@@ -31,7 +32,7 @@ from wherefrom.text.words import (
     item_words,
 )
 
-_FIELDS = {"tags": TAGS, "place": PLACE, "title": TITLE, "description": DESCRIPTION}
+_FIELDS = {"tags": TAGS, "place": PLACE, "folder": FOLDER, "description": DESCRIPTION}
 _GENERIC = WordClass.STREET | WordClass.NATURE | WordClass.BUILDING | WordClass.ADMIN | WordClass.COMPASS
 _OWN_CLASSES = {
     "first_name": WordClass.FIRST_NAME,
@@ -141,6 +142,7 @@ def spelling_features(query: Query, row: Array, first_word: Array, end_word: Arr
     english, typical = lexicon.english[joined], lexicon.typical[joined]
     return {
         **{f"in_{name}": field == code for name, code in _FIELDS.items()},
+        "in_title": (field == TITLE) | (field == FOLDER),  # a folder's name is a title, and more
         **{f"is_{name}": classes & int(bits) > 0 for name, bits in _OWN_CLASSES.items()},
         "english": english,
         "highest": lexicon.highest[joined],

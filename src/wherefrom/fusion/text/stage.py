@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from wherefrom.core.kernels import Array, first_of_each
+from wherefrom.core.kernels import Array, first_of_each, offsets
 from wherefrom.core.sphere import points_km, positions
 from wherefrom.fusion.candidates import (
     RANKED_RADII_KM,
@@ -33,6 +33,7 @@ from wherefrom.fusion.stage import (
 from wherefrom.fusion.text.names import GazetteerSource, listed_places
 from wherefrom.fusion.text.source import Proposals, Query, Source, SourceResult, Support
 from wherefrom.fusion.text.terms import TermSource
+from wherefrom.text.words import FOLDER, TAGS
 
 PRIOR = "prior"
 _REASONS_SHOWN = 4
@@ -65,6 +66,7 @@ class TextStage(Stage[TextCandidates]):
             "names_area_elsewhere",
         ),
         *("names_is_landmark", "terms_model_owners", "terms_crowded", "terms_share_met", "terms_best_40"),
+        *("has_tags", "has_folder"),
     )
 
     @classmethod
@@ -185,10 +187,12 @@ class _Prior(SourceResult):
         return Proposals.at(row, guesses)
 
     def features(self, candidates: Proposals) -> Features:
-        shares = self.tables.photos.around(candidates.cell)
+        shares, words = self.tables.photos.around(candidates.cell), self.query.words
         return {
             **{f"photos_{step}": log1p(share * 1e4) for step, share in enumerate(shares)},
-            "words": log1p(np.diff(self.query.words.first))[candidates.row],
+            "words": log1p(np.diff(words.first))[candidates.row],
+            "has_tags": (np.diff(offsets(words.field == TAGS)[words.first]) > 0)[candidates.row],
+            "has_folder": (np.diff(offsets(words.field == FOLDER)[words.first]) > 0)[candidates.row],
         }
 
     def reasons(self, winners: Proposals, best: Array) -> Support:

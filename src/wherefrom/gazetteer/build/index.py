@@ -20,7 +20,7 @@ from wherefrom.gazetteer.build.areas import (
     informal_areas,
 )
 from wherefrom.gazetteer.build.landmarks import airports, landmarks
-from wherefrom.gazetteer.build.lexicon import languages_of, lexicon
+from wherefrom.gazetteer.build.lexicon import frequencies_by_language, languages_of, lexicon
 from wherefrom.gazetteer.build.names import best_spellings, ranked_names, spellings, spots_of, with_variants
 from wherefrom.gazetteer.build.packages import (
     directory_towns,
@@ -209,7 +209,8 @@ def _indexed_lexicon(rows: pl.DataFrame) -> Lexicon:
         .sort("key")
     )
     columns = (np.pad(rows[name].to_numpy(), (0, 1)) for name in (*frequencies, "language", "classes"))
-    return Lexicon(KeyIndex.of(rows["key"].to_numpy()), *columns)
+    keys = KeyIndex.of(rows["key"].to_numpy())
+    return Lexicon._make([keys, *columns, frequencies_by_language(keys)])
 
 
 def _indexed_names(rows: pl.DataFrame, places: Places, known: Lexicon) -> Names:

@@ -2,18 +2,26 @@
 
 from importlib import import_module
 
+import numpy as np
 import polars as pl
 import wordfreq
 from babel.languages import get_official_languages
 
+from wherefrom.core.hashing import KeyIndex
+from wherefrom.core.kernels import Array
 from wherefrom.gazetteer.build.packages import word_lists
 from wherefrom.gazetteer.schema import WordClass
+from wherefrom.text.words import name_words
 
 _LATIN_SCRIPT = ("en", "de", "fr", "es", "it", "pt", "nl", "sv", "pl", "tr", "id")
 _OTHERS = ("ru", "ja", "zh", "ko", "ar", "el", "uk", "ca", "cs", "da", "fi", "hu", "nb", "ro", "sh", "vi")
 LANGUAGES = (*_LATIN_SCRIPT, *_OTHERS)
 _WRITTEN_AS = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "ms": "id"}
 _NAME_LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT")
+_MORE_NAME_LOCALES = (
+    *("en", "bg_BG", "cs_CZ", "da_DK", "el_GR", "es_MX", "fi_FI", "hr_HR", "hu_HU", "nl_NL", "no_NO"),
+    *("pl_PL", "pt_BR", "pt_PT", "ro_RO", "ru_RU", "sv_SE", "tr_TR", "uk_UA"),
+)
 _ENDINGS = (
     ("s", ""),
     ("es", ""),
@@ -52,9 +60,20 @@ def lexicon() -> pl.DataFrame:
         .join(_classes(), on="word", how="full", coalesce=True)
         .fill_null(0)
         .cast({pl.Float64: pl.Float32})
-        .cast({"language": pl.UInt32, "classes": pl.UInt16})
+        .cast({"language": pl.UInt32, "classes": pl.UInt32})
         .sort("word")
     )
+
+
+def frequencies_by_language(keys: KeyIndex) -> Array:
+    """In tenths of Zipf frequency: a row a word and a last one of zeros, a column for each of LANGUAGES."""
+    table = np.zeros((len(keys.keys) + 1, len(LANGUAGES)), np.uint8)
+    for column, language in enumerate(LANGUAGES):
+        rows = _frequencies(language)
+        tenths = (rows["zipf"] * 10).round().cast(pl.UInt8).to_numpy()
+        np.maximum.at(table[:, column], keys.lookup(name_words(rows["word"]).row_keys), tenths)
+    table[-1] = 0
+    return table
 
 
 def languages_of(country_code: str) -> int:
@@ -101,11 +120,14 @@ def _classes() -> pl.DataFrame:
     grammar = members[WordClass.OF] | members[WordClass.ARTICLE] | members[WordClass.LOCATIVE]
     ordinary = grammar | members[WordClass.CALENDAR] | set(listed["not_first_names"].split())
     members[WordClass.FIRST_NAME] = _personal_names("first_names") - ordinary
+    members[WordClass.GIVEN_NAME] = (
+        _personal_names("first_names", _NAME_LOCALES + _MORE_NAME_LOCALES) - grammar
+    )
     members[WordClass.SURNAME] = _personal_names("last_names") - grammar
     rows = [(word, word_class.value) for word_class, words in members.items() for word in words]
     return pl.DataFrame(rows, schema=["word", "classes"], orient="row").group_by("word").sum()
 
 
-def _personal_names(attribute: str) -> set[str]:
-    providers = (import_module(f"faker.providers.person.{locale}").Provider for locale in _NAME_LOCALES)
+def _personal_names(attribute: str, locales: tuple[str, ...] = _NAME_LOCALES) -> set[str]:
+    providers = (import_module(f"faker.providers.person.{locale}").Provider for locale in locales)
     return {name.lower() for provider in providers for name in getattr(provider, attribute) if name.isalpha()}
