@@ -31,6 +31,8 @@ class Why(IntEnum):
     LISTED = 12  # the place `name`
     OTHER_READING = 13  # the place `name`
     HOME = 14
+    OFFSET = 15  # `words` are measured from the place `name`
+    COORDINATES = 16  # `words`
 
 
 class Clock(IntEnum):
@@ -56,6 +58,8 @@ _SENTENCES = {
     Why.LISTED: "the text lists several places, and {name} fits this day",
     Why.OTHER_READING: "the text can mean {name}, which suits the owner's other photos",
     Why.HOME: "nothing suggests a trip, so it is likely to be from home",
+    Why.OFFSET: '"{words}" is reckoned from {name}',
+    Why.COORDINATES: '"{words}" gives the coordinates',
 }
 # The page: what stands before, the part to stress, and what follows. It names the field of quoted words.
 _PHRASES = {
@@ -73,7 +77,10 @@ _PHRASES = {
     Why.LISTED: ("of the places listed, ", "{name}", " fits this day"),
     Why.OTHER_READING: ("the words can mean ", "{name}", ", which suits the other photos"),
     Why.HOME: ("nothing suggests a trip, so it is likely to be from ", "home", ""),
+    Why.OFFSET: ("", "{words}", ", reckoned from {name}"),
+    Why.COORDINATES: ("", "{words}", ", read as coordinates"),
 }
+_QUOTED = (Why.NAME, Why.TERM, Why.OWN_TERM, Why.OFFSET, Why.COORDINATES)
 _LONGEST_GAP = 60 * 86_400  # a longer one is not worth stating
 
 
@@ -139,7 +146,7 @@ def phrases(reasons: Reasons) -> pl.Series:
         for at, name in enumerate(("before", "stressed", "after"))
     }
     table = pl.DataFrame(parts, dict.fromkeys(parts, pl.String)).with_columns(
-        row=row, is_quoted=np.isin(listed.kind, (Why.NAME, Why.TERM, Why.OWN_TERM))
+        row=row, is_quoted=np.isin(listed.kind, _QUOTED)
     )
     lists = table.group_by("row").agg(reasons=pl.struct(pl.exclude("row")))
     rows = pl.DataFrame({"row": np.arange(len(reasons.kind))})

@@ -1,10 +1,13 @@
-"""Latitudes and longitudes, however they are written."""
+"""Latitudes and longitudes, however they are written: in columns of their own, or within a text."""
 
+import math
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -27,6 +30,86 @@ _POSITIVE = {"latitude": "n|north|nord|norte", "longitude": "e|east|ost|est|este
 _OF_AXIS = "ref|reference|hem|hemi|hemisphere|dir|direction|sign|indicator"
 _PAIRS = {"latitude": "ns|sn|nors|northsouth|nordsud", "longitude": "ew|we|eorw|ow|wo|eo|eastwest|ostwest"}
 _SHORT = {"latitude": "lat|latitude", "longitude": "lon|lng|long|longitude"}
+
+# Every form that `written_positions` reads has this in it. Both Polars and `re` can run it.
+POSITION_HINT = (
+    r"[0-9](?:[.,][0-9]{2,}(?:[,;/ \x1f]|%2C)[-−–+ \x1f]*[0-9]{1,3}[.,][0-9]{2}| ?(?:[°º˚]|deg|&deg;|&#176;)"
+    r"|[0-9'′’\x22″”s] ?[NS][,;/ \x1f]*[0-9]|[.,:d ][0-9]+[,;/ \x1f]*[EWO] ?[0-9])"
+    r"|\+[2-9CFGHJMPQRVWXcfghjmpqrvwx]{2}|geo:-?[0-9]|/maps|maps\.|openstreetmap|osm\.org|waze\.com"
+    r"|(?:[Ll]at|LAT)[A-Za-z]*[-−–+.:= ]+[0-9]"
+)
+_DECIMAL = r"[-+]?\d{1,3}(?:\.\d+)?"
+_LINK = r"(?:https?://|www\.|\b(?:maps\.\w+|google|bing|openstreetmap|osm)\.[a-z.]{2,6}/)[^\s\x1f<>\"]*"
+_MAP_SITE = (
+    r"(?:google\.[a-z.]+/maps|maps\.(?:google|apple)\.|bing\.com/maps|openstreetmap\.|osm\.org|waze\.)"
+)
+# A marker comes before the middle of the view.
+_IN_LINK = (
+    rf"!3d({_DECIMAL})!4d({_DECIMAL})",
+    rf"mlat=({_DECIMAL})&(?:amp;)?mlon=({_DECIMAL})",
+    rf"(?:\b(?:q|query|coordinate|daddr|destination|where1)=(?:loc:)?|/place/|/search/|=point\.)"
+    rf"({_DECIMAL})[,_][+ ]*({_DECIMAL})",
+    rf"(?:@|\b(?:ll|center|cp|viewpoint)=)({_DECIMAL})[,~]({_DECIMAL})",
+    rf"map=[\d.]+/({_DECIMAL})/({_DECIMAL})",
+    rf"\blat=({_DECIMAL})&(?:amp;)?lon=({_DECIMAL})",
+)
+_MARKERS = 3
+_ZOOM = r"(?:\b(?:z|zoom|lvl|map)=|,(?=[\d.]+z))(\d\d?)"
+_GEO_URI = rf"(?i:\bgeo):({_DECIMAL}),({_DECIMAL})(?:,-?[\d.]+)?(?:;crs=wgs84)?(?:;u=(\d+(?:\.\d+)?))?"
+_PLUS_DIGITS = "23456789CFGHJMPQRVWX"
+_PLUS_CODE = (
+    rf"(?i)(?<![^\W_])(?!\d{{8}})[2-9C][2-9CFGHJMPQRV][{_PLUS_DIGITS}]{{6}}\+[{_PLUS_DIGITS}]{{2,7}}\b"
+)
+_PLAIN_MARKS = str.maketrans("º˚′’‘´`″”“−–\xa0", "°°'''''\"\"\"-- ")
+_PART, _DEGREES = r"\d\d?(?:[.,]\d+)?", r"\d{1,3}(?:[.,]\d+)?"
+_DEGREE_MARK = r" ?(?:°|deg(?:rees)?\b\.?|&deg;|&\#176;)"
+_MINUTES = rf"""{_PART}(?: ?(?:'|min\b\.?|m(?= ?\d))?[ :]?(?<!\d){_PART}(?: ?(?:"|''|sec\b\.?)|s)?| ?')?"""
+_SEXAGESIMAL = rf"(?:\d{{1,3}}(?:{_DEGREE_MARK} ?|d ?|[ :]){_MINUTES}|{_DEGREES}(?:{_DEGREE_MARK})?)"
+_MARKED = rf"[-+]?(?:\d{{1,3}}{_DEGREE_MARK} ?{_PART} ?'(?: ?{_PART} ?(?:\"|\'\'))?)"
+_NS, _EW = (
+    r"(?:(?i:north|south|nord|süd|sud)|[NSns]|[сю]\. ?ш)",
+    r"(?:(?i:east|west|ost|ouest|est)|[EWOew]|[вз]\. ?д)",
+)
+_START, _END, _APART = r"(?<![^\W_])(?<!\d[.,/:])", r"(?![^\W_]|[.,/:]\d)", r"[.,;/ \x1f]{0,4}"
+_LAT, _LON = (
+    r"(?i:\blat(?:itude?|itudine)?)[.:= ]{0,3}",
+    r"(?i:\b(?:longitud(?:e|ine)?|long?|lng))[.:= ]{0,3}",
+)
+_SIGNED = rf"[-+]?{_DEGREES}°?"
+_LETTERED = (
+    rf"{_START}(?P<y>{_SEXAGESIMAL}) ?(?P<ns>{_NS}){_APART}(?:{_LON})?(?P<x>{_SEXAGESIMAL}) ?(?P<ew>{_EW}){_END}",
+    rf"{_START}(?P<ns>{_NS}) ?(?P<y>{_SEXAGESIMAL}){_APART}(?:{_LON})?(?P<ew>{_EW}) ?(?P<x>{_SEXAGESIMAL}){_END}",
+    rf"{_START}(?P<x>{_SEXAGESIMAL}) ?(?P<ew>{_EW}){_APART}(?:{_LAT})?(?P<y>{_SEXAGESIMAL}) ?(?P<ns>{_NS}){_END}",
+    rf"{_START}(?P<y>\d{{4}}|\d{{6}})(?P<ns>[NS]){_APART}(?P<x>\d{{5}}|\d{{7}})(?P<ew>[EW]){_END}",
+)
+_UNLETTERED = (
+    rf"{_LAT}(?P<y>{_MARKED}|{_SIGNED}){_APART}{_LON}(?P<x>{_MARKED}|{_SIGNED}){_END}",
+    rf"{_LON}(?P<x>{_MARKED}|{_SIGNED}){_APART}{_LAT}(?P<y>{_MARKED}|{_SIGNED}){_END}",
+    rf"{_START}(?P<y>{_MARKED}){_APART}(?P<x>{_MARKED}){_END}",
+)
+_PAIR = (
+    r"(?<![^\W_])(?<!\d[.,/:-])(?P<y>[-+]?\d{1,3}(?:(\.)\d{2,}|,\d{4,})°?)(?: ?[,;/\x1f][ \x1f]*| +)"
+    rf"(?P<x>[-+]?\d{{1,3}}(?(2)\.\d{{2,}}|,\d{{4,}})°?){_END}"
+)
+_CELL_PAIR = rf"^\W*?(?P<y>{_SIGNED})(?: ?[,;/] +|[;/ ] *)(?P<x>{_SIGNED})\W*$"
+_ANNOUNCED = r"(?i)(?:\bgps|\b[ck]oord\w*|\bposition|\blocation|\bwaypoint|\bwgs ?84|\blat\W*lo?ng?|📍)\W*$"
+_OTHER_BEFORE = (
+    r"(?i)(?:[$€£¥#×]|\d\.\d+[,;]?|\b(?:v|f|x|ver|versions?|firmware|builds?|release|prices?|costs?|rates?|eur|usd"
+    r"|gbp|chf|sizes?|scores?|times?|ratios?|values?|mhz|isbn|doi|arxiv)\b\W?)\W?$"
+)
+_OTHER_AFTER = r"(?i) ?(?:[$€£¥%×]|(?:[ckm]?m|k?g|[kmg]?hz|s|sec|eur|usd|gbp|chf)\b)|[,; ]+-?\d+\.\d{3}"
+_DEGREE_KM = 111.2
+_FINEST_KM = 0.03  # a handheld receiver's error
+
+
+class WrittenPosition(NamedTuple):
+    """Coordinates within a text."""
+
+    start: int
+    end: int
+    readings: list[tuple[float, float]]  # as written; then with a sign or the order changed, if that is open
+    radius_km: float
+    is_sure: bool = True  # or else the numbers may be something else, unless the row's names agree
 
 
 @dataclass
@@ -170,3 +253,121 @@ def _header_is_negative(header: str, negative: str, positive: str) -> bool:
     if re.search(rf"\b(?:{positive})\b|neg|[(\[=,]\s*[-−]|[-−]\s*[)\]]", text):
         return False
     return bool(re.search(rf"\b(?:{negative})\b", text))
+
+
+def written_positions(text: str, *, is_cell: bool = False) -> list[WrittenPosition]:
+    """The coordinates in a text, in order. With `is_cell`, the text is meant to be nothing else.
+
+    >>> [each.readings[0] for each in written_positions("Hut at 46°30'N 7°45'E, 1/250 s, f/5.6")]
+    [(46.5, 7.75)]
+    """
+    text, found = text.translate(_PLAIN_MARKS), []
+    forms = [
+        (_GEO_URI, _in_geo_uri),
+        (_LINK, _in_link),
+        (_PLUS_CODE, _in_plus_code),
+        *((pattern, _in_degrees) for pattern in (*_LETTERED, *_UNLETTERED, *[_CELL_PAIR] * is_cell)),
+        (_PAIR, _in_pair),
+    ]
+    for pattern, read in forms:
+        for match in re.finditer(pattern, text):
+            position = read(match)
+            if position and position.readings:
+                found.append(position._replace(is_sure=position.is_sure or is_cell))
+            if position or pattern == _LINK:  # no later form may read a part of it
+                text = text[: match.start()] + "\n" * len(match[0]) + text[match.end() :]
+    return sorted(found)
+
+
+def _position(
+    match: re.Match[str], readings: list[tuple[float, float]], step: float, least_km: float = 0
+) -> WrittenPosition:
+    """`step` is the last digit's worth in degrees. It may have been cut off rather than rounded."""
+    valid = [(y, x) for y, x in readings if abs(y) <= 90 and abs(x) <= 180 and (y or x)]
+    diagonal = math.hypot(1, math.cos(math.radians(valid[0][0]))) if valid else 0
+    return WrittenPosition(*match.span(), valid, max(step * _DEGREE_KM * diagonal, least_km, _FINEST_KM))
+
+
+def _angle(written: str) -> tuple[float, float]:
+    """Its degrees, NaN if unsound, and the worth of its last digit."""
+    if packed := re.fullmatch(r"(\d{2,3}?)(\d\d)(\d\d)?", written):
+        written = " ".join(filter(None, packed.groups()))
+    parts = re.findall(r"\d+(?:\.\d+)?", written.replace("&#176;", "°").replace(",", "."))
+    size = sum(float(part) / 60**at for at, part in enumerate(parts))
+    if any(float(part) >= 60 for part in parts[1:]) or any("." in part for part in parts[:-1]):
+        size = math.nan
+    if len(parts) == 3 and not float(parts[2]):
+        parts.pop()
+    step = 10.0 ** -len(parts[-1].partition(".")[2]) / 60 ** (len(parts) - 1)
+    return -size if written.startswith("-") else size, step
+
+
+def _in_decimals(match: re.Match[str], north: str, east: str, least_km: float) -> WrittenPosition:
+    (y, y_step), (x, x_step) = _angle(north), _angle(east)
+    return _position(match, [(y, x)], min(y_step, x_step), least_km)
+
+
+def _in_geo_uri(match: re.Match[str]) -> WrittenPosition:
+    return _in_decimals(match, match[1], match[2], float(match[3] or 0) / 1000)
+
+
+def _in_link(match: re.Match[str]) -> WrittenPosition | None:
+    link = unquote(match[0])
+    for rank, pattern in enumerate(_IN_LINK if re.search(_MAP_SITE, link) else ()):
+        if (pair := re.search(pattern, link)) and "." in pair[1] + pair[2]:
+            zoom = re.search(_ZOOM, link)
+            # A view is about two tiles wide, and a tile spans the equator at zoom 0.
+            view_km = 360 * _DEGREE_KM / 2 ** int(zoom[1]) if zoom else 1.0
+            return _in_decimals(match, pair[1], pair[2], view_km if rank >= _MARKERS else 0)
+    return None
+
+
+def _in_plus_code(match: re.Match[str]) -> WrittenPosition:
+    """Its first ten digits, which are latitude and longitude by turns in base 20, give a cell of 14 m."""
+    digits = [_PLUS_DIGITS.index(digit) for digit in match[0].upper().replace("+", "")[:10]]
+    y, x = (sum(digit * 20.0 ** (1 - at) for at, digit in enumerate(digits[axis::2])) for axis in (0, 1))
+    step = 20.0**-3
+    return _position(match, [(y - 90 + step / 2, x - 180 + step / 2)], step)
+
+
+def _in_degrees(match: re.Match[str]) -> WrittenPosition | None:
+    (y, y_step), (x, x_step) = _angle(match["y"]), _angle(match["x"])
+    step, ns, ew = min(y_step, x_step), match.groupdict().get("ns"), match.groupdict().get("ew")
+    if not (ns and ew):
+        return _position(match, list(_unlettered(y, x)), step)
+    # Without a degree mark, `3 N 2 E` is a street or a survey's township, and `2.5 s 4.5 w` no position.
+    is_marked = all(re.search(_DEGREE_MARK, match[axis]) for axis in "yx")
+    if not is_marked and (max(y_step, x_step) > 0.02 or "s" in (ns, ew) or ew in "ew"):
+        return None
+    y *= -1 if ns[0] in "Ssю" else 1
+    x *= -1 if ew[0] in "Wwз" or ew.lower() == "ouest" else 1
+    if ew == "O":  # Ost, or ouest, oeste and ovest
+        return _position(match, [(y, x), (y, -x)], step)._replace(is_sure=False)
+    return _position(match, [(y, x)], step)
+
+
+def _unlettered(y: float, x: float) -> Iterator[tuple[float, float]]:
+    """People leave out minus signs, and some programs put the longitude first."""
+    if abs(y) <= 180 and abs(x) <= 180:
+        yield from dict.fromkeys([(y, x), (x, y), (y, -abs(x)), (-abs(y), x), (-abs(y), -abs(x))])
+
+
+def _in_pair(match: re.Match[str]) -> WrittenPosition | None:
+    before, after = match.string[: match.start()][-30:], match.string[match.end() :][:30]
+    if re.search(_OTHER_BEFORE, before) or re.match(_OTHER_AFTER, after):
+        return None
+    (y, y_step), (x, x_step) = _angle(match["y"]), _angle(match["x"])
+    decimals = round(-math.log10(max(y_step, x_step)))
+    # Prices have two decimals, and thousands three.
+    is_likely = min(y, x) < 0 or "°" in match[0] or re.search(r"(?i)^$|(?:\bat|@|\()\s*$", before)
+    is_likely = is_likely and (y * 100 % 1 > 1e-6 or x * 100 % 1 > 1e-6)
+    is_sure = decimals >= 4 or (decimals == 3 and is_likely) or re.search(_ANNOUNCED, before)
+    is_sure = is_sure and max(abs(y), abs(x)) >= 1  # fractions of anything
+    position = _position(match, list(_unlettered(y, x)), min(y_step, x_step))
+    return position._replace(is_sure=bool(is_sure))
+
+
+def without_positions(text: str) -> str:
+    for position in reversed(written_positions(text)):
+        text = text[: position.start] + text[position.end :]
+    return text

@@ -1,13 +1,13 @@
-"""Cells of tags as lists, and tags that spell out a position."""
+"""Cells of tags as lists, and finding and stripping what spells out a position."""
 
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from wherefrom.errors import InputError
 from wherefrom.items.columns import as_text, present
+from wherefrom.items.coordinates import POSITION_HINT, without_positions
 
 TAGS = pl.List(pl.String)
 NO_TAGS = pl.lit([], TAGS)
@@ -33,6 +33,10 @@ _FEWEST_CELLS_TO_JUDGE = 5
 _LISTS = ("machine_tags", "tags")
 _PROSE = ("title", "description")
 _SEARCHED_COLUMNS = _LISTS + _PROSE
+# The columns that may spell out coordinates or an offset, the most trusted first.
+WORDED_COLUMNS = ("location", "verbatim_location", "title", "folder", "tags", "machine_tags", "description")
+TAG_GAP = "\x1f"
+_FEW_ROWS = 20  # which Python searches sooner than Polars starts
 _POSITION_HINTS = [f"geo{mark}{axis}" for mark in ("", ":", "_") for axis in ("lat", "lon")]
 _NUMBER = r"[-+−]?[0-9]+(?:\.[0-9]+)?"
 _LATITUDE = r"geo[:_]?lat(?:itude)?"
@@ -162,23 +166,49 @@ def might_have_position_tags(text: str) -> bool:
 
 
 def strip_position_tags(items: pl.DataFrame) -> pl.DataFrame:
-    """The items without tags such as `geo:lat=38.71`."""
-    return _rewrite_suspects(items, _SEARCHED_COLUMNS, _stripped)
+    """The items without tags such as `geo:lat=38.71`, and without coordinates in any text."""
+    items = items.with_columns(coordinates=pl.lit(None, pl.String))
+    for name, rows in rows_with(items, f"(?i-u:geo[:_]?l(?:at|on))|{POSITION_HINT}").items():
+        rest = _stripped(items.get_column(name).gather(rows))
+        texts = rest.to_frame().select(_text(name, TAG_GAP)).to_series()
+        at = texts.str.contains(POSITION_HINT).arg_true()
+        bare = pl.Series(name, [without_positions(text) for text in texts.gather(at)], pl.String)
+        if name in _LISTS:
+            bare = _stripped(bare.str.split(TAG_GAP))
+        items = items.with_columns(_replaced(items.get_column(name), rows, _replaced(rest, at, bare)))
+    return items
+
+
+def rows_with(items: pl.DataFrame, pattern: str) -> dict[str, pl.Series]:
+    """For each of `WORDED_COLUMNS` in which the pattern is found, the rows."""
+    filled = [name for name in WORDED_COLUMNS if items.get_column(name).null_count() < items.height]
+    found = items.select(_text(name, TAG_GAP).str.contains(pattern) for name in filled)
+    return {cells.name: cells.arg_true() for cells in found if cells.any()}
+
+
+def texts_with(items: pl.DataFrame, pattern: str) -> list[tuple[int, str, str]]:
+    """The row, column and text of each cell in which the pattern is found, by `WORDED_COLUMNS`."""
+    if items.height > _FEW_ROWS:
+        return [
+            (row, name, _joined(cell))
+            for name, rows in rows_with(items, pattern).items()
+            for row, cell in zip(rows, items.get_column(name).gather(rows).to_list(), strict=True)
+        ]
+    return [
+        (row, name, _joined(cell))
+        for name in WORDED_COLUMNS
+        for row, cell in enumerate(items.get_column(name).to_list())
+        if cell and re.search(pattern, _joined(cell))
+    ]
+
+
+def _joined(cell: str | list[str]) -> str:
+    return cell if isinstance(cell, str) else TAG_GAP.join(cell)
 
 
 def apply_position_tags(items: pl.DataFrame) -> pl.DataFrame:
     """The items without position tags, and with the position that they gave where there was none."""
-    return _rewrite_suspects(
-        items,
-        (*_SEARCHED_COLUMNS, "latitude", "longitude"),
-        lambda few: _stripped(_with_tagged_positions(few)),
-    )
-
-
-def _rewrite_suspects(
-    items: pl.DataFrame, names: Sequence[str], rewrite: Callable[[pl.DataFrame], pl.DataFrame]
-) -> pl.DataFrame:
-    """Patterns are slow and these tags are rare, so a plain search picks the rows to look at."""
+    # Patterns are slow and these tags are rare, so a plain search picks the rows to look at.
     hinted = (
         _text(name).str.contains_any(_POSITION_HINTS, ascii_case_insensitive=True)
         for name in _SEARCHED_COLUMNS
@@ -186,11 +216,18 @@ def _rewrite_suspects(
     rows = items.select(pl.any_horizontal(hinted)).to_series().arg_true()
     if rows.is_empty():
         return items
-    # Lists cannot be scattered into, so gather from the old rows followed by the new.
-    old = items.select(names)
-    order = pl.int_range(len(old), eager=True)
-    order.scatter(rows, pl.int_range(len(old), len(old) + len(rows), eager=True))
-    return items.with_columns(pl.concat([old, rewrite(old[rows])])[order])
+    few = _with_tagged_positions(items.select(*_SEARCHED_COLUMNS, "latitude", "longitude")[rows])
+    few = few.with_columns(_stripped(few.get_column(name)) for name in _SEARCHED_COLUMNS)
+    return items.with_columns(_replaced(items.get_column(new.name), rows, new) for new in few)
+
+
+def _replaced(cells: pl.Series, rows: pl.Series, new: pl.Series) -> pl.Series:
+    """Lists cannot be scattered into, so this gathers from the old cells followed by the new."""
+    if rows.is_empty():
+        return cells
+    order = pl.int_range(len(cells), eager=True)
+    order.scatter(rows, pl.int_range(len(cells), len(cells) + len(rows), eager=True))
+    return pl.concat([cells, new]).gather(order)
 
 
 def _with_tagged_positions(items: pl.DataFrame) -> pl.DataFrame:
@@ -209,13 +246,12 @@ def _coordinate(axis: str) -> pl.Expr:
     return number.str.replace("−", "-", literal=True).cast(pl.Float64, strict=False)
 
 
-def _stripped(items: pl.DataFrame) -> pl.DataFrame:
+def _stripped(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return cells.str.replace_all(_ANY_POSITION_TAG, "")
     rest = pl.element().str.replace_all(_ANY_POSITION_TAG, "").str.strip_chars()
-    return items.with_columns(
-        pl.col(_LISTS).list.eval(rest.filter(rest != "")),
-        pl.col(_PROSE).str.replace_all(_ANY_POSITION_TAG, ""),
-    )
+    return cells.list.eval(rest.filter(rest != ""))
 
 
-def _text(name: str) -> pl.Expr:
-    return pl.col(name).list.join(" ") if name in _LISTS else pl.col(name)
+def _text(name: str, gap: str = " ") -> pl.Expr:
+    return pl.col(name).list.join(gap) if name in _LISTS else pl.col(name)
