@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wherefrom.core.hashing import EMPTY, extended, find, mixed
-from wherefrom.core.kernels import Array, kernel
+from wherefrom.core.kernels import Array, kernel, spans
 from wherefrom.gazetteer.schema import Lexicon, Tables, WordClass, holds
+from wherefrom.gazetteer.spellings import inflected_names, misspelt_names, present_names
 from wherefrom.text.terms import WHOLE, Parts
-from wherefrom.text.words import ALL_CAPITALS, CAPITAL, NUMBER, SPACE, UNSPACED, Words
+from wherefrom.text.words import ALL_CAPITALS, CAPITAL, COMMA, NUMBER, SPACE, UNSPACED, Words
 
 MAX_MENTIONS = 48  # a row
 _NAME_WORDS = 9
@@ -31,38 +32,77 @@ class Mentions(NamedTuple):
     covered: Array  # whether it lies inside a longer name
     dropped: Array  # whether it is not to be read as a place at all
     form: Array  # one of those below
+    meant: Array  # the bearer that suits a form other than the listed one, or -1
 
 
-AS_LISTED, INFLECTED, MISSPELT = range(3)
+AS_LISTED, INFLECTED, MISSPELT, FORMER = range(4)
+_NAME, _FORM, _MEANT = 2, 5, 6  # columns of what is found
 
 
-def find_mentions(words: Words, known: Array, parts: Parts, tables: Tables) -> Mentions:
-    """`known` is each word's place in the lexicon, and `parts` are those of words run together."""
+def find_mentions(
+    words: Words, known: Array, parts: Parts, tables: Tables, years: Array | None = None
+) -> Mentions:
+    """`known` is each word's place in the lexicon, and `parts` are those of words run together.
+
+    `years` are those in which the rows were taken, or 0.
+    """
     names, places, lexicon = tables.names, tables.places, tables.lexicon
-    whole = _find(words.letters, words.letter, words.gap, words.shape, *names.keys, names.words)
+    qualified = tables.spellings.qualified
+    whole = _find(words.letters, words.letter, words.gap, words.shape, *names.keys, names.words, *qualified)
     # "The" and "in" are not looked up, but "IN" and a whole tag are.
     stands_alone = (words.shape & ALL_CAPITALS > 0) | (np.minimum(words.gap[:-1], words.gap[1:]) > SPACE)
     is_grammar = (lexicon.english[known] > _GRAMMAR) & ~stands_alone
     whole = whole[~is_grammar[whole[:, 0]] | (whole[:, 1] - whole[:, 0] > 1)]
+    whole = _with_other_spellings(whole, words, known, tables)
     is_name = np.zeros(len(known), np.bool_)
     is_name[whole[whole[:, 1] - whole[:, 0] == 1, 0]] = True
     parts = parts.longest((names.keys.lookup(parts.key) >= 0) & ~is_name[parts.word])
     rest = lexicon.keys.lookup(parts.rest_key)
-    inner = np.column_stack([parts.word, parts.word + 1, names.keys.lookup(parts.key), parts.side, rest])
+    inner = np.column_stack(
+        [
+            parts.word,
+            parts.word + 1,
+            names.keys.lookup(parts.key),
+            parts.side,
+            rest,
+            np.tile((AS_LISTED, -1), (len(rest), 1)),
+        ]
+    )
     found = np.concatenate([whole, inner[(rest >= 0) | (parts.size > _SAFE_PART)]])
     found = found[np.argsort(found[:, 0], kind="stable")]
     row = np.searchsorted(words.first, found[:, 0], side="right") - 1
     found = found[np.arange(len(row)) - np.searchsorted(row, row) < MAX_MENTIONS]
     first = np.searchsorted(found[:, 0], words.first)
 
+    years = np.zeros(len(first) - 1, np.int64) if years is None else years
+    renamed, today, place = present_names(words, known, first, found, years, tables)
+    found[renamed, _NAME], found[renamed, _FORM], found[renamed, _MEANT] = today, FORMER, place
+
     follows_name = _may_be_surname(words, known, lexicon)
     covered, dropped = _hidden(
-        first, found, follows_name, names.first, names.place, places.fame, places.parents
+        first, found, follows_name, words.gap, names.first, names.place, places.fame, places.parents
     )
-    first_word, end_word, name, part, rest = np.ascontiguousarray(found.T)
+    first_word, end_word, name, part, rest, form, meant = np.ascontiguousarray(found.T)
     return Mentions(
-        first, first_word, end_word, name, part, rest, covered, dropped, np.zeros(len(name), np.int8)
+        first, first_word, end_word, name, part, rest, covered, dropped, form.astype(np.int8), meant
     )
+
+
+def _with_other_spellings(listed: Array, words: Words, known: Array, tables: Tables) -> Array:
+    """An inflected name replaces a listed one in the same words, as it is found only if far better known."""
+    inflected = inflected_names(words, known, tables)
+    is_unknown = (known < 0) & (words.shape < NUMBER)
+    for runs in (listed, inflected):
+        is_unknown[spans(runs[:, 0], runs[:, 1] - runs[:, 0])] = False
+    misspelt = misspelt_names(words, np.flatnonzero(is_unknown), tables)
+    if len(inflected):
+        listed = listed[~np.isin(listed[:, 0] << 32 | listed[:, 1], inflected[:, 0] << 32 | inflected[:, 1])]
+    others = [
+        np.column_stack([runs[:, :3], np.tile((WHOLE, -1, form), (len(runs), 1)), runs[:, 3]])
+        for runs, form in ((inflected, INFLECTED), (misspelt, MISSPELT))
+        if len(runs)
+    ]
+    return np.concatenate([listed, *others])
 
 
 def _may_be_surname(words: Words, known: Array, lexicon: Lexicon) -> Array:
@@ -78,21 +118,25 @@ def _may_be_surname(words: Words, known: Array, lexicon: Lexicon) -> Array:
 
 @kernel
 def _find(
-    letters: Array, letter: Array, gap: Array, shape: Array, keys: Array, directory: Array, name_words: Array
-) -> Array:
-    found = np.empty((len(shape) * _NAME_WORDS, 5), np.int64)
+    letters: Array, letter: Array, gap: Array, shape: Array, keys: Array, directory: Array, name_words: Array,
+    qualified_keys: Array, qualified_directory: Array,
+) -> Array:  # fmt: skip
+    found = np.empty((len(shape) * _NAME_WORDS, _MEANT + 1), np.int64)
     count = 0
     for word in range(len(shape)):
-        state, initials = EMPTY, True
+        state, initials, commas = EMPTY, True, 0
         for last in range(word, word if shape[word] == NUMBER else word + _NAME_WORDS):
-            if last > word and gap[last] != SPACE:
+            commas += last > word and gap[last] == COMMA
+            if commas > 1 or (last > word and gap[last] > COMMA):
                 break
             state = extended(state, letters, letter[last], letter[last + 1])
             initials &= letter[last + 1] - letter[last] == 1 and shape[last] & (CAPITAL | UNSPACED) > 0
+            if commas and find(qualified_keys, qualified_directory, mixed(state)) < 0:
+                continue
             name = find(keys, directory, mixed(state))
             # "in a" does not spell Ina, but "D.C." spells DC.
             if name >= 0 and (initials or last - word < name_words[name]):
-                for column, value in enumerate((word, last + 1, name, WHOLE, -1)):
+                for column, value in enumerate((word, last + 1, name, WHOLE, -1, AS_LISTED, -1)):
                     found[count, column] = value
                 count += 1
     return found[:count]
@@ -103,6 +147,7 @@ def _hidden(
     first: Array,
     found: Array,
     follows_name: Array,
+    gap: Array,
     first_entry: Array,
     place: Array,
     fame: Array,
@@ -119,6 +164,9 @@ def _hidden(
                 if other_start <= start and end <= other_end and other_end - other_start > end - start:
                     covered[this] = True
                     dropped[this] |= fame[place[first_entry[other_name]]] > _WELL_KNOWN
+                    dropped[this] |= found[other, _FORM] == found[this, _FORM] == INFLECTED
+                    for word in range(other_start + 1, other_end):  # "Frankfurt (Oder)" is no other Frankfurt
+                        dropped[this] |= gap[word] == COMMA
                 if follows_name[start] and other_end == start:
                     given_name = other
                     for area in range(first_entry[name], min(first_entry[name + 1], first_entry[name] + 3)):

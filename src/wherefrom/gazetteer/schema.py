@@ -57,10 +57,55 @@ class TownGrid(NamedTuple):
     pull: Array  # larger towns claim ground from farther away
 
 
+class Affixes(NamedTuple):
+    keys: KeyIndex  # as written
+    first: Array  # offsets: the rules for each
+    languages: Array  # as bits, in the order of `endings.toml`
+    letter: Array  # offsets: the letters that each rule puts back
+    letters: Array
+
+
+class Grammar(NamedTuple):
+    endings: Affixes
+    prefixes: Affixes
+    words: KeyIndex  # the common ones of those languages
+    word_languages: Array  # those that it points to
+    word_use: Array  # Zipf frequency
+    spoken: Array  # by place: a country's languages
+    by_script: Array  # one number: the languages that are not written in Latin letters
+    capital_nouns: Array  # one number: those in which a capital does not mark a name
+
+
+class Misspellings(NamedTuple):
+    keys: KeyIndex  # of well-known names, whole and with each letter left out
+    first: Array  # offsets: the entries of each, best known first
+    position: Array  # of that letter; -1 for none
+    letter: Array
+    name_key: Array
+
+
+class Former(NamedTuple):
+    keys: KeyIndex
+    first: Array  # offsets: the places that once bore each name
+    place: Array
+    until: Array  # a year; 0 for a state, and -1 for a name that needs its country
+    name_key: Array  # of today's name
+
+
+class Spellings(NamedTuple):
+    """Names are held by key, since their numbers change when a gazetteer is added."""
+
+    grammar: Grammar
+    misspellings: Misspellings
+    former: Former
+    qualified: KeyIndex  # names that may run across a bracket, stroke or comma
+
+
 class Tables(NamedTuple):
     places: Places
     names: Names
     lexicon: Lexicon
+    spellings: Spellings
     towns: TownGrid
     photos: Density
     busiest: Array  # the most photographed towns: the guess when nothing is known

@@ -21,7 +21,16 @@ from wherefrom.gazetteer.build.areas import (
 )
 from wherefrom.gazetteer.build.landmarks import airports, landmarks
 from wherefrom.gazetteer.build.lexicon import frequencies_by_language, languages_of, lexicon
-from wherefrom.gazetteer.build.names import best_spellings, ranked_names, spellings, spots_of, with_variants
+from wherefrom.gazetteer.build.names import (
+    best_spellings,
+    former_names,
+    indexed_spellings,
+    ranked_names,
+    spellings,
+    spots_of,
+    with_qualifiers,
+    with_variants,
+)
 from wherefrom.gazetteer.build.packages import (
     directory_towns,
     geonames_towns,
@@ -64,9 +73,12 @@ def build_index(folder: Path, advance: Callable[[int], None]) -> None:
     photos = photo_density()
     places = _indexed_places(place_rows, photos)
     advance(1)
-    names = _indexed_names(name_rows, places, words)
+    former, qualified = former_names(place_rows, name_rows), with_qualifiers(place_rows, name_rows)
+    more = [rows.select(name_rows.columns) for rows in (former, qualified)]
+    names = _indexed_names(pl.concat([name_rows, *more]), places, words)
+    spelt = indexed_spellings(place_rows, name_rows, former, qualified, places, words)
     busiest = np.argsort(np.where(places.kind == Kind.TOWN, -places.fame, np.inf))[:_BUSIEST]
-    write_record(folder / "tables", Tables(places, names, words, town_grid(places), photos, busiest))
+    write_record(folder / "tables", Tables(places, names, words, spelt, town_grid(places), photos, busiest))
     append_labels(folder / "labels", _with_area_names(place_rows))
     advance(1)
 

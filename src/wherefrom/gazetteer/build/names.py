@@ -2,12 +2,26 @@
 
 import numpy as np
 import polars as pl
+import wordfreq
 
 from wherefrom.core.grid import cells_of
 from wherefrom.core.hashing import KeyIndex
-from wherefrom.core.kernels import Array, groups_of, offsets
+from wherefrom.core.kernels import Array, groups_of, kernel, offsets
 from wherefrom.gazetteer.build.packages import geonames_file, word_lists
-from wherefrom.gazetteer.schema import Lexicon, Names, Role, second_name_penalty
+from wherefrom.gazetteer.schema import (
+    Affixes,
+    Former,
+    Grammar,
+    Kind,
+    Lexicon,
+    Misspellings,
+    Names,
+    Places,
+    Role,
+    Spellings,
+    second_name_penalty,
+)
+from wherefrom.gazetteer.spellings import SHORTEST_MISSPELT, key_without
 from wherefrom.text.words import name_words
 
 NAME_LISTS = word_lists("names")
@@ -29,6 +43,19 @@ _QUALIFIER = (
 _SPOT_LEVEL = 8
 _NAMING_GAP = 1.0  # in fame: a town much less known than its area did not give it the name
 _NAMES_AT_ONCE = 100_000
+
+INFLECTING = word_lists("endings")
+WELL_KNOWN = 1.7  # in fame: such a place's name is found with a wrong letter
+
+_NAME = pl.col("name")
+_ALTERNATE = pl.lit(Role.ALTERNATE.value, pl.UInt8).alias("role")
+_RIVALS = ("en", "de", "fr", "es", "it", "pt", "nl")
+_LOWEST_ZIPF, _HINT_ZIPF, _HINT_LEAD = 3.0, 3.5, 1.0
+_QUALIFIED = (
+    r"^(?<town>[^(/]{3,}?)"
+    r"(?:[ -](?<link>am|an der|im|in der|in|ob der|bei|upon|on|sur|aan den|aan de|nad)[ -]"
+    r"| ?[(/] ?)(?<qualifier>\p{Lu}[^()/]+)\)?$"
+)
 
 
 def name_table(rows: pl.DataFrame, name: str | pl.Expr, role: Role | pl.Expr) -> pl.DataFrame:
@@ -147,3 +174,177 @@ def ranked_names(entries: pl.DataFrame, fame: Array, spot: Array, parents: Array
         words=np.maximum.reduceat(rows["words"].to_numpy(), first[:-1]),
         rarest_word=rows["rarest_word"].to_numpy()[first[:-1]],
     )
+
+
+def inflections(language: str, side: str = "rules") -> list[tuple[str, str]]:
+    """Pairs of a name's last letters, or first for `prefixes`, and what is written in their place."""
+    listed = INFLECTING[language].get(side, [])
+    rules = [rule.split(":") for rule in listed] if side == "rules" else [(listed or "", "-")]
+    return [
+        (stem.partition(">")[0], stem.partition(">")[2] + ending.strip("-"))
+        for stems, endings in rules
+        for stem in stems.split()
+        for ending in endings.split()
+    ]
+
+
+def former_names(places: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """A row for each former name of each place, with its last year as `until`, and the name of `today`."""
+    listed, places = word_lists("former"), places.with_row_index("place").cast({"place": pl.Int32})
+    shared = listed["shared"].replace("\n", "|").split("|")
+    towns = pl.DataFrame(
+        {
+            "country_code": country,
+            "today": today,
+            "name": name,
+            "until": -1 if name in shared else int(rest[-4:]),
+        }
+        for country, entries in listed["towns"].items()
+        for today, rest in (entry.split("=") for entry in entries.replace("\n", "|").split("|"))
+        for name in rest[:-5].split(",")
+    ).with_row_index("entry")
+    wanted = places.filter(pl.col("kind") == Kind.TOWN, pl.col("country_code").is_in(list(listed["towns"])))
+    bearers = names.join(wanted.select("place", "country_code", "population"), on="place").select(
+        "place", "country_code", "population", spelling=match_key(_NAME)
+    )
+    towns = towns.with_columns(spelling=match_key(pl.col("today"))).join(
+        bearers, on=["country_code", "spelling"]
+    )
+    towns = towns.sort("population", "place").unique("entry", keep="last")
+    states = pl.DataFrame(
+        {"name": name, "id": f"iso3166-{1 + ('-' in code)}:{code}", "until": 0}
+        for called, codes in listed["states"].items()
+        for name in called.split("|")
+        for code in codes.split()
+    ).join(places.select("id", "place"), on="id")
+    rows = pl.concat(each.select("place", "name", "until", _ALTERNATE) for each in (towns, states))
+    return rows.join(places.select("place", today="name"), on="place").sort("place", "name")
+
+
+def with_qualifiers(places: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """`Frankfurt am Main` as `Frankfurt/Main` and `Frankfurt a. M.`; `New York (State)`."""
+    kind = places["kind"].gather(names["place"])
+    states = names.filter(kind == Kind.REGION, _NAME.str.contains(" (?:State|Province)$"))
+    towns = names.filter(kind == Kind.TOWN, _NAME.str.contains(_QUALIFIED))
+    parts = towns.select("place", _NAME.str.extract_groups(_QUALIFIED)).unnest("name")
+    link, qualifier = pl.col("link"), pl.col("qualifier")
+    german = parts.filter(places["country_code"].gather(parts["place"]).is_in(["DE", "AT", "CH"]))
+    initial = link.fill_null("an der").str.head(1)
+    initials = link.fill_null("an der").str.replace_all(r"\B\w", "")
+    forms = [
+        german.select("place", name=pl.concat_str("town", short, end, separator=" "))
+        for short in (initial, initials)
+        for end in (qualifier, qualifier.str.head(1), qualifier.str.head(2))
+    ]
+    forms.append(parts.select("place", name=pl.concat_str("town", qualifier, separator=" ")))
+    familiar = pl.concat(forms).with_columns(role=pl.lit(Role.FAMILIAR.value, pl.UInt8))
+    return pl.concat([familiar, states.select(familiar.columns)]).unique(maintain_order=True)
+
+
+def indexed_spellings(
+    place_rows: pl.DataFrame, names: pl.DataFrame, former: pl.DataFrame, qualified: pl.DataFrame,
+    places: Places, lexicon: Lexicon,
+) -> Spellings:  # fmt: skip
+    former = former.with_columns(key=_keys(former["name"]), name_key=_keys(former["today"]))
+    former = former.unique(["key", "place"], maintain_order=True).sort("key", "place")
+    return Spellings(
+        _grammar(place_rows),
+        _misspellings(names, places, lexicon),
+        Former(*_grouped(former), *(former[column].to_numpy() for column in ("place", "until", "name_key"))),
+        KeyIndex.of(np.unique(_keys(qualified["name"]))),
+    )
+
+
+def _keys(texts: pl.Series) -> Array:
+    return name_words(texts).row_keys
+
+
+def _grouped(rows: pl.DataFrame) -> tuple[KeyIndex, Array]:
+    """Of rows sorted by `key`."""
+    keys, counts = np.unique(rows["key"].to_numpy(), return_counts=True)
+    return KeyIndex.of(keys), offsets(counts)
+
+
+def _grammar(places: pl.DataFrame) -> Grammar:
+    bits = {language: 1 << bit for bit, language in enumerate(INFLECTING)}
+    spoken = np.zeros(places.height, np.uint32)
+    for language, traits in INFLECTING.items():
+        spoken[places["country_code"].is_in(traits["countries"].split()).to_numpy()] |= bits[language]
+    by_script, capital_nouns = (
+        np.array([sum(bit for language, bit in bits.items() if INFLECTING[language].get(trait))])
+        for trait in ("script", "nouns_have_capitals")
+    )
+    listed = [language for language, traits in INFLECTING.items() if traits.get("frequencies") != ""]
+    rivals = pl.concat(map(_common_words, _RIVALS))
+    hints = []
+    for language in listed:
+        rival = rivals.filter(pl.col("language") != language).group_by("key").agg(rival=pl.col("zipf").max())
+        points = pl.col("zipf") >= (pl.col("rival").fill_null(0) + _HINT_LEAD).clip(_HINT_ZIPF)
+        words = _common_words(language).join(rival, on="key", how="left")
+        hints.append(words.select("key", "zipf", bit=points.cast(pl.Int64) * bits[language]))
+    words = pl.concat(hints).group_by("key").agg(pl.col("zipf").max(), pl.col("bit").bitwise_or()).sort("key")
+    return Grammar(
+        _affixes("rules", bits), _affixes("prefixes", bits), KeyIndex.of(words["key"].to_numpy()),
+        words["bit"].to_numpy(), words["zipf"].to_numpy(), spoken, by_script, capital_nouns,
+    )  # fmt: skip
+
+
+def _common_words(language: str) -> pl.DataFrame:
+    # The words come in bands, each a hundredth of a Zipf unit rarer than the last, from Zipf 9 down.
+    bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
+    bands = bands[: round((9 - _LOWEST_ZIPF) * 100)]
+    zipf = 9 - groups_of(offsets(np.array([len(band) for band in bands]))) / 100
+    keys = _keys(pl.Series([word for band in bands for word in band]))
+    return pl.DataFrame({"key": keys, "zipf": zipf.astype(np.float32), "language": language})
+
+
+def _affixes(side: str, bits: dict[str, int]) -> Affixes:
+    rows = pl.DataFrame(
+        [(*pair, bit) for language, bit in bits.items() for pair in inflections(language, side)],
+        schema=["listed", "written", "bit"],
+        orient="row",
+    )
+    rows = (
+        rows.with_columns(key=_keys(rows["written"]), put=_keys(rows["listed"]))
+        .filter(pl.col("key") != pl.col("put"))
+        .group_by("key", "put")
+        .agg(pl.col("listed").first(), pl.col("bit").bitwise_or())
+        .sort("key", "put")
+    )
+    put = name_words(rows["listed"])
+    return Affixes(*_grouped(rows), rows["bit"].to_numpy(), put.letter[put.first], put.letters)
+
+
+def _misspellings(names: pl.DataFrame, places: Places, lexicon: Lexicon) -> Misspellings:
+    names = names.with_columns(fame=places.fame[names["place"].to_numpy()])
+    names = names.filter(pl.col("fame") > WELL_KNOWN, ~pl.col("role").is_in([Role.CODE, Role.DEMONYM]))
+    names = names.with_columns(name_key=_keys(names["name"]))
+    word = lexicon.keys.lookup(names["name_key"].to_numpy())
+    is_main = names["role"].is_in([Role.PRIMARY, Role.FAMILIAR]).to_numpy()
+    # Of the other names, those in use are the ones that word lists have met. A word is misspelt as a word.
+    is_word = lexicon.highest[word] > names["fame"].to_numpy() + 2.7
+    names = names.filter((is_main | (word >= 0)) & ~is_word)
+    names = names.sort("fame", "name_key", descending=True).unique(
+        "name_key", keep="first", maintain_order=True
+    )
+    words = name_words(names["name"])
+    key, name, position, letter = _with_letters_left_out(words.letters, words.letter[words.first])
+    rows = pl.DataFrame(
+        {"key": key, "position": position, "letter": letter, "name_key": names["name_key"][name]}
+    )
+    rows = rows.sort("key", maintain_order=True)
+    return Misspellings(*_grouped(rows), *(rows[column].to_numpy() for column in rows.columns[1:]))
+
+
+@kernel
+def _with_letters_left_out(letters: Array, first: Array) -> tuple[Array, Array, Array, Array]:
+    key, name = np.empty(len(letters), np.uint64), np.empty(len(letters), np.int64)
+    position, letter = np.empty(len(letters), np.int16), np.empty(len(letters), np.uint32)
+    count = 0
+    for this in range(len(first) - 1):
+        start, end = first[this], first[this + 1]
+        for at in range(start + 1, end + 1 if end - start >= SHORTEST_MISSPELT else 0):
+            key[count], name[count] = key_without(letters, start, end, at), this
+            position[count], letter[count] = (at - start, letters[at]) if at < end else (-1, letters[start])
+            count += 1
+    return key[:count], name[:count], position[:count], letter[:count]
