@@ -18,7 +18,7 @@ class Recorder:
     def __init__(self):
         self.shown = []
 
-    def place(self, items, *, always, tracks):
+    def place(self, items, *, always, tracks, carriers):
         self.shown.append((items, tracks))
         answer = [float(len(self.shown))] * items.height
         return pl.DataFrame(dict.fromkeys(("estimated_latitude", "estimated_longitude", "radius_km"), answer))
@@ -39,7 +39,9 @@ def test_a_day_is_hidden_whole_with_its_track_and_its_looked_up_city():
         "path": "/a/b.jpg",
     }
     items = to_items(pl.DataFrame({"taken": times, **constants})).frame
-    tracks = items.filter(pl.col("utc_offset") == 0).select("taken", "latitude", "longitude")
+    tracks = items.filter(pl.col("utc_offset") == 0).select(
+        "taken", "latitude", "longitude", track=pl.lit("a")
+    )
     days, model = HiddenDays(Truth.of(items), seed=0), Recorder()
     rounds = days.estimates(model, tracks, always=False)["radius_km"].to_numpy().reshape(7, 3)
     assert (days.groups, days.rounds) == (7, 5)
@@ -75,7 +77,7 @@ def test_a_table_hides_all_unless_asked(library):
     table = wherefrom.locate(library)
     assert "days" not in wherefrom.evaluate(table).to_dict()
     assert wherefrom.evaluate(table, hide="days", always=True).within_km[10] == 1.0
-    with pytest.raises(InputError, match="'days' or 'all'"):
+    with pytest.raises(InputError, match="'days', 'half' or 'all'"):
         wherefrom.evaluate(table, hide="weeks")
 
 
@@ -102,7 +104,7 @@ def test_a_burst_is_hidden_whole_whatever_its_clocks(seed):
 
 def test_a_track_of_the_suns_yesterday_does_not_give_a_photo_away():
     items = boston(taken=["2019-05-02 04:10:00", "2019-05-09 12:00:00"])
-    tracks = boston(taken=["2019-05-02 08:10:00"]).select("taken", "latitude", "longitude")
+    tracks = boston(taken=["2019-05-02 08:10:00"]).select("taken", "latitude", "longitude", track=pl.lit("a"))
     model = Recorder()
     HiddenDays(Truth.of(items), seed=0).estimates(model, tracks, always=False)
     assert all((points is None) == (shown["latitude"][0] is None) for shown, points in model.shown)

@@ -14,7 +14,7 @@ import wherefrom
 from tests.browsing import reviewing
 from wherefrom.cli import main
 from wherefrom.formats.media.scan import read_file, read_media
-from wherefrom.geotag.editors.splices import GeotagValues, spliced
+from wherefrom.geotag.editors import GeotagValues, spliced
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, xmp_splices
 from wherefrom.pipeline.reviews import (
     FILES,

@@ -20,7 +20,7 @@ from PIL import Image
 
 import wherefrom
 from wherefrom.formats.media.scan import read_media
-from wherefrom.geotag.editors.splices import GeotagValues, spliced
+from wherefrom.geotag.editors import GeotagValues, spliced
 from wherefrom.geotag.editors.xmp import xmp_splices
 
 RDF = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'

@@ -19,7 +19,7 @@ def test_a_text_gives_a_frozen_estimate_equal_to_its_row(model):
     estimate = model.locate("zorblat")
     assert (estimate.latitude, estimate.longitude) == pytest.approx((38.71, -9.14), abs=0.01)
     row = model.locate(pl.DataFrame({"title": ["zorblat"]})).select(ESTIMATE_COLUMNS).row(0)
-    assert dataclasses.astuple(estimate) == (*row, ())
+    assert dataclasses.astuple(estimate) == (*row[:6], (), *row[6:])
     with pytest.raises(dataclasses.FrozenInstanceError):
         estimate.latitude = 0
 

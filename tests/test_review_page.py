@@ -98,6 +98,20 @@ def test_the_page_shows_pictures_reasons_and_circles(page, trip):
         expect(page.locator("#empty")).to_be_visible()
 
 
+def test_accepting_settles_the_place_and_its_radius(page, album):
+    photo(album / "a.jpg", {"Xmp.dc.subject": "Cambridge"})
+    placed = wherefrom.locate(album).row(0, named=True)
+    with reviewing(album) as address:
+        opened(page, address)
+        expect(line(page, "a.jpg")).to_contain_text(
+            f"{placed['place_radius_km']:g} km · {placed['confidence']:.0%}"
+        )
+        line(page, "a.jpg").click()
+        expect(page.locator("#detail")).to_contain_text("9 times in 10")
+        press(page, "a")
+        assert saved(page)["a.jpg"].radius_km == placed["place_radius_km"] < placed["radius_km"]
+
+
 def test_keyboard_decisions_survive_a_restart_and_are_written_and_undone(page, trip):
     with reviewing(trip) as address:
         opened(page, address)

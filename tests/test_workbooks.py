@@ -51,7 +51,7 @@ def test_a_workbook_only_gains_columns(catalogue, command, monkeypatch, room):
         sheet = openpyxl.load_workbook(catalogue)["Prints"]
         headers = ["id", "title", "evidence_original", "price", *ESTIMATE_COLUMNS]
         assert [cell.value for cell in sheet[3]] == headers
-        assert (sheet.tables["Table1"].ref, sheet.tables["Table1"].column_names) == ("A3:J5", headers)
+        assert (sheet.tables["Table1"].ref, sheet.tables["Table1"].column_names) == ("A3:L5", headers)
         assert (sheet["D4"].value, sheet["D4"].number_format) == ("=A4*2.5", "0.00")
         assert sheet["B5"].hyperlink.target == "https://example.org/2"
         frame = read_table(catalogue).frame

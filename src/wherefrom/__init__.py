@@ -64,7 +64,8 @@ if typing.TYPE_CHECKING:
     from wherefrom.geotag.edits import Edit
     from wherefrom.geotag.journal import Outcome
     from wherefrom.geotag.plan import Plan, plan_write
-    from wherefrom.geotag.write import PastWrite, carry_out, list_writes, undo, write
+    from wherefrom.geotag.undo import PastWrite, list_writes, undo
+    from wherefrom.geotag.write import carry_out, write
     from wherefrom.model import Alternative, Estimate, Model, load, locate
     from wherefrom.pipeline.locate import LocateResult
     from wherefrom.pipeline.methods import list_methods, parse_settings
@@ -85,7 +86,7 @@ else:
         "LocateResult": "pipeline.locate",
         "Model": "model",
         "Outcome": "geotag.journal",
-        "PastWrite": "geotag.write",
+        "PastWrite": "geotag.undo",
         "Plan": "geotag.plan",
         "Scores": "evaluation.scores",
         "add_gazetteer": "gazetteer.user.files",
@@ -96,7 +97,7 @@ else:
         "fetch_gazetteer": "gazetteer.user.files",
         "list_gazetteers": "gazetteer.user.store",
         "list_methods": "pipeline.methods",
-        "list_writes": "geotag.write",
+        "list_writes": "geotag.undo",
         "load": "model",
         "locate": "model",
         "parse_settings": "pipeline.methods",
@@ -109,7 +110,7 @@ else:
         "split_file": "evaluation.split",
         "summary": "evaluation.evaluate",
         "train": "training",
-        "undo": "geotag.write",
+        "undo": "geotag.undo",
         "unknown_names": "pipeline.unknown_names",
         "write": "geotag.write",
     }

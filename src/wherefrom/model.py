@@ -206,6 +206,7 @@ class Model:
         output: str | os.PathLike[str],
         *,
         overwrite: bool = False,
+        unknown_names: str | os.PathLike[str] | None = None,
         memory: int | str | None = None,
         scratch: str | os.PathLike[str] | None = None,
         cluster: str | None = None,
@@ -217,13 +218,16 @@ class Model:
             source: A path (here a `str` is one), a frame, or a list of them.
             output: A file, whose ending picks the format, or `-` for CSV on standard output.
             overwrite: Whether to replace an existing file.
+            unknown_names: A file in which to list the names that it did not know.
             memory: The budget, in bytes or as in `"2GB"`. By default 4 GB.
             scratch: A folder for what does not fit. By default, one in the cache.
             cluster: The address of a Dask scheduler whose workers do the placing.
             options: As for `locate`.
         """
         limits: dict[str, Any] = {"memory": memory, "scratch": scratch, "cluster": cluster}
-        located = self.locate_batches(source, output=output, overwrite=overwrite, **limits, **options)
+        located = self.locate_batches(
+            source, output=output, overwrite=overwrite, unknown_names=unknown_names, **limits, **options
+        )
         located.write(output, overwrite=overwrite)
         return located.answered
 
@@ -233,18 +237,26 @@ class Model:
         *,
         output: str | os.PathLike[str] | None = None,
         overwrite: bool = False,
+        unknown_names: str | os.PathLike[str] | None = None,
         memory: int | str | None = None,
         scratch: str | os.PathLike[str] | None = None,
         cluster: str | None = None,
         **options: Unpack[LocateOptions],
     ) -> LocateResult:
-        """`locate_file` up to the writing. `output` is only checked, so that a bad one is refused early."""
+        """`locate_file` up to the writing. `output` is only checked, so that a bad one is refused early.
+
+        `unknown_names` is written once the last of the result's frames has been taken.
+        """
         target = None if output is None else Path(output)
         if target is not None:
             check_target(target, overwrite=overwrite)
         request, reader = _split_options(options)
         if isinstance(source, pl.Series):
             request = replace(request, independent=True)
+        if unknown_names is not None:
+            from wherefrom.pipeline.unknown_names import check_list_file, listing_unknown_names
+
+            check_list_file(Path(unknown_names), source, target, overwrite=overwrite)
         if target is not None and target.suffix.lower() in MAP.endings:
             request = replace(request, reasons=True)
         with resources_for(memory=memory, scratch=scratch, cluster=cluster) as resources:
@@ -252,11 +264,15 @@ class Model:
             parts = with_free_names(sparing_workbooks(self._parts(source, reader), target), request)
             rows = joined_if_small(parts, resources)
             if not isinstance(rows, Input):
-                return place_through_scratch(self._method, rows, request, resources, target)
-            check_target(target, overwrite=True, rows=rows.items.height)
-            return LocateResult.of(
-                rows, place_items(self._method, rows.items, with_tracks(request, [rows.tracks], rows.times()))
-            )
+                located = place_through_scratch(self._method, rows, request, resources, target)
+            else:
+                check_target(target, overwrite=True, rows=rows.items.height)
+                request = with_tracks(request, [rows.tracks], rows.times())
+                located = LocateResult.of(rows, place_items(self._method, rows.items, request))
+        if unknown_names is None:
+            return located
+        frames = listing_unknown_names(located.frames, Path(unknown_names), reader, overwrite=overwrite)
+        return replace(located, frames=frames)
 
     def place(self, items: pl.DataFrame, **request: Any) -> pl.DataFrame:
         """Only the columns that `locate` adds, for a frame that already has the item schema.

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wherefrom import WherefromError
-from wherefrom.cli import evaluate, gazetteer, locate, serve, write
+from wherefrom.cli import evaluate, gazetteer, locate, write
 from wherefrom.cli.output import showing_warnings, stopping_cleanly, tell
 from wherefrom.progress import clear_progress
 
@@ -19,14 +19,14 @@ app = typer.Typer(
 )
 for command in (
     locate.locate,
-    serve.review,
+    locate.review,
     write.write,
     write.undo,
     locate.train,
     evaluate.evaluate,
     evaluate.compare,
     evaluate.split,
-    serve.serve,
+    locate.serve,
 ):
     app.command()(command)
 app.add_typer(gazetteer.app, name="gazetteer")

@@ -1,6 +1,7 @@
-"""`wherefrom locate` and `train`."""
+"""`wherefrom locate` and `train`, and the two commands that place rows on request: `serve` and `review`."""
 
 import sys
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,6 +40,10 @@ def locate(
         int,
         typer.Option("--alternatives", metavar="N", help="List the N likeliest places, with probabilities."),
     ] = 0,
+    unknown_names: Annotated[
+        Path | None,
+        typer.Option("--unknown-names", metavar="FILE", help="List the names that it did not know here."),
+    ] = None,
     home: options.Home = None,
     clock_offset: options.ClockOffsets = None,
     carrier: options.Carriers = None,
@@ -62,6 +67,7 @@ def locate(
         (inputs or EXAMPLE) if text is None else _series_of(text),
         output=output,
         overwrite=overwrite,
+        unknown_names=unknown_names,
         always=always,
         pixels=pixels,
         network=network,
@@ -88,6 +94,9 @@ def locate(
         show_estimate(located.preview().row(0, named=True))
     if output:
         tell(f"Placed {located.answered:,} of {located.rows:,} rows. Wrote {output}.")
+    if unknown_names:
+        deque(located.frames, maxlen=0)  # a preview takes only the first rows
+        tell(f"Wrote {unknown_names}. Fill in the positions, then: wherefrom gazetteer add {unknown_names}")
 
 
 def _series_of(text: str) -> "pl.Series":
@@ -142,3 +151,71 @@ def train(
         **settings,
     )
     tell(f"Wrote the {model.method} model {output}.")
+
+
+def serve(
+    model: options.ModelFolder = None,
+    host: Annotated[
+        str,
+        typer.Option("--host", metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in."),
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option("--port", metavar="N", help="0 picks a free one.")] = 8000,
+) -> None:
+    """Answer POST /locate over HTTP."""
+
+    def announce(address: str) -> None:
+        tell(f"Serving at {address}, with documentation at {address}/docs. Ctrl-C stops it.")
+
+    wherefrom.serve(model, host=host, port=port, on_ready=announce)
+
+
+def review(
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="INPUT", help="Photo folders, tables, or a table of estimates from locate."),
+    ] = None,
+    example: Annotated[bool, typer.Option("--example", help="Review a small bundled table.")] = False,
+    model: options.ModelFolder = None,
+    always: options.Always = False,
+    pixels: options.Pixels = False,
+    network: options.Network = None,
+    within: options.Within = None,
+    independent: options.Independent = False,
+    home: options.Home = None,
+    clock_offset: options.ClockOffsets = None,
+    carrier: options.Carriers = None,
+    scanner: options.Scanners = None,
+    column: options.Columns = None,
+    tag_separator: options.TagSeparator = None,
+    private: options.Private = None,
+    port: Annotated[
+        int, typer.Option("--port", metavar="N", min=0, max=65535, help="Default: any free one.")
+    ] = 0,
+    browser: Annotated[bool, typer.Option("--browser/--no-browser", help="Open the page.")] = True,
+) -> None:
+    """Check estimates on a map, and accept, correct or reject them."""
+    if bool(inputs) == example:
+        raise typer.BadParameter("give either INPUT or --example")
+
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        tell("Open that address to review. Decisions are saved as you go; Ctrl-C ends it.")
+
+    columns, devices = options.column_mapping(column), options.devices(clock_offset, carrier, scanner)
+    wherefrom.review(
+        inputs or EXAMPLE,
+        model=model,
+        columns=columns,
+        tag_separator=tag_separator,
+        private=private or [],
+        port=port,
+        browser=browser,
+        on_ready=announce,
+        always=always,
+        pixels=pixels,
+        network=network,
+        within=within,
+        independent=independent,
+        home=home,
+        **devices,
+    )

@@ -24,7 +24,7 @@ from wherefrom.evaluation.trials import (
 from wherefrom.evaluation.truth import Truth
 from wherefrom.formats.files import is_feature_file
 from wherefrom.pipeline.inputs import Ids, InputSource, Reader
-from wherefrom.pipeline.sources import read_ids
+from wherefrom.pipeline.joins import read_ids
 from wherefrom.progress import progress
 from wherefrom.storage.atomic import check_folder
 from wherefrom.training import geotagged

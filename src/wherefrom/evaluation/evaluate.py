@@ -39,6 +39,7 @@ def evaluate(
     pixels: bool = False,
     network: str | os.PathLike[str] | None = None,
     within: str | None = None,
+    independent: bool = False,
     home: str | tuple[float, float] | None = None,
     carriers: Mapping[str, str] | None = None,
     scanners: Sequence[str] | None = None,
@@ -67,7 +68,7 @@ def evaluate(
         seed: Decides which rows, days and bursts are hidden together.
         columns: Our column names mapped to those of `truth`.
         tag_separator: What separates tags in a cell, if not what it seems to be.
-        within, home, carriers, scanners, clock_offsets: As for `Model.locate`.
+        within, independent, home, carriers, scanners, clock_offsets: As for `Model.locate`.
         pixels, network, positions, only, without: As for `Model.locate`.
         report: A folder in which to write the report that `compare` gives.
         overwrite: Replace an earlier report.
@@ -80,8 +81,14 @@ def evaluate(
     pixels = pixels or network is not None
     if predictions is not None and (model is not None or always or pixels):
         raise InputError("Predictions are scored as they are. Leave out the model, --always and --pixels.")
-    context = {"home": home, "carriers": carriers, "scanners": scanners, "clock_offsets": clock_offsets}
-    context = {name: value for name, value in {"within": within, **context}.items() if value}
+    context: dict[str, Any] = {
+        "home": home,
+        "carriers": carriers,
+        "scanners": scanners,
+        "clock_offsets": clock_offsets,
+    }
+    context = {"within": within, "independent": independent, **context}
+    context = {name: value for name, value in context.items() if value}
     if predictions is not None and context:
         raise InputError(f"Predictions are scored as they are. Leave out {', '.join(context)}.")
     request: dict[str, Any] = {"always": always, "pixels": pixels, "network": network, **context}

@@ -21,8 +21,8 @@ from wherefrom.formats.media.metadata import (
 from wherefrom.formats.media.photo import read_exif
 from wherefrom.formats.media.scan import read_file
 from wherefrom.formats.media.walk import RAW_ENDINGS, VIDEO_CONTAINERS, VIDEO_ENDINGS
+from wherefrom.geotag.editors import GeotagValues, Revision, Splice, UnsafeError, spliced
 from wherefrom.geotag.editors.images import PNG_SIGNATURE, jpeg_splices, png_splices
-from wherefrom.geotag.editors.splices import GeotagValues, Revision, Splice, UnsafeError, spliced
 from wherefrom.geotag.editors.tiff import tiff_splices
 from wherefrom.geotag.editors.xmp import EMPTY_PACKET, is_only_ours, xmp_splices
 from wherefrom.geotag.files import check_changeable, content_of, digest

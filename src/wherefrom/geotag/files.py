@@ -22,7 +22,7 @@ from wherefrom.formats.media.sidecars import (
     sidecars_of,
 )
 from wherefrom.formats.media.walk import RAW_ENDINGS, is_media, list_folder, split_name
-from wherefrom.geotag.editors.splices import Splice, UnsafeError, reversal, spliced
+from wherefrom.geotag.editors import Splice, UnsafeError, reversal, spliced
 from wherefrom.geotag.journal import Change, Journal
 from wherefrom.storage.atomic import flush_folder
 from wherefrom.storage.cache import file_version

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wherefrom.errors import OutputError
-from wherefrom.geotag.editors.splices import Splice
+from wherefrom.geotag.editors import Splice
 from wherefrom.progress import progress
 from wherefrom.storage.atomic import flush_folder
 from wherefrom.storage.locations import data_root

@@ -17,7 +17,7 @@ from wherefrom.formats.media.metadata import Metadata, Position, is_copy
 from wherefrom.formats.media.scan import read_file
 from wherefrom.formats.media.sidecars import fingerprint_of, own_sidecar, shared_sidecar, sidecars_of
 from wherefrom.formats.media.walk import is_media
-from wherefrom.geotag.editors.splices import GeotagValues, Revision, UnsafeError, growth
+from wherefrom.geotag.editors import GeotagValues, Revision, UnsafeError, growth
 from wherefrom.geotag.edits import Edit, embedded_edit, sidecar_edit
 from wherefrom.geotag.files import Folders, SameStemFiles, content_of, digest
 from wherefrom.geotag.journal import Change, Journal, Outcome, journal_ids, reason_for

@@ -15,7 +15,7 @@ from wherefrom.core.kernels import Array
 from wherefrom.core.sphere import great_circle_km
 from wherefrom.errors import InputError, ProblemLog, logger
 from wherefrom.formats.streams import decode
-from wherefrom.geotag.editors.splices import GeotagValues
+from wherefrom.geotag.editors import GeotagValues
 from wherefrom.geotag.journal import Outcome
 from wherefrom.items.columns import as_text, fold, match_columns, present, trimmed
 from wherefrom.items.coordinates import AxisOrder, read_positions

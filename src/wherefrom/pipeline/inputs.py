@@ -19,19 +19,9 @@ from wherefrom.formats.media.walk import printable_path
 from wherefrom.formats.tracks import joined_tracks, only_tracks, read_tracks
 from wherefrom.items import ColumnConventions, to_items
 from wherefrom.items.capture_times import device_names
+from wherefrom.pipeline.joins import FeatureFiles, IdRules, Ids, read_ids, set_features_apart
 from wherefrom.pipeline.reviews import DecisionKeys, with_decisions
-from wherefrom.pipeline.sources import (
-    FeatureFiles,
-    IdRules,
-    Ids,
-    InputSource,
-    as_polars,
-    in_runs,
-    read_ids,
-    read_whole,
-    set_features_apart,
-    stacked,
-)
+from wherefrom.pipeline.sources import InputSource, as_polars, in_runs, read_whole, stacked
 from wherefrom.progress import progress
 from wherefrom.request import seconds_by_camera
 

@@ -9,10 +9,12 @@ import polars as pl
 
 from wherefrom import gazetteer
 from wherefrom.errors import InputError, ProblemLog
-from wherefrom.formats import write_table
+from wherefrom.formats import check_target, write_table
+from wherefrom.formats.registry import STANDARD_STREAM
 from wherefrom.gazetteer.schema import WordClass
 from wherefrom.items import to_items
 from wherefrom.items.columns import trimmed
+from wherefrom.pipeline.inputs import Reader
 from wherefrom.pipeline.sources import InputSource, read_whole
 from wherefrom.text.words import name_words
 
@@ -21,7 +23,7 @@ _WIDE_KM = 25.0
 _EVERYDAY, _GRAMMAR = 3.5, 5.5  # Zipf frequency
 _FEWEST_LETTERS, _MOST_WORDS, _EXAMPLE_LENGTH = 4, 6, 120
 
-_TEXTS = ("location", "city", "county", "state", "title", "description", "folder")
+_TEXTS = "location verbatim_location island water_body city county state title description folder"
 _CAPITALISED = r"\p{Lu}[\p{L}\p{M}]*(?:['’-][\p{L}\p{M}]+)*\b"
 _LINK = r"(?:d[aeiou]|d[aeo]s|de[lr]|dell[aeo]|de l[ao]s?|of|of the|sur|upon) |d['’]"
 _RUN = rf"\b(?:S(?:t|te|ta)\. |Mt\. )?{_CAPITALISED}(?: (?:{_LINK})?{_CAPITALISED})*"
@@ -57,21 +59,24 @@ def unknown_names(
     return _commonest([_counted(frame, columns, tag_separator)], most)
 
 
+def check_list_file(file: Path, source: object, output: Path | None, *, overwrite: bool) -> None:
+    others = [output, *(source if isinstance(source, list | tuple) else [source])]
+    taken = {Path(each).resolve() for each in others if isinstance(each, str | os.PathLike)}
+    if file.resolve() in taken or str(file) == STANDARD_STREAM:
+        raise InputError(f"The list of unknown names needs a file of its own, not {file}.")
+    check_target(file, overwrite=overwrite)
+
+
 def listing_unknown_names(
-    frames: Iterable[pl.DataFrame],
-    file: str | os.PathLike[str],
-    columns: Mapping[str, str] | None,
-    tag_separator: str | None,
-    *,
-    overwrite: bool,
+    frames: Iterable[pl.DataFrame], file: Path, reader: Reader, *, overwrite: bool
 ) -> Iterator[pl.DataFrame]:
     """The frames. The file is written once the last has been taken."""
     counts = []
     for frame in frames:
-        counts.append(_counted(frame, columns, tag_separator))
+        counts.append(_counted(frame, reader.columns, reader.tag_separator))
         yield frame
     if counts:
-        write_table(_commonest(counts, MOST_NAMES), Path(file), overwrite=overwrite)
+        write_table(_commonest(counts, MOST_NAMES), file, overwrite=overwrite)
 
 
 def _counted(
@@ -103,7 +108,7 @@ def _spans(items: pl.DataFrame) -> pl.DataFrame:
         return listed.explode("span", empty_as_null=False, keep_nulls=False)
 
     tags = exploded(pl.col("tags"), pl.col("tags").list.join(", "))
-    runs = (exploded(pl.col(name).str.extract_all(_RUN), pl.col(name)) for name in _TEXTS)
+    runs = (exploded(pl.col(name).str.extract_all(_RUN), pl.col(name)) for name in _TEXTS.split())
     return pl.concat([*runs, tags.filter(pl.col("span").str.contains(_PLAIN_TAG))])
 
 

@@ -72,6 +72,10 @@ class Item(BaseModel):
     uploaded: str | float | None = Field(None, description=_DATE)
     camera: str | None = None
     location: str | None = None
+    verbatim_location: str | None = None
+    island: str | None = None
+    water_body: str | None = None
+    coordinates: str | None = Field(None, description="A position as it was written down.")
     city: str | None = None
     county: str | None = None
     state: str | None = None

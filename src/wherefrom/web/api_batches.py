@@ -6,7 +6,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain
 from typing import Any, TypeAlias
@@ -190,6 +190,7 @@ class Answerer:
             self.answer_each(_SAMPLES, Request(alternatives=3, within="PT"))
 
     def answer(self, records: Sequence[Record], request: Request) -> list[Record]:
+        request = replace(request, independent=True)  # a request is no collection
         return estimate_records(place_items(self.method, self._logged(read_together(records)), request))
 
     def can_share(self, records: Sequence[Record]) -> bool:
@@ -201,7 +202,7 @@ class Answerer:
     def answer_each(self, records: Sequence[Record], request: Request) -> list[Record]:
         """What `answer` gives for each record alone, at little more than the cost of one."""
         items = self._without_unknown_owners(prepared(self._logged(read_apart(records))))
-        rounds = _rounds(items)
+        rounds, request = _rounds(items), replace(request, independent=True)
         estimates: dict[Any, Record] = {}
         for number in np.unique(rounds):
             rows = np.flatnonzero(rounds == number)

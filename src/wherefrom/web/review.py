@@ -257,7 +257,9 @@ def _place(place: str | None, latitude: float, longitude: float, radius_km: floa
 def run_trial(model: Model, request: LocateRequest, text: str, photo: Path | None = None) -> dict[str, Any]:
     """The answer, its candidates, and how much of the answer's chance is lost without each word."""
     uses_pixels = request.pixels
-    request = replace(request, tracks=None, clock_offsets=None, carriers=None, scanners=None)
+    request = replace(
+        request, tracks=None, clock_offsets=None, carriers=None, scanners=None, independent=True
+    )
     if photo is not None:
         item = Reader().read(photo).items.with_columns(owner=pl.lit(None, pl.String))
         [read] = item.select("tags", "title", "description", "location", "city", "state", "country").rows()
@@ -344,8 +346,8 @@ def review(
 ) -> None:
     """Show the review page until interrupted. `on_ready` is given its address.
 
-    `options` are `always`, `pixels`, `network`, `within`, `home`, `clock_offsets`, `carriers` and `scanners`,
-    as for `locate`.
+    `options` are `always`, `pixels`, `network`, `within`, `independent`, `home`, `clock_offsets`, `carriers`
+    and `scanners`, as for `locate`.
     """
     request, reader = LocateRequest(**options), Reader(columns=columns, tag_separator=tag_separator)
     paths = [os.fspath(each) for each in ([source] if isinstance(source, str | os.PathLike) else source)]

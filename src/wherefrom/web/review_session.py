@@ -19,7 +19,8 @@ from wherefrom.formats.registry import MAX_MAP_ROWS
 from wherefrom.geotag.journal import Outcome
 from wherefrom.geotag.plan import Plan, WriteHistory, plan_write
 from wherefrom.geotag.rows import estimates_in, has_estimates, is_inside, read_zones
-from wherefrom.geotag.write import MAX_RADIUS_KM, carry_out, list_writes, undo
+from wherefrom.geotag.undo import list_writes, undo
+from wherefrom.geotag.write import MAX_RADIUS_KM, carry_out
 from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.items.columns import as_text, names_to_free
 from wherefrom.maps.page import listed_estimates, listed_items

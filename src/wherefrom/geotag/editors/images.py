@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from wherefrom.geotag.editors.splices import (
+from wherefrom.geotag.editors import (
     GeotagValues,
     Revision,
     Splice,

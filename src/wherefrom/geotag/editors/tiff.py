@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from wherefrom.formats.media.metadata import ESTIMATE_MARK, Position
-from wherefrom.geotag.editors.splices import (
+from wherefrom.geotag.editors import (
     GeotagValues,
     Revision,
     Splice,

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 from wherefrom.formats.media import metadata
 from wherefrom.formats.media.metadata import ESTIMATE_MARK, PROVENANCE_NAMESPACE, position_text
-from wherefrom.geotag.editors.splices import (
+from wherefrom.geotag.editors import (
     GeotagValues,
     Revision,
     Splice,
