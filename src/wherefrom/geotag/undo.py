@@ -10,7 +10,7 @@ from wherefrom.errors import InputError
 from wherefrom.formats.media.metadata import Position, is_copy
 from wherefrom.formats.media.scan import read_file
 from wherefrom.formats.media.sidecars import sidecars_of
-from wherefrom.geotag.editors.splices import UnsafeError, spliced
+from wherefrom.geotag.editors import UnsafeError, spliced
 from wherefrom.geotag.files import Folders, check_restorable, restore_file
 from wherefrom.geotag.journal import Change, Journal, Outcome, journal_ids, locked, reason_for
 from wherefrom.progress import progress
