@@ -4,20 +4,22 @@ import numpy as np
 
 from wherefrom.core.hashing import EMPTY, extended, find, mixed
 from wherefrom.core.kernels import Array, inlined, kernel
-from wherefrom.gazetteer.schema import Affixes, Former, Kind, Misspellings, Tables, WordClass, holds
-from wherefrom.text.words import CAPITAL, NUMBER, SPACE, Words
+from wherefrom.gazetteer.schema import Affixes, Former, Kind, Misspellings, Role, Tables, WordClass, holds
+from wherefrom.text.terms import WHOLE
+from wherefrom.text.words import BREAK, CAPITAL, NUMBER, SPACE, Words
 
 SHORTEST_MISSPELT = 6  # letters
 _LONGEST_MISSPELT = 24
-_LONGEST_AFFIX, _SHORTEST_STEM = 12, 3
+_LONGEST_AFFIX, _SHORTEST_STEM, _SHORTEST_NAME = 12, 2, 3
 _RUN_WORDS = 3
 _MOST_STATES = 256
 _BEARERS = 12  # of a name, that are looked at
 _LATIN_END, _CASED_END = 0x250, 0x590  # code points
-_ENGLISH, _RARE = 3.3, 3.0  # Zipf frequencies
-_KNOWN_ABROAD, _KNOWN_AT_HOME = 1.0, 0.6  # in fame
+_ENGLISH, _RARE, _FOREIGN_LEAD = 3.3, 3.0, 0.5  # Zipf frequencies
+_KNOWN_ANYWHERE, _KNOWN_ABROAD, _KNOWN_AT_HOME = 2.0, 1.0, 0.6  # in fame
 _AT_HOME = 1.5  # in fame: how much likelier an ending makes the places of its own country
 _PERSON = int(WordClass.FIRST_NAME | WordClass.SURNAME)
+_MAIN_ROLES, _CODE = (int(Role.PRIMARY), int(Role.FAMILIAR)), int(Role.CODE)
 _COUNTRY = int(Kind.COUNTRY)
 # In fame: a former name's standing against its other bearers, in its own time and otherwise.
 _IN_ITS_TIME, _OUT_OF_ITS_TIME = 0.4, -0.7
@@ -32,7 +34,7 @@ def inflected_names(words: Words, known: Array, tables: Tables) -> Array:
         lexicon.english[known], lexicon.highest[known], lexicon.classes[known] & _PERSON > 0,
         grammar.endings, grammar.prefixes, *grammar.words, grammar.word_languages, grammar.word_use,
         grammar.by_script[0], grammar.capital_nouns[0], grammar.spoken,
-        *names.keys, names.first, names.place, names.words, places.fame, places.parents,
+        *names.keys, names.first, names.place, names.words, names.role, places.fame, places.parents,
     )  # fmt: skip
 
 
@@ -47,8 +49,8 @@ def _inflected(
     english: Array, highest: Array, is_personal: Array,
     endings: Affixes, prefixes: Affixes, word_keys: Array, word_directory: Array, word_languages: Array,
     word_use: Array, by_script: int, capital_nouns: int, spoken: Array,
-    keys: Array, directory: Array, first_entry: Array, place: Array, name_words: Array, fame: Array,
-    parents: Array,
+    keys: Array, directory: Array, first_entry: Array, place: Array, name_words: Array, role: Array,
+    fame: Array, parents: Array,
 ) -> Array:  # fmt: skip
     found, count = np.empty((len(shape) * _RUN_WORDS, 4), np.int64), 0
     use, hints = highest.copy(), np.zeros(len(shape), np.int64)
@@ -59,16 +61,24 @@ def _inflected(
     states[0, 0], languages[0, 0] = EMPTY, -1
     for row in range(len(first) - 1):
         once = twice = 0  # the languages that one word points to, and those that several do
+        foreign = 0  # how many more such words there are than English ones
         for word in range(first[row], first[row + 1]):
-            if shape[word] < NUMBER and (english[word] < _ENGLISH or highest[word] > english[word]):
+            if english[word] > max(highest[word] - _FOREIGN_LEAD, 0):
+                foreign -= english[word] > _ENGLISH + 1
+            elif shape[word] < NUMBER:
                 listed = find(word_keys, word_directory, _key(letters, letter[word], letter[word + 1]))
                 if listed >= 0:
                     use[word], hints[word] = max(use[word], word_use[listed]), word_languages[listed]
                     once, twice = once | hints[word], twice | once & hints[word]
+                    foreign += hints[word] > 0
+        if foreign < 0:
+            once = twice = 0
         for word in range(first[row], first[row + 1]):
             opening, is_capital = letters[letter[word]], shape[word] & CAPITAL > 0
             written_in = by_script if opening >= _LATIN_END else twice | once & ~hints[word]
-            if shape[word] >= NUMBER or not (is_capital or written_in):
+            is_english = english[word] > (_ENGLISH if is_capital and foreign >= 0 else 0)
+            is_tag = min(gap[word], gap[word + 1]) == BREAK and opening < _LATIN_END and not is_capital
+            if shape[word] >= NUMBER or is_tag or not (written_in or (is_capital and not is_english)):
                 continue
             ways, rarest = 1, np.inf
             for step in range(_RUN_WORDS):
@@ -92,7 +102,8 @@ def _inflected(
                         at = find(table.keys.keys, table.keys.directory, affix)
                         for rule in range(table.first[at], table.first[at + 1] if at >= 0 else 0):
                             put, put_end = table.letter[rule], table.letter[rule + 1]
-                            for way in range(before):
+                            is_long = step or side or cut - start + put_end - put >= _SHORTEST_NAME
+                            for way in range(before if is_long else 0):
                                 shared = languages[step, way] & table.languages[rule]
                                 # Several inflected words are tried only where the text is in that language.
                                 shared &= (written_in | hints[word]) if way else -1
@@ -118,6 +129,7 @@ def _inflected(
                     name = find(keys, directory, mixed(states[step + 1, way]))
                     if name < 0 or step >= name_words[name]:
                         continue
+                    is_usual = step > 0 or find(word_keys, word_directory, keys[name]) >= 0
                     for entry in range(
                         first_entry[name], min(first_entry[name + 1], first_entry[name] + _BEARERS)
                     ):
@@ -125,6 +137,11 @@ def _inflected(
                         country = parents[bearer, 2] if parents[bearer, 2] >= 0 else bearer
                         at_home = rules & spoken[country] if country < len(spoken) else 0
                         fits, renown = rules & written_in, fame[bearer]
+                        # Names in Latin letters are listed in so many languages that most are of no use here.
+                        is_in_use = is_usual or role[entry] in _MAIN_ROLES
+                        is_in_use |= opening >= _LATIN_END and (at_home > 0 or renown > _KNOWN_ANYWHERE)
+                        if not is_in_use or role[entry] == _CODE:
+                            continue
                         if at_home and (fits or changed[step + 1, way] > 2 or step):
                             least = -np.inf if (is_capital or step) and at_home & ~capital_nouns else 0.0
                         elif at_home:
@@ -134,7 +151,8 @@ def _inflected(
                         # The better known a place, the commoner a word its name may be.
                         stands_out = is_capital and gap[word] == SPACE and fits & ~capital_nouns > 0
                         commonest = _RARE + max(renown, 0) * (1 if at_home else 0.6) + step
-                        commonest += 0.7 * (stands_out or (at_home > 0 and changed[step + 1, way] > 2))
+                        is_marked = changed[step + 1, way] > 2 or (opening >= _CASED_END and renown > 0.5)
+                        commonest += 0.7 * (stands_out or (at_home > 0 and is_marked))
                         is_word = rarest > commonest or (step == 0 and is_personal[word] and not stands_out)
                         is_taken = as_written >= 0 and not fits
                         renown += _AT_HOME * (at_home > 0 and as_written < 0)
@@ -149,9 +167,9 @@ def _inflected(
 
 def misspelt_names(words: Words, unknown: Array, tables: Tables) -> Array:
     """Well-known names with one wrong letter, in or around the `unknown` words. Rows as `inflected_names`."""
-    names = tables.names
+    names, spellings = tables.names, tables.spellings
     return _misspelt(
-        words.letters, words.letter, words.gap, unknown, tables.spellings.misspellings,
+        words.letters, words.letter, words.gap, unknown, spellings.misspellings, *spellings.grammar.words,
         *names.keys, names.words, names.first, names.place,
     )  # fmt: skip
 
@@ -165,10 +183,13 @@ def key_without(letters: Array, start: int, end: int, left_out: int) -> np.uint6
 @kernel
 def _misspelt(
     letters: Array, letter: Array, gap: Array, unknown: Array, table: Misspellings,
+    word_keys: Array, word_directory: Array,
     keys: Array, directory: Array, name_words: Array, first_entry: Array, place: Array,
 ) -> Array:  # fmt: skip
     found, count = np.empty((len(unknown), 4), np.int64), 0
     for word in unknown:
+        if find(word_keys, word_directory, _key(letters, letter[word], letter[word + 1])) >= 0:
+            continue
         meant = -1
         for before, after in ((2, 0), (1, 0), (0, 1), (0, 0)):
             first_word, end_word = word - before, word + after + 1
@@ -206,11 +227,11 @@ def present_names(
 ) -> tuple[Array, Array, Array]:
     """The mentions that are former names, with today's name and the place for each.
 
-    `found` is laid out as in `inflected_names`, with `first` as its offsets by row. `years` are the rows'
-    own, or 0.
+    `found` has each mention's first word, end, name and part, with `first` as its offsets by row. `years`
+    are the rows' own, or 0.
     """
     names, places, former = tables.names, tables.places, tables.spellings.former
-    listed = former.keys.lookup(names.keys.keys[found[:, 2]])
+    listed = np.where(found[:, 3] == WHOLE, former.keys.lookup(names.keys.keys[found[:, 2]]), -1)
     if not (listed >= 0).any():
         return listed[:0], listed[:0], listed[:0]
     word = known[found[:, 0]]
@@ -258,7 +279,8 @@ def _former(
                     was = at if former.place[at] == bearer else was
                 agrees = False
                 for other in range(first[row], first[row + 1]):
-                    if found[other, 0] < found[this, 1] and found[this, 0] < found[other, 1]:
+                    overlaps = found[other, 0] < found[this, 1] and found[this, 0] < found[other, 1]
+                    if overlaps or found[other, 2] == name or found[other, 3] != WHOLE:
                         continue
                     for at in range(first_entry[found[other, 2]], first_entry[found[other, 2] + 1]):
                         agrees |= holds(parents, place[at], bearer) and kind[place[at]] <= _COUNTRY

@@ -47,6 +47,7 @@ _NAMES_AT_ONCE = 100_000
 INFLECTING = word_lists("endings")
 WELL_KNOWN = 1.7  # in fame: such a place's name is found with a wrong letter
 
+_FAMOUS, _DISTINCT_LETTERS = 2.3, 8
 _NAME = pl.col("name")
 _ALTERNATE = pl.lit(Role.ALTERNATE.value, pl.UInt8).alias("role")
 _RIVALS = ("en", "de", "fr", "es", "it", "pt", "nl")
@@ -323,7 +324,10 @@ def _misspellings(names: pl.DataFrame, places: Places, lexicon: Lexicon) -> Miss
     is_main = names["role"].is_in([Role.PRIMARY, Role.FAMILIAR]).to_numpy()
     # Of the other names, those in use are the ones that word lists have met. A word is misspelt as a word.
     is_word = lexicon.highest[word] > names["fame"].to_numpy() + 2.7
-    names = names.filter((is_main | (word >= 0)) & ~is_word)
+    # The shorter a name, the more words lie one letter from it.
+    is_distinct = (_NAME.str.len_chars() >= _DISTINCT_LETTERS) | (pl.col("fame") > _FAMOUS)
+    is_in_use = (lexicon.highest[word] > _HINT_ZIPF) & (names["role"] == Role.ALTERNATE).to_numpy()
+    names = names.filter((is_main | is_in_use) & ~is_word, is_distinct)
     names = names.sort("fame", "name_key", descending=True).unique(
         "name_key", keep="first", maintain_order=True
     )
