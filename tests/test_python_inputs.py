@@ -50,7 +50,7 @@ def test_a_pandas_series_keeps_its_index_and_name():
 
 
 def test_an_empty_series_and_one_of_numbers():
-    assert wherefrom.locate(pl.Series([], dtype=pl.String)).shape == (0, 7)
+    assert wherefrom.locate(pl.Series([], dtype=pl.String)).shape == (0, 9)
     with pytest.raises(wherefrom.InputError, match="must hold texts"):
         wherefrom.locate(pl.Series([1, 2]))
 

@@ -67,3 +67,12 @@ def test_the_list_never_replaces_the_input_or_the_output(tmp_path, monkeypatch, 
     (tmp_path / "a.csv").write_text("title\nOstrevale\n")
     with pytest.raises(wherefrom.InputError, match="a file of its own"):
         wherefrom.Model().locate_file("a.csv", "placed.csv", unknown_names=file, overwrite=True)
+
+
+@pytest.mark.parametrize("output", ["placed.csv", "placed.xlsx", "placed.html"])
+def test_with_every_row_placed_the_list_is_empty(tmp_path, output):
+    rows = pl.DataFrame({"title": ["Ostrevale"], "lat": [1.5], "lon": [2.5]})
+    wherefrom.Model().locate_file(rows, tmp_path / output, unknown_names=tmp_path / "names.csv")
+    assert (tmp_path / "names.csv").read_text(
+        "utf-8-sig"
+    ) == "name,latitude,longitude,radius_km,rows,example\n"

@@ -84,7 +84,7 @@ function rowDetail(row) {
 function howSure(row) {
   const [confidence, near, radius] = [confidenceOf(row), circleOf(row)?.radius_km, radiusOf(row)];
   if (confidence === null || !near || !radius) return null;
-  const wider = radius > near ? `, and within ${distance(radius)} 9 times in 10` : "";
+  const wider = radius > near ? `; 9 times in 10, within ${distance(radius)}` : "";
   return element("p.muted", {}, `${percent(confidence)} sure to be within ${distance(near)}${wider}`);
 }
 
