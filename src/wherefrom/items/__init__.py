@@ -176,6 +176,8 @@ def _read_column(
             return read_offsets(cells)
         case "accuracy":
             return _flickr_accuracy(cells), []
+        case "coordinates" if cells.dtype.is_nested():  # nothing says which axis comes first
+            return pl.Series(dtype=pl.String).clear(len(cells)), []
         case "latitude" | "longitude":
             return cells, []
     return as_text(cells), []

@@ -33,10 +33,13 @@ _SHORT = {"latitude": "lat|latitude", "longitude": "lon|lng|long|longitude"}
 
 # Every form that `written_positions` reads has this in it. Both Polars and `re` can run it.
 POSITION_HINT = (
-    r"[0-9](?:[.,][0-9]{2,}(?:[,;/ \x1f]|%2C)[-−–+ \x1f]*[0-9]{1,3}[.,][0-9]{2}| ?(?:[°º˚]|deg|&deg;|&#176;)"
-    r"|[0-9'′’\x22″”s] ?[NS][,;/ \x1f]*[0-9]|[.,:d ][0-9]+[,;/ \x1f]*[EWO] ?[0-9])"
-    r"|\+[2-9CFGHJMPQRVWXcfghjmpqrvwx]{2}|geo:-?[0-9]|/maps|maps\.|openstreetmap|osm\.org|waze\.com"
-    r"|(?:[Ll]at|LAT)[A-Za-z]*[-−–+.:= ]+[0-9]"
+    r"[0-9](?:[.,][0-9]{2,}[°º]? ?(?:[,;/ \x1f]|%2C)[-−–+ \x1f]*[0-9]{1,3}[.,][0-9]{2}"
+    r"| ?(?:[°º˚]|deg[.res]*|&deg;|&#176;) ?(?:[0-9]|[NSns][a-zü]{0,4}[.,;/ \x1f]*(?:[0-9]|[Ll][OoNn])|[сю]\."
+    r"|[,;/ \x1f]*[EWO] ?[0-9]|[NSns](?:$|[^a-z]))|[0-9'′’\x22″”ms] ?[NS]"
+    r"(?:[o]?[ru]th)?[.,;/ \x1f]*[0-9]+[ .,:dEW]"
+    r"|[.,:d ][0-9]+[,;/ \x1f]*[EWO] ?[0-9]|[0-9'′’\x22″”ms] ?[EWO][,;/ \x1f]*[0-9]+[ .,:d][0-9])"
+    r"|[2-9A-Za-z]{8}\+[2-9CFGHJMPQRVWXcfghjmpqrvwx]{2}|(?:geo|GEO):-?[0-9]|POINT|/maps|maps\.|openstreetmap"
+    r"|osm\.org|waze\.com|(?:[Ll]at|LAT)(?:itud[a-z]*|ITUD[A-Z]*)?[-−–+.:= ]+[0-9]{1,2}[.,°º]"
 )
 _DECIMAL = r"[-+]?\d{1,3}(?:\.\d+)?"
 _LINK = r"(?:https?://|www\.|\b(?:maps\.\w+|google|bing|openstreetmap|osm)\.[a-z.]{2,6}/)[^\s\x1f<>\"]*"
@@ -56,30 +59,45 @@ _IN_LINK = (
 _MARKERS = 3
 _ZOOM = r"(?:\b(?:z|zoom|lvl|map)=|,(?=[\d.]+z))(\d\d?)"
 _GEO_URI = rf"(?i:\bgeo):({_DECIMAL}),({_DECIMAL})(?:,-?[\d.]+)?(?:;crs=wgs84)?(?:;u=(\d+(?:\.\d+)?))?"
+_WKT = rf"\bPOINT ?Z? ?\((?P<x>{_DECIMAL}) (?P<y>{_DECIMAL})(?: [-\d.]+)?\)"
 _PLUS_DIGITS = "23456789CFGHJMPQRVWX"
 _PLUS_CODE = (
-    rf"(?i)(?<![^\W_])(?!\d{{8}})[2-9C][2-9CFGHJMPQRV][{_PLUS_DIGITS}]{{6}}\+[{_PLUS_DIGITS}]{{2,7}}\b"
+    rf"(?i)(?=\w{{8}}\+)(?<![^\W_])"
+    rf"(?!\d{{8}})[2-9C][2-9CFGHJMPQRV][{_PLUS_DIGITS}]{{6}}\+[{_PLUS_DIGITS}]{{2,7}}\b"
 )
 _PLAIN_MARKS = str.maketrans("º˚′’‘´`″”“−–\xa0", "°°'''''\"\"\"-- ")
 _PART, _DEGREES = r"\d\d?(?:[.,]\d+)?", r"\d{1,3}(?:[.,]\d+)?"
 _DEGREE_MARK = r" ?(?:°|deg(?:rees)?\b\.?|&deg;|&\#176;)"
-_MINUTES = rf"""{_PART}(?: ?(?:'|min\b\.?|m(?= ?\d))?[ :]?(?<!\d){_PART}(?: ?(?:"|''|sec\b\.?)|s)?| ?')?"""
-_SEXAGESIMAL = rf"(?:\d{{1,3}}(?:{_DEGREE_MARK} ?|d ?|[ :]){_MINUTES}|{_DEGREES}(?:{_DEGREE_MARK})?)"
+_MINUTES = rf"""{_PART}(?: ?(?:'|min\b\.?|m(?= ?\d))?[ :]?(?<!\d){_PART}(?: ?(?:"|''|sec\b\.?)|s)?| ?'|m)?"""
+_SEXAGESIMAL = rf"(?:\d{{1,3}}(?:\.0+)?(?:{_DEGREE_MARK} ?|d ?|[ :]){_MINUTES}|{_DEGREES}(?:{_DEGREE_MARK})?)"
 _MARKED = rf"[-+]?(?:\d{{1,3}}{_DEGREE_MARK} ?{_PART} ?'(?: ?{_PART} ?(?:\"|\'\'))?)"
 _NS, _EW = (
     r"(?:(?i:north|south|nord|süd|sud)|[NSns]|[сю]\. ?ш)",
     r"(?:(?i:east|west|ost|ouest|est)|[EWOew]|[вз]\. ?д)",
 )
-_START, _END, _APART = r"(?<![^\W_])(?<!\d[.,/:])", r"(?![^\W_]|[.,/:]\d)", r"[.,;/ \x1f]{0,4}"
+_START, _END, _APART = (
+    r"(?=[-+\dNSnsсю])(?<![^\W_])(?<!\d[.,/:])",
+    r"(?![^\W_]|[.,/:]\d)",
+    r"[.,;/ \x1f]{0,4}",
+)
 _LAT, _LON = (
     r"(?i:\blat(?:itude?|itudine)?)[.:= ]{0,3}",
     r"(?i:\b(?:longitud(?:e|ine)?|long?|lng))[.:= ]{0,3}",
 )
 _SIGNED = rf"[-+]?{_DEGREES}°?"
 _LETTERED = (
-    rf"{_START}(?P<y>{_SEXAGESIMAL}) ?(?P<ns>{_NS}){_APART}(?:{_LON})?(?P<x>{_SEXAGESIMAL}) ?(?P<ew>{_EW}){_END}",
-    rf"{_START}(?P<ns>{_NS}) ?(?P<y>{_SEXAGESIMAL}){_APART}(?:{_LON})?(?P<ew>{_EW}) ?(?P<x>{_SEXAGESIMAL}){_END}",
-    rf"{_START}(?P<x>{_SEXAGESIMAL}) ?(?P<ew>{_EW}){_APART}(?:{_LAT})?(?P<y>{_SEXAGESIMAL}) ?(?P<ns>{_NS}){_END}",
+    (
+        rf"{_START}(?P<y>{_SEXAGESIMAL}) ?(?P<ns>{_NS}){_APART}(?:{_LON})?(?P<x>{_SEXAGESIMAL}) ?"
+        rf"(?P<ew>{_EW}){_END}"
+    ),
+    (
+        rf"{_START}(?P<ns>{_NS}) ?(?P<y>{_SEXAGESIMAL}){_APART}(?:{_LON})?(?P<ew>{_EW}) ?"
+        rf"(?P<x>{_SEXAGESIMAL}){_END}"
+    ),
+    (
+        rf"{_START}(?P<x>{_SEXAGESIMAL}) ?(?P<ew>{_EW}){_APART}(?:{_LAT})?(?P<y>{_SEXAGESIMAL}) ?"
+        rf"(?P<ns>{_NS}){_END}"
+    ),
     rf"{_START}(?P<y>\d{{4}}|\d{{6}})(?P<ns>[NS]){_APART}(?P<x>\d{{5}}|\d{{7}})(?P<ew>[EW]){_END}",
 )
 _UNLETTERED = (
@@ -88,13 +106,15 @@ _UNLETTERED = (
     rf"{_START}(?P<y>{_MARKED}){_APART}(?P<x>{_MARKED}){_END}",
 )
 _PAIR = (
-    r"(?<![^\W_])(?<!\d[.,/:-])(?P<y>[-+]?\d{1,3}(?:(\.)\d{2,}|,\d{4,})°?)(?: ?[,;/\x1f][ \x1f]*| +)"
+    r"(?=[-+\d])(?<![^\W_])(?<!\d[.,/:-])(?P<y>[-+]?\d{1,3}(?:(\.)\d{2,}|,\d{4,})°?)"
+    r"(?: ?[,;/\x1f][ \x1f]*| +)"
     rf"(?P<x>[-+]?\d{{1,3}}(?(2)\.\d{{2,}}|,\d{{4,}})°?){_END}"
 )
-_CELL_PAIR = rf"^\W*?(?P<y>{_SIGNED})(?: ?[,;/] +|[;/ ] *)(?P<x>{_SIGNED})\W*$"
+_CELL_PAIR = rf"^(?=.*\d[.,]\d)[ (]*(?P<y>{_SIGNED})(?: ?[,;/] +|[;/ ] *)(?P<x>{_SIGNED})\W*$"
 _ANNOUNCED = r"(?i)(?:\bgps|\b[ck]oord\w*|\bposition|\blocation|\bwaypoint|\bwgs ?84|\blat\W*lo?ng?|📍)\W*$"
 _OTHER_BEFORE = (
-    r"(?i)(?:[$€£¥#×]|\d\.\d+[,;]?|\b(?:v|f|x|ver|versions?|firmware|builds?|release|prices?|costs?|rates?|eur|usd"
+    r"(?i)(?:[$€£¥#×]|\d\.\d+[,;]?|\b(?:v|f|x|ver|versions?|firmware|builds?|release|prices?"
+    r"|costs?|rates?|eur|usd"
     r"|gbp|chf|sizes?|scores?|times?|ratios?|values?|mhz|isbn|doi|arxiv)\b\W?)\W?$"
 )
 _OTHER_AFTER = r"(?i) ?(?:[$€£¥%×]|(?:[ckm]?m|k?g|[kmg]?hz|s|sec|eur|usd|gbp|chf)\b)|[,; ]+-?\d+\.\d{3}"
@@ -265,17 +285,20 @@ def written_positions(text: str, *, is_cell: bool = False) -> list[WrittenPositi
     forms = [
         (_GEO_URI, _in_geo_uri),
         (_LINK, _in_link),
+        (_WKT, _in_degrees),
         (_PLUS_CODE, _in_plus_code),
         *((pattern, _in_degrees) for pattern in (*_LETTERED, *_UNLETTERED, *[_CELL_PAIR] * is_cell)),
         (_PAIR, _in_pair),
     ]
     for pattern, read in forms:
+        spans = []
         for match in re.finditer(pattern, text):
             position = read(match)
             if position and position.readings:
-                found.append(position._replace(is_sure=position.is_sure or is_cell))
+                found.append(position)
             if position or pattern == _LINK:  # no later form may read a part of it
-                text = text[: match.start()] + "\n" * len(match[0]) + text[match.end() :]
+                spans.append(match.span())
+        text = _without(text, spans, "\n")
     return sorted(found)
 
 
@@ -294,7 +317,7 @@ def _angle(written: str) -> tuple[float, float]:
         written = " ".join(filter(None, packed.groups()))
     parts = re.findall(r"\d+(?:\.\d+)?", written.replace("&#176;", "°").replace(",", "."))
     size = sum(float(part) / 60**at for at, part in enumerate(parts))
-    if any(float(part) >= 60 for part in parts[1:]) or any("." in part for part in parts[:-1]):
+    if any(float(part) >= 60 for part in parts[1:]) or any(float(part) % 1 for part in parts[:-1]):
         size = math.nan
     if len(parts) == 3 and not float(parts[2]):
         parts.pop()
@@ -319,7 +342,9 @@ def _in_link(match: re.Match[str]) -> WrittenPosition | None:
             # A view is about two tiles wide, and a tile spans the equator at zoom 0.
             view_km = 360 * _DEGREE_KM / 2 ** int(zoom[1]) if zoom else 1.0
             return _in_decimals(match, pair[1], pair[2], view_km if rank >= _MARKERS else 0)
-    return None
+    spelled = re.search(r"(?:/place/|\bq=)([^/&:]+°[^/&:]+)", link) if re.search(_MAP_SITE, link) else None
+    inner = written_positions(spelled[1].replace("+", " ")) if spelled else []
+    return inner[0]._replace(start=match.start(), end=match.end()) if inner else None
 
 
 def _in_plus_code(match: re.Match[str]) -> WrittenPosition:
@@ -353,21 +378,30 @@ def _unlettered(y: float, x: float) -> Iterator[tuple[float, float]]:
 
 
 def _in_pair(match: re.Match[str]) -> WrittenPosition | None:
-    before, after = match.string[: match.start()][-30:], match.string[match.end() :][:30]
+    before = match.string[max(match.start() - 30, 0) : match.start()]
+    after = match.string[match.end() : match.end() + 30]
     if re.search(_OTHER_BEFORE, before) or re.match(_OTHER_AFTER, after):
         return None
     (y, y_step), (x, x_step) = _angle(match["y"]), _angle(match["x"])
     decimals = round(-math.log10(max(y_step, x_step)))
     # Prices have two decimals, and thousands three.
-    is_likely = min(y, x) < 0 or "°" in match[0] or re.search(r"(?i)^$|(?:\bat|@|\()\s*$", before)
-    is_likely = is_likely and (y * 100 % 1 > 1e-6 or x * 100 % 1 > 1e-6)
-    is_sure = decimals >= 4 or (decimals == 3 and is_likely) or re.search(_ANNOUNCED, before)
-    is_sure = is_sure and max(abs(y), abs(x)) >= 1  # fractions of anything
+    is_likely = min(y, x) < 0 or "°" in match[0] or bool(re.search(r"(?i)^$|(?:\bat|@|\()\s*$", before))
+    is_likely &= not all(match[axis].endswith("0") for axis in "yx")
+    is_sure = decimals >= 4 or (decimals == 3 and is_likely) or bool(re.search(_ANNOUNCED, before))
+    is_sure &= max(abs(y), abs(x)) >= 1  # fractions of anything
+    is_sure &= not (before.endswith("[") and max(abs(y), abs(x)) <= 90)  # GeoJSON's order, or not
     position = _position(match, list(_unlettered(y, x)), min(y_step, x_step))
-    return position._replace(is_sure=bool(is_sure))
+    return position._replace(is_sure=is_sure)
 
 
 def without_positions(text: str) -> str:
-    for position in reversed(written_positions(text)):
-        text = text[: position.start] + text[position.end :]
-    return text
+    return _without(text, [(each.start, each.end) for each in written_positions(text)], "")
+
+
+def _without(text: str, spans: Sequence[tuple[int, int]], filler: str) -> str:
+    """With the filler for each character of the spans, which are in order."""
+    parts, kept = [], 0
+    for start, end in spans:
+        parts += [text[kept:start], filler * (end - start)]
+        kept = end
+    return "".join(parts) + text[kept:]

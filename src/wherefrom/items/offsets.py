@@ -13,8 +13,8 @@ _POINTS = (
     "south|s[uüy]d|sued|zuid|su[rl]|sør|söder|południ|ji[hž]|ju[ghž]|ю[гж]|півд|etelä|dél",
     "west|ouest|oest|ovest|v[eä]st|zach[oó]d|z[aá]pad|запад|зах[іо]д|länt|nyugat",
 )
-_ENDING = r"(?:lich|elijk|wards?|erly|e[enr]|een|owy|n[yěeo]|нее|ень|r[ae]|ään|[eouоуе])?"
-_WORDED = rf"(?i:(?:(?:{'|'.join(_POINTS)}){_ENDING}(?:[- ](?=\w))??){{1,3}})"
+_ENDING = r"(?:lich|l\.|elijk|wards?|erly|e[enr]|een|owy|n[yěeo]|нее|ень|r[ae]|ään|[eouоуе])?"
+_WORDED = rf"(?i:(?=\w)(?:[- ]?(?:{'|'.join(_POINTS)}){_ENDING}){{1,3}})"
 _LETTERS = r"(?:(?:[NSZEWO]\.?){1,3}|[nsew]{1,3}\.?(?= of\b))"
 _BEARING = rf"(?:{_WORDED}|{_LETTERS})(?![\w'’])"
 
@@ -28,8 +28,8 @@ _UNITS_KM = {
     r"ft|feet": 0.0003048,
 }
 _SPELLED = {
-    **dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)),
-    **{"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50},
+    **{"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9},
+    **{"ten": 10, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50},
     **{"sixty": 60, "a hundred": 100, "half a": 0.5, "a half": 0.5, "a quarter": 0.25, "a few": 4, "a": 1},
 }
 _AMOUNT = (
@@ -57,7 +57,8 @@ _NO_DISTANCE = (
 _NO_BEARING = (
     rf"(?P<lead>\b(?i:[àa] (?:unos |environ |circa |cerca de )?))?{_DISTANCE} (?i:(?:away |entfernt )?"
     r"(?P<of>from|outside(?: of)?|out of|off|beyond|past|vor|hinter|außerhalb(?: von)?|buiten|od|от|från|fra"
-    r"|(?<=entfernt )von|(?:von|van)(?= [^,.;]{2,40} (?:entfernt|vandaan))|(?(lead)(?:de|del|du|d[ao])|(?!))) )"
+    r"|(?<=entfernt )von|(?:von|van)(?= [^,.;]{2,40} (?:entfernt|vandaan))|(?(lead)(?:de|del|du"
+    r"|d[ao])|(?!))) )"
 )
 _NEAR_WORDS = (
     "near|nr|close to|vicinity of|outskirts of|outside of|nahe|nähe|nähe von|unweit|unweit von|près de"
@@ -69,20 +70,24 @@ _BETWEEN_WORDS = "between|betw|btwn|zwischen|entre|tra|fra|tussen|mellan|mellom|
 _BETWEEN = rf"(?<!\w)(?i:{_BETWEEN_WORDS})\.? "
 _AND = r" (?i:and|und|et|y|ed?|en|och|og|a|i|и|&) "
 
-# Every phrase has this in it, in some case. Both Polars and `re` can run it.
+# Every phrase has this in it. Both Polars and `re` can run it.
+_DISTANCE_HINT = (
+    r"[0-9¼½¾][ -]?(?:[kKкК][mMмМ]|[Mm][IiLl]|[mм]\.? |nm|yd|yard|ft|feet|road|rd\.? mi|air"
+    r"|[Ss]tra|[Ss]eem|naut)"
+    r"|(?i:l[oó]m[eèé]t|miles?[ .]|meile|mijl|metr[eoi]s? |meters? |mètre|mill[ae]s|milha|migli|километр)"
+)
 OFFSET_HINT = (
-    r"(?:[0-9¼½¾] ?(?:[kк][mм]|mi|ml|m\.? |м |nm|yd|ft|road|rd|air)|kil[oó]m|lometr|miles?\b|me(?:ter|tre|ile)"
-    r"|mill[ae]s|milha|migli|километр|lich |(?:th|st|rd|ste|rte|sur|su[dl]|wards?|[nsewo]\.|(?:^|[ ,(])[nsewo]{1,3})"
-    rf" (?:of|d[eiao'’u])|(?:en|jk) van |(?:er|rr) om |(?:rd|st|yd|ør) for | od | от "
+    rf"{_DISTANCE_HINT}|(?i:lich |(?:th|st|rd|ste|rte|sur|su[dl]|wards?|[nsewo]\.|(?:^|[ ,(])[nsewo]{{1,3}})"
+    r" (?:of|d[eiao'’u])|(?:en|jk) van |(?:er|rr) om |(?:rd|st|yd|ør) for | od | от "
     rf"|(?:^|[ ,(\x1f])(?:{_NEAR_WORDS}|{_BETWEEN_WORDS})\.? )"
 )
 
 _WORD = r"(?:(?i:st|ste|mt|ft|pt|sta|[a-z])\.|[^\W\d_][\w'’-]*)"
-_PARTICLES = frozenset(
-    "the of on upon de del da do dos das di du des la las le les los el il am an der im in den sur sous en aan"
-    " op nad pod na a".split()
+_PARTICLES = (
+    "the|of|on|upon|de|del|da|do|dos|das|di|du|des|la|las|le|les|los|el|il|am|an|der|im|in|den|sur|sous|en"
+    "|aan|op|nad|pod|na|a"
 )
-_STOPS = frozenset("on at in by along near and with off via to from for".split())
+_STOPS = "on|at|in|by|along|near|with|off|via|to|from|for"
 _MOST_WORDS = 6
 
 # Nine in ten true bearings lie this near one of 4, 8 or 16 compass points, in degrees. The point-radius
@@ -105,18 +110,19 @@ class Offset(NamedTuple):
     joined: str = ""  # the bearing with the name, if that may be a name itself, as West Virginia is
 
 
-def offsets_in(text: str) -> Iterator[Offset]:
-    """The most telling kinds first.
+def offsets_in(text: str, *, vague: bool = True, near: bool = True) -> Iterator[Offset]:
+    """The most telling kinds first. The `vague` ones lack a distance or a bearing; `near` lacks both.
 
     >>> [(each.names, each.km, each.bearing) for each in offsets_in("Camp 12 km östlich von Bad Tölz")][0]
     (('Bad Tölz',), 12.0, 90.0)
     """
     end = 0
-    for leg in re.finditer(_LEG, text):
+    is_measured = re.search(_DISTANCE_HINT, text)  # spares compiling the long patterns
+    for leg in re.finditer(_LEG, text) if is_measured else ():
         if leg.start() >= end and (offset := _measured(text, leg)):
             end = offset.end
             yield offset
-    if end:
+    if end or not vague:
         return
     for match in re.finditer(_BETWEEN, text):
         first, end = _name_after(text, match.end())
@@ -124,7 +130,7 @@ def offsets_in(text: str) -> Iterator[Offset]:
             second, end = _name_after(text, joint.end())
             if second:
                 yield Offset(match.start(), end, (first, second))
-    for match in re.finditer(_NO_BEARING, text):
+    for match in re.finditer(_NO_BEARING, text) if is_measured else ():
         (name, end), (km, slack) = _name_after(text, match.end()), _km(match)
         if name and km <= _FARTHEST_KM:
             yield Offset(match.start(), end, (name,), km, None, km + slack)
@@ -135,7 +141,7 @@ def offsets_in(text: str) -> Iterator[Offset]:
         is_outside = re.fullmatch(_TOWARDS, match["lead"]) if match["lead"] else not is_romance
         if name and bearing is not None and is_outside:
             yield Offset(match.start(), end, (name,), None, bearing)
-    for match in re.finditer(_NEAR, text):
+    for match in re.finditer(_NEAR, text) if near else ():
         name, end = _name_after(text, match.end())
         if name:
             yield Offset(match.start(), end, (name,))
@@ -231,10 +237,10 @@ def _name_after(text: str, start: int) -> tuple[str, int]:
             break
         at, plain = word.end(), word[1].lower()
         is_capital = not re.sub(r"^[dl]['’]", "", word[1])[:1].islower()
-        if (plain in _STOPS or re.fullmatch(_AND, f" {plain} ")) and first is not None:
+        if re.fullmatch(f" (?:{_STOPS}) |{_AND}", f" {plain} ") and first is not None:
             break
-        if is_capital or (not has_capitals and plain not in _PARTICLES):
+        if is_capital or (not has_capitals and not re.fullmatch(_PARTICLES, plain)):
             first, end = word.start(1) if first is None else first, at
-        elif plain not in _PARTICLES:
+        elif not re.fullmatch(_PARTICLES, plain):
             break
     return ("", start) if first is None else (text[first:end], end)

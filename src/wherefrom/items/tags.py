@@ -169,13 +169,16 @@ def strip_position_tags(items: pl.DataFrame) -> pl.DataFrame:
     """The items without tags such as `geo:lat=38.71`, and without coordinates in any text."""
     items = items.with_columns(coordinates=pl.lit(None, pl.String))
     for name, rows in rows_with(items, f"(?i-u:geo[:_]?l(?:at|on))|{POSITION_HINT}").items():
-        rest = _stripped(items.get_column(name).gather(rows))
+        few = items.get_column(name).gather(rows)
+        rest = _stripped(few)
         texts = rest.to_frame().select(_text(name, TAG_GAP)).to_series()
         at = texts.str.contains(POSITION_HINT).arg_true()
         bare = pl.Series(name, [without_positions(text) for text in texts.gather(at)], pl.String)
         if name in _LISTS:
             bare = _stripped(bare.str.split(TAG_GAP))
-        items = items.with_columns(_replaced(items.get_column(name), rows, _replaced(rest, at, bare)))
+        rest = _replaced(rest, at, bare)
+        if not rest.equals(few):
+            items = items.with_columns(_replaced(items.get_column(name), rows, rest))
     return items
 
 

@@ -29,11 +29,12 @@ from wherefrom.text.letters import MAX_CHARACTERS
 
 COORDINATES = "coordinates"
 
-_HINT = f"{POSITION_HINT}|(?i:{OFFSET_HINT})"
+_HINT = f"{POSITION_HINT}|{OFFSET_HINT}"
 _LOCALITIES = ("location", "verbatim_location")
 _SURE = 0.95  # that written coordinates are the row's
 _AGREES_KM = 100.0
-_NEAR_KM = 8.0  # beyond a place's edge, when no distance is given
+_PEOPLE_A_SQUARE_KM = 2000
+_NEAR_KM = 10.0  # beyond a place's edge, when no distance is given
 _WIDEST_TOWN_KM = 60.0  # `north of` anything wider gives no position
 _LONGEST_BETWEEN_KM = 700.0
 _BATCH_ROWS = 3072
@@ -77,13 +78,10 @@ def offset_localities(context: Context, answers: Answers) -> None:
     placed = _place_by_coordinates(context, answers, texts)
     phrases: dict[int, _Phrase] = {}
     for row, column, text in texts:
-        offset = None if row in placed else next(offsets_in(text), None)
+        # In a caption, the networks have learned what `near` is worth, and long texts digress.
+        reading = offsets_in(text, vague=column != "description", near=column in _LOCALITIES)
+        offset = None if row in placed else next(reading, None)
         if offset is None or (offset.joined and len(context.gazetteer.bearers(offset.joined))):
-            continue
-        # In a caption, the networks have learned what `near` is worth.
-        if offset.km is None and (
-            column == "description" or (_is_near(offset) and column not in _LOCALITIES)
-        ):
             continue
         if row not in phrases or (phrases[row].offset.km is None and offset.km is not None):
             phrases[row] = _Phrase(row, column, text, offset)
@@ -91,7 +89,7 @@ def offset_localities(context: Context, answers: Answers) -> None:
     for start in range(0, len(listed), _BATCH_ROWS):
         batch = listed[start : start + _BATCH_ROWS]
         for phrase, references in zip(batch, _references(context, answers, batch), strict=True):
-            if references and (circle := _reckoned(phrase.offset, references)):
+            if references and (circle := _reckoned(context, phrase.offset, references)):
                 _move(context, answers, phrase, references, circle)
 
 
@@ -165,8 +163,9 @@ def _references(context: Context, answers: Answers, phrases: Sequence[_Phrase]) 
                 found[at, name] = reference
     listed = defaultdict(list)
     for at, name in wanted:
-        if (at, name) in found:
-            listed[at].append(found[at, name])
+        # A name that only a model knows is found by the row's own answer.
+        if reference := found.get((at, name)) or _named(context, answers, phrases[at].row, name):
+            listed[at].append(reference)
     for at, phrase in enumerate(phrases):
         if len(listed[at]) < len(phrase.offset.names):
             listed[at] = []
@@ -181,7 +180,9 @@ def _about(name: str, phrase: _Phrase, row: dict[str, object], attempt: int) -> 
     """The row, with the name in place of the phrase."""
     before, after = phrase.text[: phrase.offset.start], phrase.text[phrase.offset.end :]
     others = [other for other in phrase.offset.names if other not in (name, "")]
-    blank = {column: [] if isinstance(row[column], list) else None for column in WORDED_COLUMNS}
+    blank: dict[str, object] = {
+        column: [] if isinstance(row[column], list) else None for column in WORDED_COLUMNS
+    }
     rest = ", ".join([[*others, before, after], [after], []][attempt]).replace(TAG_GAP, ", ")
     kept = {column: row[column] for column in ("tags", "folder") if column != phrase.column and not attempt}
     # A name with a capital after such a phrase is as surely a place as one in a column of places.
@@ -210,13 +211,13 @@ def _placed(context: Context, items: list[dict[str, object]], rows: Array) -> An
 def _named(context: Context, placed: Answers, row: int, name: str) -> _Reference | None:
     """The row's winner, if it won by that name."""
     place, reasons = int(placed.place[row, 0]), placed.reasons.take((np.array(row), np.array(0)))
-    if not placed.is_answered[row] or place < 0 or reasons.kind != Why.NAME:
+    if not placed.is_answered[row] or reasons.kind not in (Why.NAME, Why.TERM):
         return None
     words = str(reasons.words)
     if words not in name and not words.startswith(name):
         return None
     extent = float(extent_km(context.gazetteer, np.array(place)))
-    return _Reference(_Circle.of(placed, row), place, extent, words, str(reasons.name))
+    return _Reference(_Circle.of(placed, row), place, extent, words, str(reasons.name or words))
 
 
 def _beside(context: Context, reference: _Reference, other: _Circle, km: float | None) -> _Reference:
@@ -241,31 +242,30 @@ def _neighbours(context: Context, one: _Reference, other: _Reference) -> list[_R
     if _km(one.circle.point, other.circle.point) <= _LONGEST_BETWEEN_KM:
         return [one, other]
     if one.circle.confidence >= other.circle.confidence:
-        return [one, _beside(context, other, one.circle, 200)]
-    return [_beside(context, one, other.circle, 200), other]
+        return [one, _beside(context, other, one.circle, _LONGEST_BETWEEN_KM / 2)]
+    return [_beside(context, one, other.circle, _LONGEST_BETWEEN_KM / 2), other]
 
 
-def _is_near(offset: Offset) -> bool:
-    return len(offset.names) == 1 and offset.km is None and offset.bearing is None
-
-
-def _reckoned(offset: Offset, references: Sequence[_Reference]) -> _Circle | None:
+def _reckoned(context: Context, offset: Offset, references: Sequence[_Reference]) -> _Circle | None:
     circle, extent = references[0].circle, max(each.extent_km for each in references)
     point, km, error = circle.point, offset.km, offset.error_km
     if len(references) == 2:
         other = references[1].circle
         apart = _km(point, other.point)
-        if apart > _LONGEST_BETWEEN_KM or references[0].place == references[1].place:
+        if apart > _LONGEST_BETWEEN_KM or references[0].words == references[1].words:
             return None
-        point, error = _on_ground(point + other.point), 0.45 * apart
+        point, error = _on_ground(point + other.point), 0.5 * apart
         circle = max(
             circle, other, key=lambda each: each.confidence
         )  # two that lie close bear each other out
     if km is None and extent > _WIDEST_TOWN_KM:
         return None
     if km is None and len(references) == 1:
-        km = 0.5 * extent + 0.5 * _NEAR_KM
-        error = 0.5 * extent + 1.5 * _NEAR_KM
+        if not offset.names[0].startswith(references[0].words):  # something that is only called after it
+            return None
+        people = context.gazetteer.tables.places.population[references[0].place] * (extent > 0)
+        km = min(math.sqrt(people / _PEOPLE_A_SQUARE_KM / math.pi), extent)  # to the edge of the town
+        error = km + _NEAR_KM
     if km is not None and offset.bearing is not None:
         point = _destination(point, km, offset.bearing)
     place_radius = math.hypot(circle.place_radius_km, error)
@@ -285,8 +285,9 @@ def _move(
             answers.place[row, 0] == each.place or words in f"{name} {each.words}".casefold()
             for name, each in zip(offset.names, references, strict=True)
         )
-        agrees = _km(old.point, new.point) <= old.place_radius_km + new.place_radius_km
-        is_finer = old.place_radius_km < new.place_radius_km
+        reach = new.place_radius_km + _WIDEST_TOWN_KM * (offset.km is None)
+        agrees = _km(old.point, new.point) <= old.place_radius_km + reach
+        is_finer = (extent_km(context.gazetteer, answers.place[row, 0]) or old.place_radius_km) < reach
         if phrase.column == "description" and _is_aside(context, phrase, references):
             stays = is_reference or is_finer or not agrees
         else:
