@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
+from wherefrom.core.kernels import Array
 from wherefrom.errors import InputError, require
 from wherefrom.items import ESTIMATE_COLUMNS
 from wherefrom.items.columns import DETAIL_COLUMNS
@@ -22,6 +23,22 @@ MAX_ALTERNATIVES = 10
 
 # A method that lacks an option refuses it, unless it has this mark.
 _NEVER_REFUSED = {"never_refused": True}
+
+
+class Circle(NamedTuple):
+    point: Array
+    km: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collection:
+    """What a table's own rows say about where it lies."""
+
+    circle: Circle | None = None  # None if they lie far and wide
+    share: float = 0.0  # of the rows, inside it
+    outline: tuple[Any, ...] = ()
+    # Stated areas that too few of their rows lie in, and where those rows do lie, if that is clear.
+    loose: Mapping[int, Circle | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +59,8 @@ class Request:
     pixels: bool = False
     # `taken` in UTC, `latitude` and `longitude`. A track may simply lie in the folder.
     tracks: pl.DataFrame | None = field(default=None, metadata=_NEVER_REFUSED)
+    # Estimated once, from the whole input.
+    collection: Collection | None = field(default=None, metadata=_NEVER_REFUSED)
 
     def __post_init__(self) -> None:
         for offset in _by_device(self.clock_offsets, "clock_offsets", "{'canon': '+6:00'}").values():

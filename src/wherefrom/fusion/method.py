@@ -23,13 +23,17 @@ from wherefrom.fusion.pixels.picture_index import Collector, PictureIndex, chose
 from wherefrom.fusion.pixels.stage import PixelStage
 from wherefrom.fusion.stage import Answers, Context, Stage, run_stage
 from wherefrom.fusion.store.build import SavedTermModel, TermModel, learn
+from wherefrom.fusion.text import collection
+from wherefrom.fusion.text.columns import stated_areas
+from wherefrom.fusion.text.localities import offset_localities
 from wherefrom.fusion.text.stage import GivenTermsStage, TextStage
 from wherefrom.gazetteer.area import named_area
 from wherefrom.progress import progress
-from wherefrom.request import OPTIONS, Capabilities, Request, seconds_of
+from wherefrom.request import OPTIONS, Capabilities, Collection, Request, seconds_of
 from wherefrom.storage.arrays import read_record
 
-STAGES: list[type[Stage[Any]]] = [TextStage, GivenTermsStage, PixelStage, JourneyStage]
+TEXT_STAGES: list[type[Stage[Any]]] = [TextStage, GivenTermsStage]
+STAGES: list[type[Stage[Any]]] = [*TEXT_STAGES, PixelStage, JourneyStage]
 
 _Result = TypeVar("_Result")
 
@@ -123,6 +127,23 @@ class Fusion:
         )
         return cls(*models, indexes=[PictureIndex.read(each) for each in indexes], given=given)
 
+    def surveyed(self, sample: pl.DataFrame, request: Request) -> Request:
+        """With where the table lies that `sample_of` took these rows from."""
+        if sample.height < collection.LEAST_ROWS:
+            return replace(request, collection=Collection())
+        places = gazetteer.load()
+        area = None if request.within is None else named_area(places, request.within)
+        models = [each.model for each in self._models]
+        found = collection.survey(
+            Context(items=sample, gazetteer=places, area=area, term_models=models), _read_text
+        )
+        if found.circle:
+            logger.warning(
+                "Assuming that %s. Give --independent if they are unrelated.",
+                collection.assumption(places, found),
+            )
+        return replace(request, collection=found)
+
     def place(self, queries: pl.DataFrame, given: pl.DataFrame, request: Request) -> pl.DataFrame:
         places, always, alternatives = gazetteer.load(), request.always, request.alternatives
         area = None if request.within is None else named_area(places, request.within)
@@ -158,29 +179,36 @@ class Fusion:
             scanners=request.scanners or (),
             home=points_km(*request.home) if isinstance(request.home, tuple) else None,
         )
+        table = request.collection or Collection()
+        stated = stated_areas(queries, places, table.loose, area)
+        context = collection.with_areas(context, stated)
         is_large = queries.height > BATCH_ROWS
         is_only_text = not pixels and request.home is None and queries["owner"].null_count() == queries.height
         answers = Answers.blank(queries.height, max(alternatives, 1 if is_only_text else SHORTLIST))
-        for kind in STAGES:
-            if stage := kind.prepare(context, answers):
-                step = partial(
-                    run_stage, stage, answers=answers, networks=shipped_networks(kind.weights_file)
-                )
-                if is_large:
-                    _in_batches(step, queries.height)
-                else:
-                    step(0, queries.height)
-                stage.finish(answers)
+        _run(TEXT_STAGES, context, answers)
+        belongs = collection.reread(context, answers, table, _read_text)
+        collection.widen_for_references(context, answers, belongs)
+        offset_localities(context, answers)
+        _run(STAGES[len(TEXT_STAGES) :], context, answers)
+        collection.settle(context, answers, stated, table, belongs)
         if area is not None:
             narrowed = np.minimum(answers.radius_km, area.width_km)
             answers.radius_km[:] = np.where(answers.is_answered, narrowed, area.width_km)
             np.minimum(answers.place_radius_km, answers.radius_km, out=answers.place_radius_km)
 
+        assumed = table.circle and collection.assumption(places, table)
+
         def columns(start: int, end: int) -> pl.DataFrame:
             some = answers.take(slice(start, end))
             more = [output.alternatives(some, places, alternatives)] if alternatives else []
             more += [output.reasons(some, always=always)] if request.reasons else []
-            return output.estimates(some, places, always=always, details=request.details).hstack(more)
+            placed = output.estimates(some, places, always=always, details=request.details).hstack(more)
+            if not assumed:
+                return placed
+            is_assumed = pl.col("estimated_by") == collection.SOURCE
+            return placed.with_columns(
+                evidence=pl.when(is_assumed).then(pl.lit(assumed)).otherwise("evidence")
+            )
 
         return pl.concat(_in_batches(columns, queries.height)) if is_large else columns(0, queries.height)
 
@@ -192,6 +220,24 @@ class Fusion:
             self._has_reminded = True
             logger.warning(_NO_PICTURES if asked else _NOT_ASKED)
         return asked and has_paths
+
+
+def _run(stages: Iterable[type[Stage[Any]]], context: Context, answers: Answers) -> None:
+    rows = context.items.height
+    for kind in stages:
+        if stage := kind.prepare(context, answers):
+            step = partial(run_stage, stage, answers=answers, networks=shipped_networks(kind.weights_file))
+            if rows > BATCH_ROWS:
+                _in_batches(step, rows)
+            else:
+                step(0, rows)
+            stage.finish(answers)
+
+
+def _read_text(context: Context, listed: int) -> Answers:
+    answers = Answers.blank(context.items.height, listed)
+    _run(TEXT_STAGES, context, answers)
+    return answers
 
 
 def _in_batches(work: Callable[[int, int], _Result], rows: int) -> list[_Result]:

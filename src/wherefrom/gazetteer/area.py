@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from wherefrom.core.kernels import Array, inlined, kernel
-from wherefrom.core.sphere import great_circle_km, positions, squared_km
+from wherefrom.core.sphere import great_circle_km, points_km, positions, squared_km
 from wherefrom.errors import InputError
-from wherefrom.gazetteer.index import Gazetteer, nearest_towns
+from wherefrom.gazetteer.index import Gazetteer
 from wherefrom.gazetteer.schema import Kind
 
 _ALLOWED = "a country, a region, an ISO code such as PT or US-TX, or WEST,SOUTH,EAST,NORTH in degrees"
@@ -72,14 +72,17 @@ class Area:
     gazetteer: Gazetteer
     place: int = -1
     box: tuple[float, ...] = ()  # west, south, east, north
+    circle: tuple[Array, float] | None = None  # a point and a radius
 
     def holds(self, latitude: Array, longitude: Array) -> Array:
         if self.box:
             west, south, east, north = self.box
             width = 360 if east - west == 360 else (east - west) % 360
             return np.asarray((south <= latitude) & (latitude <= north) & ((longitude - west) % 360 <= width))
-        town = nearest_towns(self.gazetteer.tables.towns, latitude, longitude)
-        return np.asarray(self.places[town] & (town >= 0))
+        if self.circle:
+            return km_from(points_km(latitude, longitude), self.circle[0]) <= self.circle[1]
+        place = self.gazetteer.place_at(latitude, longitude, np.zeros(len(latitude)))
+        return np.asarray(self.places[place] & (place >= 0))
 
     def holds_points(self, points: Array) -> Array:
         return self.holds(*positions(points))
@@ -90,15 +93,23 @@ class Area:
         places = self.gazetteer.tables.places
         if self.box:
             return self.holds(places.latitude, places.longitude)
+        if self.circle:
+            is_local = places.extent_km <= 2 * self.circle[1]
+            return np.asarray((km_from(places.point, self.circle[0]) <= self.circle[1]) & is_local)
         inside: Array = (places.parents == self.place).any(axis=1)
         inside[self.place] = True
         return inside
 
     @cached_property
     def best_guess(self) -> tuple[float, float]:
-        """Its most photographed town, or the middle of a box that has none."""
+        """Its most photographed town, or the middle of an area that has none."""
         places = self.gazetteer.tables.places
+        if self.circle:
+            latitude, longitude = positions(self.circle[0])
+            return float(latitude), float(longitude)
         towns = np.flatnonzero(self.places & (places.kind == Kind.TOWN))
+        if not len(towns) and not self.box:
+            return float(places.latitude[self.place]), float(places.longitude[self.place])
         if not len(towns):
             west, south, east, north = self.box
             return (south + north) / 2, (west + (east - west) % 360 / 2 + 180) % 360 - 180
@@ -120,19 +131,17 @@ class Area:
             )
         places = self.gazetteer.tables.places
         away = great_circle_km(places.latitude[self.places], places.longitude[self.places], *self.best_guess)
-        return float(2 * away.max() + 10)
+        return float(max(2 * away.max() + 10, 1.5 * places.extent_km[self.place]))
 
 
 def named_area(gazetteer: Gazetteer, text: str) -> Area:
     if re.fullmatch(r"[-+.,\d\s]+", text):
         return Area(gazetteer, box=_box(text))
     places, code = gazetteer.tables.places, text.strip().upper()
-    bearers = (
-        gazetteer.labels["place_id"].is_in([f"iso3166-1:{code}", f"iso3166-2:{code}"]).arg_true().to_numpy()
-    )
-    if not len(bearers):
-        bearers = gazetteer.bearers(text)
-    areas = bearers[places.members[bearers] > 0]
+    if (coded := coded_place(gazetteer, code)) >= 0:
+        return Area(gazetteer, coded)
+    bearers = gazetteer.bearers(text)
+    areas = bearers[(places.members[bearers] > 0) | (places.kind[bearers] == Kind.COUNTRY)]
     if not len(areas):
         raise InputError(f"within must be {_ALLOWED}, not {text!r}.")
     # Counties named after states do not count, but two large areas of one name do.
@@ -144,6 +153,22 @@ def named_area(gazetteer: Gazetteer, text: str) -> Area:
         listed = "; ".join(f"{key.partition(':')[2]} for {label}" for key, label in choices)
         raise InputError(f"{text!r} names several areas. Give a box or one of these codes: {listed}.")
     return Area(gazetteer, int(areas[0]))
+
+
+def km_from(points: Array, point: Array) -> Array:
+    return np.asarray(np.linalg.norm(points - point, axis=-1))
+
+
+def coded_place(gazetteer: Gazetteer, code: str) -> int:
+    """The country or subdivision with this ISO code, or -1."""
+    return gazetteer.iso_codes.get(_alpha_2().get(code, code) if len(code) == 3 else code, -1)
+
+
+@cache
+def _alpha_2() -> dict[str, str]:
+    import pycountry
+
+    return {country.alpha_3: country.alpha_2 for country in pycountry.countries}
 
 
 def _box(text: str) -> tuple[float, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING, cast
 
 import numpy as np
 import polars as pl
@@ -29,6 +29,9 @@ from wherefrom.pipeline.reviews import as_decided, as_evidence
 from wherefrom.pipeline.sources import in_runs
 from wherefrom.progress import progress
 from wherefrom.request import Request
+
+if TYPE_CHECKING:
+    from wherefrom.fusion.method import Fusion
 
 _SCREENSHOT_REASON = "a screenshot, which has no place of its own"
 _SCREENSHOT_NAMES = (
@@ -75,6 +78,8 @@ def place_items(
     request = with_home_placed(request)
     is_given, plain = items["latitude"].is_not_null(), items[ITEM_SCHEMA.names()]
     queries, is_screenshot = _blank_screenshots(plain.filter(~is_given))
+    if not is_prepared and queries.height > 1 and surveys(method, request):
+        request = surveyed(method, [sample_of(queries)], request)
     estimates = method.place(
         queries, items.select(*plain.columns, pl.col(f"^{CIRCLE}$")).filter(is_given), request
     )
@@ -90,6 +95,21 @@ def place_items(
             rows.arg_sort()
         ]
     return as_decided(estimates, items)
+
+
+def surveys(method: Method, request: Request) -> bool:
+    """Whether the rows are yet to be surveyed as a collection."""
+    return "collection" in method.capabilities.options and not (request.independent or request.collection)
+
+
+def sample_of(items: pl.DataFrame) -> pl.DataFrame:
+    from wherefrom.fusion.text import collection
+
+    return collection.sample_of(items)
+
+
+def surveyed(method: Method, samples: Iterable[pl.DataFrame], request: Request) -> Request:
+    return cast("Fusion", method).surveyed(sample_of(pl.concat(samples)), request)
 
 
 def prepared(items: pl.DataFrame) -> pl.DataFrame:
@@ -266,6 +286,10 @@ def place_through_scratch(
         template = replace(template, lists_extracted=False)
     request = with_tracks(request, tracks, times)
     request.check_devices(devices)
+    if spill.rows and surveys(method, request):
+        request = surveyed(
+            method, (sample_of(_blank_screenshots(items)[0]) for items in spill.items()), request
+        )
     groups = PlacedGroups(spill, method, request, resources)
 
     def frames() -> Iterator[pl.DataFrame]:

@@ -92,6 +92,10 @@ class Spill:
     def items_file(self, batch: int) -> Path:
         return self._file("items", batch)
 
+    def items(self) -> Iterator[pl.DataFrame]:
+        for batch in self.batches:
+            yield _scan(self.items_file(batch)).select(ITEM_SCHEMA.names()).collect()
+
     def given_items(self) -> Iterator[pl.DataFrame]:
         for batch in self.batches:
             given = _scan(self.items_file(batch)).filter(IS_GIVEN).sort(ROW).collect()
