@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
@@ -181,7 +181,7 @@ def _by_device(values: Mapping[str, Any] | None, option: str, example: str) -> M
 
 def _scanners(scanners: Sequence[str] | None) -> tuple[str, ...] | None:
     parts = [scanners] if isinstance(scanners, str) else scanners
-    if not isinstance(parts, Collection | None) or not all(map(_is_name, parts or ())):
+    if not isinstance(parts, Iterable | None) or not all(map(_is_name, parts := tuple(parts or ()))):
         raise InputError(f"scanners must be parts of devices' names, as in ['epson'], not {scanners!r}.")
     return tuple(parts or ()) or None
 
