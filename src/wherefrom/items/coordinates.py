@@ -52,7 +52,7 @@ _IN_LINK = (
     rf"mlat=({_DECIMAL})&(?:amp;)?mlon=({_DECIMAL})",
     rf"(?:\b(?:q|query|coordinate|daddr|destination|where1)=(?:loc:)?|/place/|/search/|=point\.)"
     rf"({_DECIMAL})[,_][+ ]*({_DECIMAL})",
-    rf"(?:@|\b(?:ll|center|cp|viewpoint)=)({_DECIMAL})[,~]({_DECIMAL})",
+    rf"(?:@|\b(?:s?ll|center|cp|viewpoint)=)({_DECIMAL})[,~]({_DECIMAL})",
     rf"map=[\d.]+/({_DECIMAL})/({_DECIMAL})",
     rf"\blat=({_DECIMAL})&(?:amp;)?lon=({_DECIMAL})",
 )
