@@ -212,3 +212,10 @@ def test_a_finer_place_that_agrees_with_the_offset_is_kept():
 
 def test_an_offset_alone_starts_from_the_rows_town():
     assert km_from(locate(locality="20 km S", municipality="Kalgoorlie"), -30.93, 121.47) < 4
+
+
+def test_a_photo_keeps_its_coordinates_beside_a_geotagged_one():
+    taken = ["2020-05-01 10:00", "2020-05-01 10:10"]
+    photos = {"title": [None, "46.02312, 7.75421"], "lat": [46.02, None], "lon": [7.75, None]}
+    answer = wherefrom.locate(pl.DataFrame({"owner": "a", "taken": taken, **photos})).row(1, named=True)
+    assert km_from(answer, 46.02312, 7.75421) < 0.01

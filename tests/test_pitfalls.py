@@ -177,7 +177,10 @@ def test_position_tags_place_a_row_but_are_hidden_from_scoring_and_training(plac
         {"owner": list("abcde"), "title": text, "tags": text, "lat": position[0], "lon": position[1]}
     )
     assert wherefrom.evaluate(rows).answered == 0
-    assert_unanswered(place(text.replace("geo:", "").replace("=", " "), wherefrom.train(rows)))
+    halves = text.replace("geo:", "").replace("=", " ").split(", ")  # together they are coordinates
+    model = wherefrom.train(rows)
+    for half in halves:
+        assert_unanswered(place(half, model))
 
 
 @pytest.mark.parametrize("owner", ["prolific", None])

@@ -105,7 +105,7 @@ def _place_by_coordinates(
         if row in placed or not (column == "coordinates" or re.search(POSITION_HINT, text)):
             continue
         written = written_positions(text[:MAX_CHARACTERS], is_cell=column == "coordinates")
-        named = _Circle.of(answers, row) if answers.is_answered[row] else None
+        named = _as_named(context, answers, row)
         read = [(each, point) for each in written if (point := _reading(context, each, named)) is not None]
         if not read:
             continue
@@ -121,6 +121,15 @@ def _place_by_coordinates(
         answers.source[row] = COORDINATES
         placed.add(row)
     return placed
+
+
+def _as_named(context: Context, answers: Answers, row: int) -> _Circle | None:
+    """Where the row is by its names, or else by its columns of areas."""
+    if answers.is_answered[row]:
+        return _Circle.of(answers, row)
+    if context.limits and math.isfinite(reach := float(context.limits.reach_km[row])):
+        return _Circle(context.limits.centre[row], reach, reach, _SURE)
+    return None
 
 
 def _reading(context: Context, written: WrittenPosition, named: _Circle | None) -> Array | None:
