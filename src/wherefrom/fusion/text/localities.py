@@ -226,7 +226,11 @@ def _named(context: Context, placed: Answers, row: int, name: str) -> _Reference
     if words not in name and not words.startswith(name):
         return None
     extent = float(extent_km(context.gazetteer, np.array(place)))
-    return _Reference(_Circle.of(placed, row), place, extent, words, str(reasons.name or words))
+    circle = _Circle.of(placed, row)
+    if not words.startswith(name):  # a place that is called after another may lie some way from it
+        radii = (math.hypot(km, 1.5 * _NEAR_KM) for km in circle[1:3])
+        circle = _Circle(circle.point, next(radii), next(radii), circle.confidence)
+    return _Reference(circle, place, extent, words, str(reasons.name or words))
 
 
 def _beside(context: Context, reference: _Reference, other: _Circle, km: float | None) -> _Reference:
