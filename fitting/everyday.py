@@ -16,16 +16,23 @@ from wherefrom.text.words import name_words
 
 _SMALL_SLOTS = ("in", "of", "with", "and", "from", "to", "the")
 _CLASS_SLOTS = ("calendar", "kin", "occasion", "portrait", "street", "thing", "travel", "venue")
-_DAY_TRIPS = 0.04  # of an album's photos
+_DAY_TRIPS = 0.03  # of an album's photos
 _WELL_KNOWN = 2.3  # in fame
 
 
 class _Vocabulary(NamedTuple):
     words: list[str]
     namesakes: list[str]  # everyday words that are also names of places
+    famous_namesakes: list[str]
+    ordinary: list[str]  # listed as such, and repeated by fame
     common: list[str]
     classed: dict[str, list[str]]
     home_odds: np.ndarray
+
+
+def _by_fame(words: pl.DataFrame, base: float) -> list[str]:
+    """Each is repeated the more, the better known its place is."""
+    return [word for word, fame in words["word", "fame"].rows() for _ in range(int(base**fame) + 1)]
 
 
 class EverydayWriter(Writer):
@@ -44,13 +51,14 @@ class EverydayWriter(Writer):
             spoken=places.languages[bearer],
         )
         given = self.listed.filter(pl.col("classes") & int(WordClass.GIVEN_NAME) > 0, pl.col("highest") < 5.3)
-        self.place_like_names = given.filter(pl.col("fame") > 1.5)["word"].str.to_titlecase().to_list()
+        self.place_like_names = [word.title() for word in _by_fame(given.filter(pl.col("fame") > 1.5), 2)]
         self.given_names = given["word"].str.to_titlecase().to_list()
         rare = self.listed.filter(pl.col("english").is_between(2, 3), ~pl.col("is_name"))
         self.rare_names = rare["word"].str.to_titlecase().to_list()
         is_area = (places.kind == Kind.REGION) | (places.kind == Kind.COUNTRY)
         self.well_known = np.flatnonzero((places.fame > _WELL_KNOWN) & (is_area | (places.kind == Kind.TOWN)))
         self.world_odds = np.cumsum((np.diff(self.odds, prepend=0) > 0) * 10.0 ** places.fame.astype(float))
+        self.city_odds = np.cumsum(((places.kind == Kind.TOWN) & (places.fame > 2.8)) * 3.0**places.fame)
         # Lesser towns that share a well-known name, as Paris, Texas does.
         top = np.repeat(names.place[names.first[:-1]], np.diff(names.first))
         is_lesser = (top != names.place) & (places.fame[top] > _WELL_KNOWN) & (names.role == Role.PRIMARY)
@@ -63,7 +71,7 @@ class EverydayWriter(Writer):
             zipf=self.tables.lexicon.by_language[self.listed["entry"].to_numpy(), column] / 10
         ).filter(zipf > 2.8, zipf > pl.col("highest") - 1)
         # A word is an everyday one if it is commoner than its place's fame explains, or has a plural.
-        margin = pl.when(pl.col("spoken") & (1 << column) > 0).then(2.9).otherwise(2.0)
+        margin = pl.when(pl.col("spoken") & (1 << column) > 0).then(2.4).otherwise(2.0)
         inflects = (pl.col("inflected") > zipf - 1.2) & pl.lit(language == "en")
         is_personal = pl.col("classes") & int(WordClass.FIRST_NAME) > 0
         plain = rows.filter(zipf > 3.8, (zipf > pl.col("fame") + margin) | inflects, ~is_personal)
@@ -71,10 +79,15 @@ class EverydayWriter(Writer):
             slot: rows.filter(pl.col("classes") & int(WordClass[slot.upper()]) > 0)["word"].to_list()
             for slot in _CLASS_SLOTS
         }
+        ordinary = rows.filter(
+            pl.col("classes") & int(WordClass.ORDINARY) > 0, zipf > pl.col("highest") - 0.5
+        )
         at_home = self.places.languages & (1 << column) > 0
         return _Vocabulary(
             plain.filter(zipf < 5.7)["word"].to_list(),
             plain.filter("is_name", zipf < 5.7)["word"].to_list(),
+            plain.filter("is_name", zipf < 5.8).top_k(40, by="fame").sort("word")["word"].to_list(),
+            _by_fame(ordinary, 3) or plain["word"].to_list(),
             plain.filter(zipf > 5.3)["word"].to_list(),
             classed,
             np.cumsum(np.diff(self.odds, prepend=0) * at_home),
@@ -113,6 +126,10 @@ class EverydayWriter(Writer):
         match slot:
             case "first" | "other_first":
                 text = pick(self.place_like_names if chance < 0.35 else self.given_names)
+            case "namesake":
+                text = pick(
+                    pick([known.famous_namesakes, known.namesakes]) if chance < 0.6 else known.ordinary
+                )
             case "rare_name":
                 text = pick(self.rare_names)
             case "surname":
@@ -120,7 +137,8 @@ class EverydayWriter(Writer):
             case "person":
                 text = f"{pick(pick([self.given_names, self.first_names]))} {self._slot('surname', language)}"
             case "elsewhere":
-                text = self.name_in(int(pick(self.well_known)), language) or pick(self.surnames)
+                place = self._drawn(self.city_odds) if chance < 0.3 else int(pick(self.well_known))
+                text = self.name_in(place, language) or pick(self.surnames)
             case "named_street":
                 side = "before" if language in templates.STREET_COMES_FIRST else "after"
                 text = self._filled(pick(templates.STREETS[side]), language, "")
@@ -140,6 +158,8 @@ class EverydayWriter(Writer):
         language = self.random.choices(list(templates.SMALL_WORDS), shares)[0]
         is_home = self.random.random() < (0.15 if language == "en" else 0.55)
         town = self._drawn(self.vocabulary(language).home_odds if is_home else self.world_odds)
+        if language != "en" and self.random.random() < 0.2:  # these have names of their own abroad
+            town = self._drawn(self.city_odds)
         _, region, country, _ = self.places.parents[town].tolist()
         named = self.random.choices([[town], [town, country], [region], [country]], [74, 10, 6, 10])[0]
         names = [self.name_in(place, language) if place >= 0 else None for place in named]
@@ -162,7 +182,7 @@ class EverydayWriter(Writer):
 
     def album(self) -> dict[str, object]:
         pick, (language, town, place) = self.random.choice, self._scene()
-        name = pick(templates.ALBUMS if self.random.random() < 0.65 else templates.HOMELY)
+        name = pick(templates.ALBUMS if self.random.random() < 0.7 else templates.HOMELY)
         folder = self._filled(pick(templates.ROOTS) + name + pick(templates.STEMS), language, place)
         folder = pick([folder] * 6 + [folder.lower()] * 3 + [folder.lower().replace(" ", pick("_-"))])
         return self._at(town, _DAY_TRIPS) | {"folder": folder}
@@ -180,9 +200,9 @@ class EverydayWriter(Writer):
         """An address as tags, or tags that only look like one."""
         pick, (language, town, _), kind = self.random.choice, self._scene(), self.random.random()
         if kind < 0.4:
-            slots = self.random.sample(["word", "word", "thing", "travel", "kin"], pick((1, 2)))
+            slots = self.random.sample(["word", "thing", "thing", "travel", "kin"], pick((1, 2)))
             tags = [
-                pick(self.vocabulary(language).namesakes),
+                self._slot("namesake", language),
                 *(self._slot(each, language) for each in slots),
             ]
             return self._at(town) | {"tags": self.random.sample(tags, len(tags))}

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from fitting import spellings
 from fitting.everyday import EverydayWriter
 from fitting.libraries import (
     libraries,
@@ -68,6 +69,7 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
     writer = EverydayWriter(placeless_words(worldwide))
     made_up = writer.rows(30_000)
     albums, captions = writer.rows(20_000, writer.album), writer.rows(24_000, writer.caption)
+    respelt = spellings.rows(16_000)
     flickr = pl.concat([world, few["extra"], few["photos"]])
     elsewhere = pl.concat([world, as_typed_text(world), few["photos"], made_up.head(2000)])
     found = [
@@ -84,7 +86,8 @@ def scenarios(corpora: dict[str, pl.DataFrame]) -> list[Scenario]:
         Scenario("gazetteer", "none", made_up, 0.25, form="synthetic"),
         Scenario("gazetteer", "none", albums, 0.25, form="folders"),
         Scenario("gazetteer", "none", captions, 0.25, form="captions"),
-        Scenario("gazetteer", "none", writer.rows(6000, writer.keywords), 0.25, form="keywords"),
+        Scenario("gazetteer", "none", writer.rows(10_000, writer.keywords), 0.25, form="keywords"),
+        Scenario("gazetteer", "none", respelt, 0.25, form="spellings"),
         Scenario("wikipedia", "none", corpora["wikipedia"], 0.15, form="titles"),
         *_held_out("parks", "parks", parks, few["parks"], 0.5, folds=8, used=8),
         *_held_out("cities", "cities", cities, few["cities"], 0.8, folds=6, used=6),

@@ -161,6 +161,7 @@ class WordClass(IntFlag):
     THING = auto()
     TRAVEL = auto()
     VENUE = auto()
+    ORDINARY = auto()  # a plain word that is also a place's name
 
 
 _PENALTIES = np.array([0, 0.7, 0.7, 0.7, 0.15, 1.2], np.float32)  # by Role

@@ -12,7 +12,7 @@ from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.text.source import Query, neighbour_features, spelling_features
 from wherefrom.fusion.text.wording import languages_around, sign_features
 from wherefrom.gazetteer.area import Limits
-from wherefrom.gazetteer.mentions import INFLECTED, MISSPELT, find_mentions
+from wherefrom.gazetteer.mentions import FORMER, INFLECTED, MISSPELT, find_mentions
 from wherefrom.gazetteer.readings import readings_of
 from wherefrom.gazetteer.schema import Kind, Role, holds, second_name_penalty
 from wherefrom.text.terms import WHOLE
@@ -141,7 +141,9 @@ class NameReadings:
     def __init__(self, query: Query) -> None:
         self.query, self.tables = query, query.gazetteer.tables
         allowed = np.zeros(0, np.bool_) if query.area is None else query.area.places
-        self.mentions = find_mentions(query.words, query.known, query.parts, self.tables)
+        years = query.items["taken"].dt.year().to_numpy()
+        years = np.nan_to_num(years).astype(np.int64)
+        self.mentions = find_mentions(query.words, query.known, query.parts, self.tables, years)
         self.limits = query.limits or Limits.none(query.items.height)
         in_columns = query.words.field[self.mentions.first_word] == PLACE
         self.readings = readings_of(self.mentions, self.tables, allowed, self.limits, in_columns)
@@ -167,6 +169,7 @@ class NameReadings:
             "own_word_of_language": np.maximum(use - np.maximum(lexicon.typical[word], 3), 0),
             "use_in_language_over_fame": np.maximum(use - names.fame[name].clip(1) - 1.5, 0),
             "inflected_form": mentions.form == INFLECTED,
+            "former": mentions.form == FORMER,
             "misspelt": mentions.form == MISSPELT,
             **spelling_features(self.query, row, start, end, names.keys.keys[name]),
             **neighbour_features(self.query, start, end, mentions.rest, mentions.part),
@@ -202,6 +205,7 @@ class NameReadings:
             **{f"role_{each.name.lower()}": role == int(each) for each in Role},
             **{f"photos_{step}": log1p(share * 1e4) for step, share in enumerate(photos)},
             "at_home": at_home,
+            "suits_form": mentions.meant[self.readings.mention] == self.place,
             "speaks_language": (places.languages[self.place] >> language & 1) * (features["not_english"] + 1),
             "use_abroad": abroad,
             "use_over_fame": np.maximum(abroad - all_fame.clip(0) - 1.5, 0),

@@ -6,7 +6,7 @@ from wherefrom.core.kernels import Array, kernel
 from wherefrom.fusion.network import Features
 from wherefrom.fusion.text.source import Query
 from wherefrom.gazetteer.schema import WordClass
-from wherefrom.text.words import SPACE
+from wherefrom.text.words import CAPITAL, NUMBER, SPACE
 
 _UNLISTED = 28  # tenths of Zipf frequency: most languages' lists end just above it
 _NEAR_WORDS = 4
@@ -16,6 +16,7 @@ _OWN, _BEFORE, _AFTER, _HEAD, _NEAR = range(5)
 _SIGNS = {
     "is_given_name": (_OWN, WordClass.GIVEN_NAME),
     "is_everyday": (_OWN, _EVERYDAY | WordClass.COMPANY),
+    "is_ordinary": (_OWN, WordClass.ORDINARY),
     "after_given_name": (_BEFORE, WordClass.GIVEN_NAME | WordClass.HONORIFIC | WordClass.KIN),
     "after_company": (_BEFORE, WordClass.COMPANY),
     "before_company": (_AFTER, WordClass.COMPANY),
@@ -26,6 +27,8 @@ _SIGNS = {
     "venue_of": (_HEAD, WordClass.VENUE),
     **{f"near_{name.lower()}": (_NEAR, WordClass[name]) for name in ("KIN", "OCCASION", "PORTRAIT", "THING")},
     "near_travel": (_NEAR, WordClass.TRAVEL),
+    "before_date": (_AFTER, WordClass.CALENDAR | WordClass.TRAVEL),
+    "after_date": (_BEFORE, WordClass.CALENDAR | WordClass.TRAVEL | WordClass.OCCASION),
 }
 
 
@@ -34,10 +37,15 @@ def sign_features(query: Query, row: Array, first_word: Array, end_word: Array) 
     classes = query.gazetteer.tables.lexicon.classes[query.known]
     around = _classes_around(classes, words.first, words.gap, row, first_word, end_word)
     letter, following = words.letter, np.minimum(end_word, len(classes) - 1)
-    is_s = (letter[following + 1] - letter[following] == 1) & (words.letters[letter[following]] == ord("s"))
+    size, is_joined = letter[following + 1] - letter[following], words.gap[end_word] == SPACE
+    near = around[_NEAR]
+    is_age = is_joined & (words.shape[following] == NUMBER) & (size < 3)
+    has_forename = (words.gap[first_word] == SPACE) & (words.shape[first_word - 1] == CAPITAL)
     return {
         **{name: around[where] & int(bits) > 0 for name, (where, bits) in _SIGNS.items()},
-        "possessive": is_s & (words.gap[end_word] == SPACE),
+        "possessive": is_joined & (size == 1) & (words.letters[letter[following]] == ord("s")),
+        "before_age": is_age & (near & int(WordClass.OCCASION) > 0),
+        "portrayed": has_forename & (near & int(WordClass.PORTRAIT) > 0),
     }
 
 
