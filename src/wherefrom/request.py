@@ -37,8 +37,8 @@ class Collection:
     circle: Circle | None = None  # None if they lie far and wide
     share: float = 0.0  # of the rows, inside it
     outline: tuple[Any, ...] = ()
-    # Stated areas that too few of their rows lie in, and where those rows do lie, if that is clear.
-    loose: Mapping[int, Circle | None] = field(default_factory=dict)
+    # Stated areas that too few of their rows lie in, and where those rows do lie.
+    loose: Mapping[int, Circle] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from wherefrom.core.kernels import Array
-from wherefrom.core.sphere import FARTHEST_KM, along_ground_km, positions
+from wherefrom.core.sphere import FARTHEST_KM, along_ground_km, points_km, positions
 from wherefrom.fusion.candidates import NO_CHANCE, RANKED_RADII_KM
 from wherefrom.fusion.network import probability
 from wherefrom.fusion.reasons import MOST_REASONS, Reasons, Why
 from wherefrom.fusion.stage import Answers, Context, extent_km
-from wherefrom.fusion.text.columns import Outline, StatedAreas, stated_areas
+from wherefrom.fusion.text.columns import AREA_COLUMNS, Outline, StatedAreas, stated_areas
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area, km_from
 from wherefrom.gazetteer.schema import Kind, WordClass
@@ -33,9 +33,10 @@ _CENTRES = 48
 _LEAST_SHARE = 0.85  # of the rows that name a place
 _LEAST_NAMED = 0.15  # of all rows
 _LEAST_SUPPORT = 3.0  # in rows
-_CONTRADICTED = 0.75  # a stated area that holds less of its rows is not what the table means by the name
+_CONTRADICTED = 0.85  # a stated area that holds less of its rows is not what the table means by the name
 _SURE_KM = 30.0
 _REFERENCE_KM = 25.0
+_DISTRICT_KM = 250.0  # one whose bounds are unknown
 _CONFIDENCE = 0.9
 
 # Photos with a time of day belong to a journey.
@@ -49,7 +50,7 @@ IN_CATALOGUE = ~(
 
 
 def sample_of(items: pl.DataFrame) -> pl.DataFrame:
-    """Distinct rows to survey, the same however a table is ordered, or cut into parts that are sampled first."""
+    """Distinct rows to survey: the same in any order, and if the table is first sampled in parts."""
     texts = [name for name, kind in ITEM_SCHEMA.items() if kind in (pl.String, TAGS) and name not in _NO_TEXT]
     items = items.select(ITEM_SCHEMA.names())
     keys = items.select(key=pl.struct(texts).hash(), is_wanted=IN_CATALOGUE & pl.col("latitude").is_null())
@@ -76,7 +77,7 @@ def survey(context: Context, read: Reader) -> Collection:
     if context.area is not None:
         return Collection(loose=loose)
     named = _Named(context.gazetteer, read(with_areas(context, stated), _LISTED))
-    found = named.circle(np.ones(context.items.height, bool))
+    found = named.circle()
     if found is None:
         return Collection(loose=loose)
     circle, share = found
@@ -88,7 +89,7 @@ def with_areas(context: Context, stated: StatedAreas | None) -> Context:
     return context if stated is None else replace(context, items=stated.items, limits=stated.limits)
 
 
-def _loose_areas(context: Context, read: Reader) -> dict[int, Circle | None]:
+def _loose_areas(context: Context, read: Reader) -> dict[int, Circle]:
     """A catalogue may use former districts, which share their names with smaller ones of today."""
     items, gazetteer = context.items, context.gazetteer
     stated = stated_areas(items, gazetteer, {}, context.area)
@@ -113,9 +114,14 @@ def _loose_areas(context: Context, read: Reader) -> dict[int, Circle | None]:
     for area in distinct.tolist():
         rows = place == area
         total = weight[rows].sum()
-        if total >= _LEAST_SUPPORT and weight[rows & is_held].sum() < _CONTRADICTED * total:
-            found = named.circle(rows)
-            loose[area] = found[0] if found else None
+        if total >= _LEAST_SUPPORT / 2 and weight[rows & is_held].sum() < _CONTRADICTED * total:
+            official = stated.areas[stated.which[rows.argmax()]].outline
+            point = np.vstack([named.point[rows & (weight > 0.1), 0], official.middle])
+            middle = points_km(*positions(np.median(point, axis=0)))
+            km = max(
+                np.quantile(km_from(point, middle), 0.85) + _SURE_KM, official.radius_km(middle[None])[0]
+            )
+            loose[area] = Circle(middle, float(km))
     return loose
 
 
@@ -135,14 +141,9 @@ class _Named:
         self.chance = chance * is_evidence
         self.weight = self.chance.max(axis=1) ** 2
 
-    def circle(self, rows: Array) -> tuple[Circle, float] | None:
-        """The circle that explains these rows best, if any holds enough of them, and the share that it holds."""
-        point, extent, chance, weight = (
-            self.point[rows],
-            self.extent[rows],
-            self.chance[rows],
-            self.weight[rows],
-        )
+    def circle(self) -> tuple[Circle, float] | None:
+        """The circle that explains the rows best, if any holds enough of them, and its share."""
+        point, extent, chance, weight = self.point, self.extent, self.chance, self.weight
         if weight.sum() < _LEAST_SUPPORT or (weight > 0.1).mean() < _LEAST_NAMED:
             return None
         centres = point[weight > 0.1, 0]
@@ -245,6 +246,7 @@ def settle(
         outline = Outline(*collection.outline)
         rows = np.flatnonzero(belongs & np.isin(answers.source, _BY_TEXT) | belongs & ~answers.is_answered)
         is_vague = extent_km(gazetteer, answers.place[rows, 0]) > 2 * collection.circle.km
+        is_vague |= km_from(answers.point[rows, 0], collection.circle.point) < 0.01  # the prior's guess
         blank = rows[~answers.is_answered[rows] | is_vague]
         _answer(answers, blank, outline.middle, -1, SOURCE, Why.NONE, "", "")
         _narrow(answers, rows, outline.radius_km(answers.point[rows, 0]), min(collection.share, _CONFIDENCE))
@@ -259,7 +261,11 @@ def settle(
         is_inside | ~answers.is_answered | np.isin(answers.source, _BY_TEXT) | (answers.radius_km > _SURE_KM)
     )
     is_area = (stated.limits.stated == answers.place[:, :1]).any(axis=1) & (answers.place[:, 0] >= 0)
-    is_blank = is_limited & (~is_inside | is_area)
+    is_guess = (answers.point[:, 0] == stated.limits.centre).all(axis=1) & (answers.place[:, 0] < 0)
+    is_limited &= answers.reasons.kind[:, 0] != Why.COORDINATES
+    is_blank = is_limited & (~is_inside | is_area | is_guess)
+    for column, place in zip(AREA_COLUMNS, stated.limits.stated.T, strict=True):
+        is_blank[_named_only_in(context, answers, np.flatnonzero(is_limited & (place >= 0)), column)] = True
     has_photo = context.items["path"].is_not_null().to_numpy()
     order = np.argsort(stated.which, kind="stable")
     order = order[is_limited[order]]
@@ -289,8 +295,12 @@ def widen_for_references(context: Context, answers: Answers, belongs: Array) -> 
     rows = np.flatnonzero(belongs | np.isfinite(context.limits.reach_km) if context.limits else belongs)
     if not len(rows):
         return
+    # A district that is not listed is not its namesake, though it may be around it.
+    districts = _named_only_in(context, answers, rows, "state", "county")
+    for radius in (answers.radius_km, answers.place_radius_km):
+        radius[districts] = np.maximum(radius[districts], _DISTRICT_KM)
     place, lexicon = answers.place[rows, 0], context.gazetteer.tables.lexicon
-    is_town = (place >= 0) & (context.gazetteer.tables.places.kind[place] == Kind.TOWN)
+    is_town = (place >= 0) & np.isin(context.gazetteer.tables.places.kind[place], (Kind.TOWN, Kind.LANDMARK))
     rows = rows[is_town & (answers.reasons.kind[rows, 0] == Why.NAME) & (answers.source[rows] == "gazetteer")]
     name = pl.Series("name", answers.reasons.words[rows, 0].tolist(), pl.String)
     sides = pl.col("location").str.splitn(pl.col("name"), 2).struct
@@ -308,10 +318,33 @@ def widen_for_references(context: Context, answers: Answers, belongs: Array) -> 
     )
     has_more = (beside["previous"].is_not_null() | beside["after"].is_not_null()).to_numpy()
     least = np.where(classes & int(WordClass.NATURE), FARTHEST_KM, _REFERENCE_KM * has_more)
+    if context.limits:  # a specimen is collected around the place that its label names
+        is_specimen = (
+            np.isfinite(context.limits.reach_km[rows])
+            & context.items["path"].gather(rows).is_null().to_numpy()
+        )
+        least = np.maximum(
+            least, is_specimen * (1.5 * extent_km(context.gazetteer, answers.place[rows, 0]) + 10)
+        )
     least = np.where(beside["is_named"].to_numpy(), least, 0)
     answers.radius_km[rows] = np.maximum(answers.radius_km[rows], least)
-    is_wider = answers.place_radius_km[rows] < least.clip(max=_REFERENCE_KM)
-    answers.place_radius_km[rows[is_wider]] = _REFERENCE_KM
+    answers.place_radius_km[rows] = np.maximum(answers.place_radius_km[rows], least.clip(max=_REFERENCE_KM))
+
+
+def _named_only_in(context: Context, answers: Answers, rows: Array, *columns: str) -> Array:
+    """Those of the rows whose answer is a name that stands in these columns and no other."""
+    rows = rows[answers.reasons.kind[rows, 0] == Why.NAME]
+    name = pl.Series(answers.reasons.words[rows, 0].tolist(), dtype=pl.String)
+
+    def says(*columns: str) -> pl.Expr:
+        return pl.any_horizontal(pl.col(columns).str.contains(name, literal=True).fill_null(False))
+
+    elsewhere = says("location", "verbatim_location", "city", "title", "description", "folder")
+    tagged = (
+        pl.col("tags").list.join(" ").str.to_lowercase().str.contains(name.str.to_lowercase(), literal=True)
+    )
+    is_only_there = says(*columns) & ~elsewhere & ~tagged.fill_null(False)
+    return np.asarray(rows[context.items[rows].select(is_only_there).to_series().to_numpy()])
 
 
 def _answer(

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from wherefrom.core.kernels import Array
-from wherefrom.core.sphere import EARTH_RADIUS_KM, positions
+from wherefrom.core.sphere import EARTH_RADIUS_KM, points_km, positions
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area, Limits, coded_place, km_from
 from wherefrom.gazetteer.schema import Kind
@@ -31,6 +31,7 @@ _GENERIC = re.compile(
 _LEAST_ISLAND_KM = 8.0  # in another column than `island`, a smaller landmark is no area
 _WELL_KNOWN = 1.5  # in fame
 _OUTLINE_POINTS = 128
+_GRID = 20
 _NEIGHBOURS = 4
 
 
@@ -73,11 +74,10 @@ class StatedArea:
 
     @cached_property
     def outline(self) -> Outline:
-        places = self.gazetteer.tables.places
-        assert self.members is not None
-        point = places.point[self.members]
-        outline = Outline.around(point, 0.7 * float(places.extent_km[self.place]) * (len(point) < 8))
-        if self.area >= 0 and not self._holds_middle(outline.middle):  # as in a crescent, or an archipelago
+        point = self._ground
+        least_km = 0.7 * float(self.gazetteer.tables.places.extent_km[self.place]) * (len(point) < 8)
+        outline = Outline.around(point, least_km)
+        if not self._holds(outline.middle[None])[0]:  # as in a crescent, or an archipelago
             outline = outline._replace(middle=point[km_from(point, outline.middle).argmin()])
         return outline
 
@@ -85,9 +85,21 @@ class StatedArea:
     def bounds(self) -> Circle:
         if self.circle:
             return self.circle
-        places, middle = self.gazetteer.tables.places, self.outline.middle
-        farthest = max(km_from(places.point[self.members], middle).max(), places.extent_km[self.place])
-        return Circle(middle, 1.2 * float(farthest) + 15)
+        extent, middle = self.gazetteer.tables.places.extent_km[self.place], self.outline.middle
+        return Circle(middle, 1.2 * float(max(km_from(self._ground, middle).max(), extent)) + 15)
+
+    @cached_property
+    def _ground(self) -> Array:
+        """Its places and, for a part of a country, the land that is nearer to its towns than to others."""
+        places = self.gazetteer.tables.places
+        point: Array = places.point[self.members]
+        if self.circle or places.kind[self.area] == Kind.COUNTRY:
+            return point
+        middle = point.mean(axis=0)
+        across = np.linalg.svd(middle[None])[2][1:]
+        steps = np.linspace(-1, 1, _GRID) * (1.5 * km_from(point, middle).max() + 40)
+        grid = points_km(*positions(middle + np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2) @ across))
+        return np.concatenate([point, grid[self._holds(grid)]])
 
     def town(self, bearers: Array) -> tuple[int, float]:
         """The one town in it that has a name, or -1; and how far its municipality may reach."""
@@ -107,11 +119,11 @@ class StatedArea:
         assert self.members is not None
         return np.asarray(places.point[self.members[places.kind[self.members] == Kind.TOWN]])
 
-    def _holds_middle(self, middle: Array) -> bool:
-        spot = positions(middle[None])
-        town = self.gazetteer.town_at(*spot)[0]
-        is_ours = town >= 0 and self.area in self.gazetteer.tables.places.parents[town]
-        return bool(is_ours and self.gazetteer.country_at(*spot)[0] >= 0)
+    def _holds(self, point: Array) -> Array:
+        spots = positions(point)
+        town = self.gazetteer.town_at(*spots)
+        is_ours = (self.gazetteer.tables.places.parents[town] == self.area).any(axis=1) & (town >= 0)
+        return np.asarray(is_ours & (self.gazetteer.country_at(*spots) >= 0))
 
     def narrowed(self, place: int, circle: Circle | None) -> Self | None:
         """None if the place lies outside. `circle` is what the table means by it, if that is more."""
@@ -153,7 +165,7 @@ class StatedAreas(NamedTuple):
 
 
 def stated_areas(
-    items: pl.DataFrame, gazetteer: Gazetteer, loose: Mapping[int, Circle | None], within: Area | None = None
+    items: pl.DataFrame, gazetteer: Gazetteer, loose: Mapping[int, Circle], within: Area | None = None
 ) -> StatedAreas | None:
     """None if no row has such a column. `loose` is as in `Collection`."""
     columns = [name for name in AREA_COLUMNS if name in items.columns]
@@ -208,20 +220,24 @@ def _narrowed(
     column: str,
     value: str | None,
     bearers: Array,
-    loose: Mapping[int, Circle | None],
+    loose: Mapping[int, Circle],
     within: Area | None,
 ) -> StatedArea:
     """By one column's value. One that is unknown, ambiguous or elsewhere changes nothing."""
     places, fitting = wider.gazetteer.tables.places, []
     for place in _meanings(wider, column, value.strip(), bearers) if value else ():
-        if loose.get(place, True) and (area := wider.narrowed(place, loose.get(place))):
+        if area := wider.narrowed(place, loose.get(place)):
             fitting.append(area)
     usual = [each for each in fitting if places.kind[each.stated[-1]] == _USUAL_KIND[column]]
-    fitting = usual or fitting
+    # Of a district and the region around it that share a name, the region is the safer reading.
+    around = {int(places.parents[each.stated[-1], 1]) for each in usual} - set(wider.stated)
+    usual += [each for each in fitting if each.stated[-1] in around and column == "county"]
+    fitting = usual or [each for each in fitting if places.kind[each.stated[-1]] < Kind.LANDMARK] or fitting
     if fitting:
         best = max(fitting, key=lambda each: np.size(each.members))
         is_one = all(
-            km_from(places.point[each.stated[-1]], best.bounds.point) <= best.bounds.km for each in fitting
+            km_from(places.point[each.stated[-1]], best.bounds.point) <= 1.5 * best.bounds.km
+            for each in fitting
         )
         if is_one and (within is None or within.places[best.members].all()):
             return best
