@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 import wherefrom
-from benchmarks import libraries
+from benchmarks import catalogues, libraries
 from wherefrom.core.sphere import geodesic_km
 
 RADIUS_HOLDS = (86, 96)  # percent of answers
@@ -95,6 +95,10 @@ def _trips(data: Path) -> pl.DataFrame:
     return errors_of(truth, hidden=library["latitude"].is_null())
 
 
+def _catalogue(name: str) -> Callable[[Path], pl.DataFrame]:
+    return lambda data: catalogues.errors_of(catalogues.placed(data, name))["radius_km", "error_km"]
+
+
 _PARKS = {"file": "parks/test.parquet", "trained_on": "parks/train.parquet"}
 _CITIES = {"file": "cities/test.parquet", "trained_on": "cities/train.parquet"}
 
@@ -106,6 +110,10 @@ FLOORS = (
     Floor("Parks", _table(**_PARKS, owners=False), {1: 35, 10: 57, 100: 69}, 75),
     Floor("Parks, with owners", _table(**_PARKS, owners=True), {1: 37, 10: 63, 100: 76}, 82),
     Floor("Cities, with owners", _table(**_CITIES, owners=True), {1: 38, 10: 72, 100: 75}, 81),
+    Floor("Specimens of New Zealand", _catalogue("specimens_nz"), {10: 14, 100: 62}, 98),
+    Floor("Specimens of Gran Canaria", _catalogue("specimens_canaries"), {10: 73, 100: 98}, 98),
+    Floor("Captions of Budapest", _catalogue("budapest"), {10: 90}, 98),
+    Floor("Postcards", _catalogue("postcards"), {10: 79, 100: 90}, 98),
     Floor("Trips", _trips, {0.1: 50.4, 1: 83.4, 10: 93.6, 25: 94.7, 100: 96.2}, 98),
     LibraryFloor(libraries.BURSTS, {1: 73, 25: 93, 100: 96}, 86, 0.3),
     LibraryFloor(libraries.DAYS, {1: 12, 25: 61, 100: 79}, 35, 0.5),

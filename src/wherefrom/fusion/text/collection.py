@@ -16,7 +16,7 @@ from wherefrom.fusion.text.columns import AREA_COLUMNS, Outline, StatedAreas, st
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area, km_from
 from wherefrom.gazetteer.schema import Kind, WordClass
-from wherefrom.items import ITEM_SCHEMA, TAGS
+from wherefrom.items import ITEM_SCHEMA
 from wherefrom.request import Circle, Collection
 from wherefrom.text.words import name_words
 
@@ -24,7 +24,7 @@ Reader = Callable[[Context, int], Answers]  # the text stage, with a shortlist o
 
 SOURCE = "collection"
 LEAST_ROWS = 8
-_SAMPLE_ROWS = 800
+_SAMPLE_ROWS, _FIRST_ROWS = 800, 96
 _BY_TEXT = ("gazetteer", "terms", "prior")
 _NO_TEXT = ("id", "owner", "camera", "path")
 _LISTED = 5
@@ -51,7 +51,11 @@ IN_CATALOGUE = ~(
 
 def sample_of(items: pl.DataFrame) -> pl.DataFrame:
     """Distinct rows to survey: the same in any order, and if the table is first sampled in parts."""
-    texts = [name for name, kind in ITEM_SCHEMA.items() if kind in (pl.String, TAGS) and name not in _NO_TEXT]
+    texts = [
+        name
+        for name, kind in ITEM_SCHEMA.items()
+        if kind in (pl.String, ITEM_SCHEMA["tags"]) and name not in _NO_TEXT
+    ]
     items = items.select(ITEM_SCHEMA.names())
     keys = items.select(key=pl.struct(texts).hash(), is_wanted=IN_CATALOGUE & pl.col("latitude").is_null())
     keys = (
@@ -76,6 +80,10 @@ def survey(context: Context, read: Reader) -> Collection:
     stated = stated_areas(context.items, context.gazetteer, loose, context.area)
     if context.area is not None:
         return Collection(loose=loose)
+    if stated is None and context.items.height > 2 * _FIRST_ROWS:  # a few rows show a worldwide table
+        first = replace(context, items=context.items.head(_FIRST_ROWS))
+        if _Named(context.gazetteer, read(first, _LISTED)).is_scattered():
+            return Collection()
     named = _Named(context.gazetteer, read(with_areas(context, stated), _LISTED))
     found = named.circle()
     if found is None:
@@ -110,7 +118,7 @@ def _loose_areas(context: Context, read: Reader) -> dict[int, Circle]:
     row = np.arange(items.height).repeat(_LISTED)
     held = stated.limits.hold(gazetteer, row, answers.point.reshape(-1, 3), answers.place.ravel())
     is_held = (held.reshape(-1, _LISTED) & (named.chance > 0.02)).any(axis=1)
-    weight = named.weight * (named.extent[:, 0] < 100)
+    weight = named.chance[:, 0] ** 2 * (named.extent[:, 0] < 100) * (answers.place[:, 0] >= 0)
     for area in distinct.tolist():
         rows = place == area
         total = weight[rows].sum()
@@ -140,6 +148,12 @@ class _Named:
         is_evidence[:, 0] |= answers.is_answered
         self.chance = chance * is_evidence
         self.weight = self.chance.max(axis=1) ** 2
+
+    def is_scattered(self) -> bool:
+        """Whether no circle could come near to holding enough of them."""
+        away = km_from(self.point[:, 0, None, None], self.point) - self.extent
+        is_held = ((away <= 1.5 * _RADII_KM[-1]) & (self.chance > 0.02)).any(axis=2)
+        return bool(self.weight.sum() > 10 and (is_held @ self.weight).max() < 0.65 * self.weight.sum())
 
     def circle(self) -> tuple[Circle, float] | None:
         """The circle that explains the rows best, if any holds enough of them, and its share."""
@@ -334,7 +348,9 @@ def widen_for_references(context: Context, answers: Answers, belongs: Array) -> 
 def _named_only_in(context: Context, answers: Answers, rows: Array, *columns: str) -> Array:
     """Those of the rows whose answer is a name that stands in these columns and no other."""
     rows = rows[answers.reasons.kind[rows, 0] == Why.NAME]
-    name = pl.Series(answers.reasons.words[rows, 0].tolist(), dtype=pl.String)
+    if not len(rows):
+        return rows
+    name = pl.lit(pl.Series(answers.reasons.words[rows, 0].tolist(), dtype=pl.String))
 
     def says(*columns: str) -> pl.Expr:
         return pl.any_horizontal(pl.col(columns).str.contains(name, literal=True).fill_null(False))

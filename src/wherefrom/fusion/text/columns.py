@@ -71,9 +71,12 @@ class StatedArea:
     area: int = -1  # the smallest with towns of its own
     members: Array | None = None
     circle: Circle | None = None  # if no list of towns bounds it
+    is_loose: bool = False  # whether that circle is from the table's rows
 
     @cached_property
     def outline(self) -> Outline:
+        if self.is_loose and self.circle:
+            return Outline(self.circle.point[None], self.circle.km, self.circle.point)
         point = self._ground
         least_km = 0.7 * float(self.gazetteer.tables.places.extent_km[self.place]) * (len(point) < 8)
         outline = Outline.around(point, least_km)
@@ -84,7 +87,7 @@ class StatedArea:
     @cached_property
     def bounds(self) -> Circle:
         if self.circle:
-            return self.circle
+            return Circle(self.circle.point, self.circle.km * (1.5 if self.is_loose else 1))
         extent, middle = self.gazetteer.tables.places.extent_km[self.place], self.outline.middle
         return Circle(middle, 1.2 * float(max(km_from(self._ground, middle).max(), extent)) + 15)
 
@@ -128,7 +131,7 @@ class StatedArea:
     def narrowed(self, place: int, circle: Circle | None) -> Self | None:
         """None if the place lies outside. `circle` is what the table means by it, if that is more."""
         places, members, area = self.gazetteer.tables.places, self.members, self.area
-        kind = int(places.kind[place])
+        kind, is_loose = int(places.kind[place]), circle is not None
         if self.place >= 0 and _country(self.gazetteer, place) != _country(self.gazetteer, self.place):
             return None
         if circle is None and not places.members[place] and kind != Kind.COUNTRY:
@@ -144,7 +147,7 @@ class StatedArea:
             area = place if kind < places.kind[area] else area
         if not len(inside) and self.place >= 0 and places.kind[self.place] != Kind.COUNTRY:
             return None
-        is_narrower = self.place < 0 or len(inside) < len(members)
+        is_narrower = self.place < 0 or len(inside) < len(members) or is_loose
         return replace(
             self,
             stated=(*self.stated, place),
@@ -152,6 +155,7 @@ class StatedArea:
             area=area,
             members=inside if len(inside) else np.array([place]),
             circle=circle if is_narrower else self.circle,
+            is_loose=is_loose if is_narrower else self.is_loose,
         )
 
 
@@ -234,7 +238,7 @@ def _narrowed(
     usual += [each for each in fitting if each.stated[-1] in around and column == "county"]
     fitting = usual or [each for each in fitting if places.kind[each.stated[-1]] < Kind.LANDMARK] or fitting
     if fitting:
-        best = max(fitting, key=lambda each: np.size(each.members))
+        best = max(fitting, key=lambda each: 0 if each.members is None else len(each.members))
         is_one = all(
             km_from(places.point[each.stated[-1]], best.bounds.point) <= 1.5 * best.bounds.km
             for each in fitting
