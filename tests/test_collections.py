@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pycountry
@@ -86,6 +88,22 @@ def test_the_sample_does_not_depend_on_order_or_parts() -> None:
     items = to_items(pl.DataFrame({"title": [f"view {number % 1500}" for number in range(2000)]})).frame
     parts = pl.concat(sample_of(part) for part in items.reverse().iter_slices(900))
     assert sample_of(parts).equals(sample_of(items))
+
+
+@pytest.mark.parametrize(
+    ("town", "code"), [("Accra", "GH"), ("Blantyre", "MW"), ("Dunedin", "NZ"), ("Sydney", "AU")]
+)
+def test_a_town_is_found_within_its_country(town: str, code: str) -> None:
+    assert (wherefrom.locate(town, within=code).place or "").startswith(town)
+
+
+def test_a_spilled_table_gets_the_same_answers(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    rows = table(ONTARIO, "London", "An old barn")
+    wherefrom.Model().locate_file(rows, tmp_path / "held.csv")
+    monkeypatch.setattr("wherefrom.pipeline.locate.memory_for_rows", lambda resources: 0)
+    monkeypatch.setattr("wherefrom.pipeline.spill._LARGEST_GROUP", 1)
+    wherefrom.Model().locate_file(rows, tmp_path / "spilled.csv", scratch=tmp_path)
+    assert (tmp_path / "spilled.csv").read_text() == (tmp_path / "held.csv").read_text()
 
 
 def test_every_country_holds_its_best_guess() -> None:

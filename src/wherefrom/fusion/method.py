@@ -24,15 +24,15 @@ from wherefrom.fusion.pixels.stage import PixelStage
 from wherefrom.fusion.stage import Answers, Context, Stage, run_stage
 from wherefrom.fusion.store.build import SavedTermModel, TermModel, learn
 from wherefrom.fusion.text import collection
-from wherefrom.fusion.text.columns import stated_areas
+from wherefrom.fusion.text.columns import LimitedTextStage, stated_areas
 from wherefrom.fusion.text.localities import offset_localities
-from wherefrom.fusion.text.stage import GivenTermsStage, TextStage
+from wherefrom.fusion.text.stage import GivenTermsStage
 from wherefrom.gazetteer.area import named_area
 from wherefrom.progress import progress
 from wherefrom.request import OPTIONS, Capabilities, Collection, Request, seconds_of
 from wherefrom.storage.arrays import read_record
 
-TEXT_STAGES: list[type[Stage[Any]]] = [TextStage, GivenTermsStage]
+TEXT_STAGES: list[type[Stage[Any]]] = [LimitedTextStage, GivenTermsStage]
 STAGES: list[type[Stage[Any]]] = [*TEXT_STAGES, PixelStage, JourneyStage]
 
 _Result = TypeVar("_Result")

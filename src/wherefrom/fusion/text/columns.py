@@ -11,6 +11,9 @@ import polars as pl
 
 from wherefrom.core.kernels import Array
 from wherefrom.core.sphere import EARTH_RADIUS_KM, points_km, positions
+from wherefrom.fusion.candidates import score
+from wherefrom.fusion.stage import Answers
+from wherefrom.fusion.text.stage import PRIOR, TextCandidates, TextStage
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area, Limits, coded_place, km_from
 from wherefrom.gazetteer.schema import Kind
@@ -31,6 +34,7 @@ _GENERIC = re.compile(
 _LEAST_ISLAND_KM = 8.0  # in another column than `island`, a smaller landmark is no area
 _WELL_KNOWN = 1.5  # in fame
 _OUTLINE_POINTS = 128
+_LIKELY = 0.3
 _GRID = 20
 _NEIGHBOURS = 4
 
@@ -166,6 +170,21 @@ class StatedAreas(NamedTuple):
     limits: Limits
     town: Array  # that `city` names inside the area, or -1
     town_km: Array
+
+
+class LimitedTextStage(TextStage):
+    """The networks know the prior's guess only as a far-off city, and overrate one inside the row's area."""
+
+    def bonus(self, found: TextCandidates, logits: Array, previous: Answers) -> Array | float:
+        area, limits = found.query.area, found.query.limits
+        if area is None and limits is None:
+            return 0.0
+        row, place = found.candidates.row, found.candidates.place
+        is_guess = np.array([each.name == PRIOR for each in self.sources])[found.proposer]
+        if area is None and limits is not None:
+            is_guess &= np.isfinite(limits.reach_km[row])
+        is_likely = (place >= 0) & (found.features["names_belief"] > _LIKELY)
+        return np.asarray(-score(logits) * (is_guess & (np.bincount(row, is_likely)[row] > 0)))
 
 
 def stated_areas(
