@@ -11,7 +11,7 @@ from wherefrom.text.words import BREAK, DESCRIPTION, NUMBER, SPACE, TAGS, UNSPAC
 MAX_TERMS = 500  # a row; tags come first
 _RUN_WORDS = 3
 _TAG_WORDS = 12
-_DESCRIPTION_WORDS = 60
+_DESCRIPTION_WORDS = 60  # it is the last field, so the row ends there
 _SEEN_SLOTS = 2048
 
 # How a name or term stands in its words.
