@@ -1,6 +1,6 @@
 """`fusion` as a method: train it, place items with it, save and load it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -24,15 +24,14 @@ from wherefrom.fusion.pixels.stage import PixelStage
 from wherefrom.fusion.stage import Answers, Context, Stage, run_stage
 from wherefrom.fusion.store.build import SavedTermModel, TermModel, learn
 from wherefrom.fusion.text import collection
-from wherefrom.fusion.text.columns import LimitedTextStage, stated_areas
+from wherefrom.fusion.text.columns import LimitedGivenTermsStage, LimitedTextStage, stated_areas
 from wherefrom.fusion.text.localities import offset_localities
-from wherefrom.fusion.text.stage import GivenTermsStage
 from wherefrom.gazetteer.area import named_area
 from wherefrom.progress import progress
 from wherefrom.request import OPTIONS, Capabilities, Collection, Request, seconds_of
 from wherefrom.storage.arrays import read_record
 
-TEXT_STAGES: list[type[Stage[Any]]] = [LimitedTextStage, GivenTermsStage]
+TEXT_STAGES: list[type[Stage[Any]]] = [LimitedTextStage, LimitedGivenTermsStage]
 STAGES: list[type[Stage[Any]]] = [*TEXT_STAGES, PixelStage, JourneyStage]
 
 _Result = TypeVar("_Result")
@@ -185,11 +184,13 @@ class Fusion:
         is_large = queries.height > BATCH_ROWS
         is_only_text = not pixels and request.home is None and queries["owner"].null_count() == queries.height
         answers = Answers.blank(queries.height, max(alternatives, 1 if is_only_text else SHORTLIST))
-        _run(TEXT_STAGES, context, answers)
+        for step in _steps(TEXT_STAGES, context, answers):
+            step()
         belongs = collection.reread(context, answers, table, _read_text)
         collection.widen_for_references(context, answers, belongs)
         offset_localities(context, answers)
-        _run(STAGES[len(TEXT_STAGES) :], context, answers)
+        for step in _steps(STAGES[len(TEXT_STAGES) :], context, answers):
+            step()
         collection.settle(context, answers, stated, table, belongs)
         if area is not None:
             narrowed = np.minimum(answers.radius_km, area.width_km)
@@ -222,21 +223,22 @@ class Fusion:
         return asked and has_paths
 
 
-def _run(stages: Iterable[type[Stage[Any]]], context: Context, answers: Answers) -> None:
+def _steps(
+    stages: Iterable[type[Stage[Any]]], context: Context, answers: Answers
+) -> Iterator[Callable[[], object]]:
+    """A call for each stage that has work, to be made before the next is drawn."""
     rows = context.items.height
     for kind in stages:
         if stage := kind.prepare(context, answers):
             step = partial(run_stage, stage, answers=answers, networks=shipped_networks(kind.weights_file))
-            if rows > BATCH_ROWS:
-                _in_batches(step, rows)
-            else:
-                step(0, rows)
+            yield partial(_in_batches, step, rows) if rows > BATCH_ROWS else partial(step, 0, rows)
             stage.finish(answers)
 
 
 def _read_text(context: Context, listed: int) -> Answers:
     answers = Answers.blank(context.items.height, listed)
-    _run(TEXT_STAGES, context, answers)
+    for step in _steps(TEXT_STAGES, context, answers):
+        step()
     return answers
 
 

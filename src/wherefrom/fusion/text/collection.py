@@ -349,7 +349,7 @@ def _named_only_in(context: Context, answers: Answers, rows: Array, *columns: st
     """Those of the rows whose answer is a name that stands in these columns and no other."""
     rows = rows[answers.reasons.kind[rows, 0] == Why.NAME]
     if not len(rows):
-        return rows
+        return np.asarray(rows)
     name = pl.lit(pl.Series(answers.reasons.words[rows, 0].tolist(), dtype=pl.String))
 
     def says(*columns: str) -> pl.Expr:

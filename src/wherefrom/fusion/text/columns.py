@@ -1,7 +1,7 @@
 """The areas that a row's own columns state, such as its country and county."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -9,11 +9,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from wherefrom.core.grid import cells_of
 from wherefrom.core.kernels import Array
 from wherefrom.core.sphere import EARTH_RADIUS_KM, points_km, positions
-from wherefrom.fusion.candidates import score
-from wherefrom.fusion.stage import Answers
-from wherefrom.fusion.text.stage import PRIOR, TextCandidates, TextStage
+from wherefrom.fusion.candidates import log1p, score
+from wherefrom.fusion.stage import Answers, Networks
+from wherefrom.fusion.text.stage import PRIOR, GivenTermsStage, TextCandidates, TextStage
 from wherefrom.gazetteer import Gazetteer
 from wherefrom.gazetteer.area import Area, Limits, coded_place, km_from
 from wherefrom.gazetteer.schema import Kind
@@ -173,18 +174,37 @@ class StatedAreas(NamedTuple):
 
 
 class LimitedTextStage(TextStage):
-    """The networks know the prior's guess only as a far-off city, and overrate one inside the row's area."""
+    """The networks know the prior's guess only as a far-off city, so one inside an area must look like it."""
+
+    def candidates(
+        self, start: int, end: int, previous: Answers, networks: Networks
+    ) -> Iterator[TextCandidates]:
+        tables = self.context.gazetteer.tables
+        for found in super().candidates(start, end, previous, networks):
+            if found.query.area or found.query.limits:
+                city, is_guess = tables.busiest[:1], self._is_guess(found)
+                cell = cells_of(tables.places.latitude[city], tables.places.longitude[city])
+                for step, share in enumerate(tables.photos.around(cell)):
+                    found.features[f"photos_{step}"][is_guess] = log1p(share * 1e4)
+            yield found
+
+    def _is_guess(self, found: TextCandidates) -> Array:
+        return np.asarray(np.array([each.name == PRIOR for each in self.sources])[found.proposer])
 
     def bonus(self, found: TextCandidates, logits: Array, previous: Answers) -> Array | float:
         area, limits = found.query.area, found.query.limits
         if area is None and limits is None:
             return 0.0
         row, place = found.candidates.row, found.candidates.place
-        is_guess = np.array([each.name == PRIOR for each in self.sources])[found.proposer]
+        is_guess = self._is_guess(found)
         if area is None and limits is not None:
             is_guess &= np.isfinite(limits.reach_km[row])
         is_likely = (place >= 0) & (found.features["names_belief"] > _LIKELY)
         return np.asarray(-score(logits) * (is_guess & (np.bincount(row, is_likely)[row] > 0)))
+
+
+class LimitedGivenTermsStage(LimitedTextStage, GivenTermsStage):
+    pass
 
 
 def stated_areas(
