@@ -13,7 +13,7 @@ from wherefrom.gazetteer.area import named_area
 from wherefrom.items import to_items
 
 ONTARIO = ["Toronto", "Ottawa", "Kitchener", "Guelph", "Mississauga", "Oshawa", "Niagara Falls", "Sarnia"]
-ONTARIO += ["Brampton", "Oakville", "Barrie", "Brantford"]
+ONTARIO += ["Brampton", "Oakville", "Barrie", "Brantford", "Orillia", "Markham", "Vaughan", "Welland"]
 WORLD = ["Tokyo", "Lima", "Cairo", "Oslo", "Sydney", "Nairobi", "Chicago", "Mumbai", "Lisbon", "Hanoi"]
 
 

@@ -119,18 +119,24 @@ def _loose_areas(context: Context, read: Reader) -> dict[int, Circle]:
     held = stated.limits.hold(gazetteer, row, answers.point.reshape(-1, 3), answers.place.ravel())
     is_held = (held.reshape(-1, _LISTED) & (named.chance > 0.02)).any(axis=1)
     weight = named.chance[:, 0] ** 2 * (named.extent[:, 0] < 100) * (answers.place[:, 0] >= 0)
+    contradicted = []
     for area in distinct.tolist():
         rows = place == area
-        total = weight[rows].sum()
+        if not (rows & (weight > 0.1)).any():
+            continue
+        official = stated.areas[stated.which[rows.argmax()]].outline
+        point = np.vstack([named.point[rows & (weight > 0.1), 0], official.middle])
+        middle = points_km(*positions(np.median(point, axis=0)))
+        km = np.quantile(km_from(point, middle), _CONFIDENCE) + _SURE_KM
+        loose[area], total = (
+            Circle(middle, float(max(km, *official.radius_km(middle[None])))),
+            weight[rows].sum(),
+        )
         if total >= _LEAST_SUPPORT / 2 and weight[rows & is_held].sum() < _CONTRADICTED * total:
-            official = stated.areas[stated.which[rows.argmax()]].outline
-            point = np.vstack([named.point[rows & (weight > 0.1), 0], official.middle])
-            middle = points_km(*positions(np.median(point, axis=0)))
-            km = max(
-                np.quantile(km_from(point, middle), 0.85) + _SURE_KM, official.radius_km(middle[None])[0]
-            )
-            loose[area] = Circle(middle, float(km))
-    return loose
+            contradicted.append(area)
+    # Where many are contradicted, the table follows another division of the land throughout.
+    is_general = len(contradicted) >= max(2, len(loose) / 3)
+    return loose if is_general else {area: loose[area] for area in contradicted}
 
 
 class _Named:
@@ -174,8 +180,8 @@ class _Named:
             is_around = ~is_inside & (away <= 1.5 * extent)  # a country says nothing against its towns
             inside, outside = (is_inside * chance).max(axis=2), (~is_inside & ~is_around) * chance
             outside = outside.max(axis=2) * ~(is_around & (chance > 0.3)).any(axis=2)
-            agreeing = (weight * (inside > outside / 20)).sum(axis=1)
-            against = (outside**2 * (inside <= outside / 20)).sum(axis=1)
+            agreeing = (weight * (inside > outside / 50)).sum(axis=1)
+            against = (outside**2 * (inside <= outside / 50)).sum(axis=1)
             share = agreeing / (agreeing + against + 1e-6)
             is_likely = (inside**2).sum(axis=1) >= max(_LEAST_SUPPORT, 0.3 * weight.sum())
             for at in np.flatnonzero((share >= _LEAST_SHARE) & is_likely):
