@@ -8,6 +8,7 @@ import polars as pl
 from wherefrom.errors import InputError
 from wherefrom.items.columns import as_text, present
 from wherefrom.items.coordinates import POSITION_HINT, without_positions
+from wherefrom.text.letters import PEOPLE_BRANCHES
 
 TAGS = pl.List(pl.String)
 NO_TAGS = pl.lit([], TAGS)
@@ -21,8 +22,8 @@ _BARS_ALONE = r"^[^,;]*\|[^,;]*$"
 _LISTED = r"""^\s*\[\s*(?:["'\d].*)?\]\s*$|^\s*\[[^\[\]]*\]\s*$"""
 _LIST_ITEM = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,\[\]][^,\[\]]*"""
 _TREE = (
-    r"(?i)^\s*(?:people|persons?|places?|locations?|events?|subjects?|who|what|where|darktable|personen|orte"
-    r"|personnes|lieux|personas|lugares|persone|luoghi)\s*[|/]"
+    rf"(?i)^\s*(?:{PEOPLE_BRANCHES}|places?|locations?|events?|subjects?|what|where|darktable|orte|lieux"
+    r"|lugares|luoghi)\s*[|/]"
 )
 _FLICKR_STYLE = r'^[^,;|"]*(?:\s"[^"]+"|"[^"]+"\s)(?:[^,;|"]|"[^"]+")*$|^\s*#[^\s,;|]+(?:\s+#[^\s,;|]+)+\s*$'
 _NEEDS_CARE = r'["\[|;]|geo:'
