@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fitting.corpora import parties, read_corpora, write_photo_density
 from fitting.scenarios import scenarios
-from fitting.summary import library_summary, summary
+from fitting.summary import confidence_summary, library_summary, summary
 from fitting.validation import Validation, cross_validated, one_split
 from wherefrom.core.kernels import in_threads
 from wherefrom.evaluation.split import owner_folds
@@ -47,6 +47,7 @@ stages = cross_validated(
 )
 by_text, by_journey = (stage.results() for stage in stages)
 print(f"By text alone\n\n{summary(by_text)}\n")
+print(f"Confidence\n\n{confidence_summary(by_text)}\n")
 print(f"With the owner column\n\n{summary(by_journey)}\n")
 print(f"Real libraries, as means over owners\n\n{library_summary(by_journey)}\n")
 

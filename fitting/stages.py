@@ -13,10 +13,18 @@ from fitting.scenario import Scenario
 from wherefrom import gazetteer
 from wherefrom.core.kernels import Array, groups_of, offsets
 from wherefrom.core.sphere import geodesic_km, points_km, positions
-from wherefrom.fusion.calibration import ERROR_STEPS_KM, circles
 from wherefrom.fusion.candidates import RANKED_RADII_KM, SHORTLIST, CandidateSet
 from wherefrom.fusion.network import Features, Network, best_among, stacked
-from wherefrom.fusion.stage import Answers, Context, Networks, Stage, run_stage, stage_results
+from wherefrom.fusion.stage import (
+    ERROR_STEPS_KM,
+    Answers,
+    Context,
+    Networks,
+    Stage,
+    circles,
+    run_stage,
+    stage_results,
+)
 
 _SHOWN = "calibration:"
 _CALIBRATION = Hyperparameters((48, 32), 5000, decay=0.5)

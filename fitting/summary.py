@@ -58,5 +58,36 @@ def library_summary(results: pl.DataFrame) -> str:
     rows = results.filter(pl.col("scenario").str.contains("^(libraries|trips),"))
     each = rows.group_by("scenario", "owner", maintain_order=True).agg(**shares).drop("owner")
     table = each.group_by("scenario", maintain_order=True).agg((pl.all().mean() * 100).round(1))
+    return _markdown(table)
+
+
+def confidence_summary(results: pl.DataFrame) -> str:
+    """For real rows with no model: how the confidence compares with what happens, and how small the radii are."""
+    error, radius, place_radius = pl.col("error_km"), pl.col("radius_km"), pl.col("place_radius_km")
+    rows = results.filter(pl.col("scenario").str.ends_with(", as written, model: none"))
+    answers = rows.filter("answered").with_columns(band=pl.col("confidence").cut([0.5, 0.7, 0.85]))
+    gaps = answers.group_by("scenario", "band").agg(
+        pl.len(), gap=((error <= place_radius).mean() - pl.col("confidence").mean()).abs()
+    )
+    worst = (
+        gaps.filter(pl.col("len") >= 100)
+        .group_by("scenario")
+        .agg(pl.col("gap").max().alias("Worst band's gap"))
+    )
+    shares = {
+        "Radius and error to 25 km": (pl.col("answered") & (radius <= 25) & (error <= 25)).mean(),
+        "Place radius to 30 km, of those within 10 km": (place_radius <= 30)
+        .filter("answered", error <= 10)
+        .mean(),
+    }
+    table = (
+        rows.group_by("scenario", maintain_order=True)
+        .agg(**shares)
+        .join(worst, on="scenario", maintain_order="left")
+    )
+    return _markdown(table.with_columns((pl.col(pl.Float64) * 100).round(1)))
+
+
+def _markdown(table: pl.DataFrame) -> str:
     lines = [table.columns, ["---"] * table.width, *table.iter_rows()]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

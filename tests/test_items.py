@@ -290,3 +290,9 @@ def test_the_table_is_left_alone():
 def test_long_columns_are_cleaned_like_short_ones(last, clean):
     frame = to_items(pl.DataFrame({"owner": ["ann"] * 6000 + [last]})).frame
     assert frame["owner"].tail(2).to_list() == ["ann", clean]
+
+
+@pytest.mark.parametrize(("state", "country"), [("Khomas", "NAM"), ("NA", None)])
+def test_na_is_namibia_unless_the_table_writes_it_for_missing(state, country):
+    table = pl.DataFrame({"countryCode": ["NA", "ZA"], "stateProvince": [state, "Gauteng"]})
+    assert to_items(table).frame["country"].to_list() == [country, "ZA"]

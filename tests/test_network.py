@@ -5,9 +5,9 @@ import pytest
 
 from fitting.learning import Examples, Hyperparameters, fit_network
 from wherefrom.errors import ModelError
-from wherefrom.fusion.calibration import ERROR_STEPS_KM, radius_km
 from wherefrom.fusion.candidates import best_of_each_row
 from wherefrom.fusion.network import Network, probability, read_networks, write_networks
+from wherefrom.fusion.stage import ERROR_STEPS_KM, radius_km
 
 
 def random_network(names, widths, outputs):

@@ -25,7 +25,7 @@ from wherefrom.fusion.stage import Answers, Context, Stage, run_stage
 from wherefrom.fusion.store.build import SavedTermModel, TermModel, learn
 from wherefrom.fusion.text import collection
 from wherefrom.fusion.text.columns import LimitedGivenTermsStage, LimitedTextStage, stated_areas
-from wherefrom.fusion.text.localities import offset_localities
+from wherefrom.fusion.text.localities import COORDINATES, offset_localities
 from wherefrom.gazetteer.area import named_area
 from wherefrom.progress import progress
 from wherefrom.request import OPTIONS, Capabilities, Collection, Request, seconds_of
@@ -189,27 +189,22 @@ class Fusion:
         belongs = collection.reread(context, answers, table, _read_text)
         collection.widen_for_references(context, answers, belongs)
         offset_localities(context, answers)
+        spelled_out = np.flatnonzero(answers.source == COORDINATES)
+        as_written = answers.take(spelled_out)
         for step in _steps(STAGES[len(TEXT_STAGES) :], context, answers):
             step()
         collection.settle(context, answers, stated, table, belongs)
+        answers.put(spelled_out, as_written)  # coordinates inform the other rows, but do not follow them
         if area is not None:
             narrowed = np.minimum(answers.radius_km, area.width_km)
             answers.radius_km[:] = np.where(answers.is_answered, narrowed, area.width_km)
             np.minimum(answers.place_radius_km, answers.radius_km, out=answers.place_radius_km)
 
-        assumed = table.circle and collection.assumption(places, table)
-
         def columns(start: int, end: int) -> pl.DataFrame:
             some = answers.take(slice(start, end))
             more = [output.alternatives(some, places, alternatives)] if alternatives else []
             more += [output.reasons(some, always=always)] if request.reasons else []
-            placed = output.estimates(some, places, always=always, details=request.details).hstack(more)
-            if not assumed:
-                return placed
-            is_assumed = pl.col("estimated_by") == collection.SOURCE
-            return placed.with_columns(
-                evidence=pl.when(is_assumed).then(pl.lit(assumed)).otherwise("evidence")
-            )
+            return output.estimates(some, places, always=always, details=request.details).hstack(more)
 
         return pl.concat(_in_batches(columns, queries.height)) if is_large else columns(0, queries.height)
 

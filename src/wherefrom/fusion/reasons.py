@@ -33,6 +33,7 @@ class Why(IntEnum):
     HOME = 14
     OFFSET = 15  # `words` are measured from the place `name`
     COORDINATES = 16  # `words`
+    COLLECTION = 17  # `name` says where the table lies
 
 
 class Clock(IntEnum):
@@ -57,6 +58,7 @@ _SENTENCES = {
     Why.OWN_TERM: '"{words}" is on geotagged photos of the same owner from around here',
     Why.LISTED: "the text lists several places, and {name} fits this day",
     Why.OTHER_READING: "the text can mean {name}, which suits the owner's other photos",
+    Why.COLLECTION: "{name}",
     Why.HOME: "nothing suggests a trip, so it is likely to be from home",
     Why.OFFSET: '"{words}" is reckoned from {name}',
     Why.COORDINATES: '"{words}" gives the coordinates',
@@ -76,6 +78,7 @@ _PHRASES = {
     Why.OWN_TERM: ("", "{words}", ", on photos taken here"),
     Why.LISTED: ("of the places listed, ", "{name}", " fits this day"),
     Why.OTHER_READING: ("the words can mean ", "{name}", ", which suits the other photos"),
+    Why.COLLECTION: ("{name}", "", ""),
     Why.HOME: ("nothing suggests a trip, so it is likely to be from ", "home", ""),
     Why.OFFSET: ("", "{words}", ", reckoned from {name}"),
     Why.COORDINATES: ("", "{words}", ", read as coordinates"),

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ class Limits(NamedTuple):
     reach_km: Array  # infinite if nothing is stated
 
     @classmethod
+    @lru_cache(maxsize=4)
     def none(cls, rows: int) -> Self:
         return cls(
             np.full((rows, 1), -1), np.full(rows, -1), np.zeros((rows, 3), np.float32), np.full(rows, np.inf)

@@ -164,12 +164,8 @@ class WordClass(IntFlag):
     ORDINARY = auto()  # a plain word that is also a place's name
 
 
-_PENALTIES = np.array([0, 0.7, 0.7, 0.7, 0.15, 1.2], np.float32)  # by Role
-
-
-def second_name_penalty(role: Array) -> Array:
-    """In fame: how much less often a place goes by a name that is not its first."""
-    return _PENALTIES[role]
+# By Role, in fame: how much less often a place goes by a name that is not its first.
+SECOND_NAME_PENALTY = np.array([0, 0.7, 0.7, 0.7, 0.15, 1.2], np.float32)
 
 
 @inlined

@@ -153,6 +153,8 @@ def to_items(
             north, east = (signed(table, cells, axis) for cells, axis in zip(axes, AXES, strict=True))
             read["latitude"], read["longitude"], unreadable = read_positions(north, east, conventions.axes)
         problems += unreadable
+    if "country" in read:
+        read["country"] = _with_namibia(read["country"], table)
     untidy = {name for name in read if ITEM_SCHEMA[name] == pl.String}
     if table.height >= _MANY_ROWS:
         read |= {name: cleaned_quickly(read[name], trim=name not in _PROSE) for name in untidy}
@@ -235,6 +237,14 @@ def _ambiguous_axes(axes: list[pl.Series], chosen: Mapping[str, str], order: Axi
         f"--column latitude={north} --column longitude={east}"
     )
     return [Problem(filled[0], message)]
+
+
+def _with_namibia(countries: pl.Series, table: pl.DataFrame) -> pl.Series:
+    """`NA` is its code among other codes, unless another column shows that it means "missing"."""
+    if not (countries == "NA").any() or (countries.str.len_chars() > 2).any():
+        return countries
+    has_na = table.select((pl.col(pl.String) == "NA").any()).row(0)
+    return countries.replace("NA", "NAM") if sum(has_na) == 1 else countries
 
 
 @lru_cache(maxsize=64)

@@ -75,7 +75,8 @@ def place_items(
             request.check_devices(device_names(items))
         items = prepared(items)
     request.check(method.name, method.capabilities)
-    request = with_home_placed(request)
+    if request.home is not None:
+        request = with_home_placed(request)
     is_given, plain = items["latitude"].is_not_null(), items[ITEM_SCHEMA.names()]
     queries, is_screenshot = _blank_screenshots(plain.filter(~is_given))
     if not is_prepared and queries.height > 1 and surveys(method, request):

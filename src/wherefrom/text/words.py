@@ -1,5 +1,6 @@
 """Cuts items' text into folded words, keeping how each was written and what stood before it."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ _FIELD_TEXTS = [
     pl.col("description"),
 ]
 _field_texts = cleaner(pl.concat(_FIELD_TEXTS))  # every row's first field, then every row's second
+_LEFT_OPEN = re.compile(rf"\([^(){TAG_BREAK}]*(?={TAG_BREAK})")  # as in `Frankfurt (Oder`
 
 
 class Words(NamedTuple):
@@ -59,8 +61,10 @@ class Words(NamedTuple):
 
     def quote(self, first_word: Array, end_word: Array) -> Array:
         """Runs of words as they were written."""
-        joined = _spans(self.text, self.start[first_word], self.end[end_word - 1])
-        return np.array(joined.tobytes().decode("utf-32-le").split(TAG_BREAK)[:-1], object)
+        joined = (
+            _spans(self.text, self.start[first_word], self.end[end_word - 1]).tobytes().decode("utf-32-le")
+        )
+        return np.array(_LEFT_OPEN.sub(r"\g<0>)", joined).split(TAG_BREAK)[:-1], object)
 
 
 def item_words(items: pl.DataFrame) -> Words:

@@ -268,7 +268,16 @@ def settle(
         is_vague = extent_km(gazetteer, answers.place[rows, 0]) > 2 * collection.circle.km
         is_vague |= km_from(answers.point[rows, 0], collection.circle.point) < 0.01  # the prior's guess
         blank = rows[~answers.is_answered[rows] | is_vague]
-        _answer(answers, blank, outline.middle, -1, SOURCE, Why.NONE, "", "")
+        _answer(
+            answers,
+            blank,
+            outline.middle,
+            -1,
+            SOURCE,
+            Why.COLLECTION,
+            "",
+            assumption(context.gazetteer, collection),
+        )
         _narrow(answers, rows, outline.radius_km(answers.point[rows, 0]), min(collection.share, _CONFIDENCE))
     if stated is None:
         return

@@ -12,9 +12,8 @@ from wherefrom.fusion.network import Features, Network, probability
 from wherefrom.fusion.text.source import Query, neighbour_features, spelling_features
 from wherefrom.fusion.text.wording import languages_around, sign_features
 from wherefrom.gazetteer.area import Limits
-from wherefrom.gazetteer.mentions import FORMER, INFLECTED, MISSPELT, find_mentions
-from wherefrom.gazetteer.readings import readings_of
-from wherefrom.gazetteer.schema import Kind, Role, holds, second_name_penalty
+from wherefrom.gazetteer.mentions import FORMER, INFLECTED, MISSPELT, find_mentions, readings_of
+from wherefrom.gazetteer.schema import SECOND_NAME_PENALTY, Kind, Role, holds
 from wherefrom.text.terms import WHOLE
 from wherefrom.text.words import PLACE, STOP
 
@@ -213,7 +212,7 @@ class NameReadings:
             "starts_alike": names.starts_alike[self.readings.entry],
             "fame": fame,
             "fame_behind": np.maximum(features["top_fame"] - fame, 0),
-            "share_of_name": 10 ** np.minimum(fame - second_name_penalty(role) - features["all_fame"], 0),
+            "share_of_name": 10 ** np.minimum(fame - SECOND_NAME_PENALTY[role] - features["all_fame"], 0),
             "population": log1p(places.population[self.place]),
             "extent": log1p(places.extent_km[self.place]),
         }

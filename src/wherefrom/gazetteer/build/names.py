@@ -9,6 +9,7 @@ from wherefrom.core.hashing import KeyIndex
 from wherefrom.core.kernels import Array, groups_of, kernel, offsets
 from wherefrom.gazetteer.build.packages import geonames_file, word_lists
 from wherefrom.gazetteer.schema import (
+    SECOND_NAME_PENALTY,
     Affixes,
     Former,
     Grammar,
@@ -19,7 +20,6 @@ from wherefrom.gazetteer.schema import (
     Places,
     Role,
     Spellings,
-    second_name_penalty,
 )
 from wherefrom.gazetteer.spellings import SHORTEST_MISSPELT, key_without
 from wherefrom.text.words import name_words
@@ -137,7 +137,7 @@ def best_spellings(spelled: pl.DataFrame) -> pl.DataFrame:
     """One entry for each name of each place, in the role that serves it best."""
     role = spelled["role"].to_numpy()
     return (
-        spelled.with_columns(penalty=second_name_penalty(role) + role / 100)
+        spelled.with_columns(penalty=SECOND_NAME_PENALTY[role] + role / 100)
         .group_by("key", "place")
         .agg(pl.col("role").get(pl.col("penalty").arg_min()), pl.exclude("role", "penalty").max())
     )
@@ -150,7 +150,7 @@ def spots_of(latitude: Array, longitude: Array) -> Array:
 
 def ranked_names(entries: pl.DataFrame, fame: Array, spot: Array, parents: Array) -> Names:
     """The arrays describe each entry's place. Names are ranked apart, so any range of keys will do."""
-    fame = fame - second_name_penalty(entries["role"].to_numpy())
+    fame = fame - SECOND_NAME_PENALTY[entries["role"].to_numpy()]
     # An area named after a town in it, like Kyoto, is no rival to the town, and comes just after it.
     towns = entries.select("key", place=parents, town_fame=fame).explode("place").filter(pl.col("place") >= 0)
     towns = towns.group_by("key", "place").agg(pl.col("town_fame").max())
