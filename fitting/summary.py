@@ -62,7 +62,7 @@ def library_summary(results: pl.DataFrame) -> str:
 
 
 def confidence_summary(results: pl.DataFrame) -> str:
-    """For real rows with no model: how the confidence compares with what happens, and how small the radii are."""
+    """For real rows with no model: how well the confidence holds, and how small the radii are."""
     error, radius, place_radius = pl.col("error_km"), pl.col("radius_km"), pl.col("place_radius_km")
     rows = results.filter(pl.col("scenario").str.ends_with(", as written, model: none"))
     answers = rows.filter("answered").with_columns(band=pl.col("confidence").cut([0.5, 0.7, 0.85]))
