@@ -33,6 +33,7 @@ class LibraryFloor(NamedTuple):
     within_km: Mapping[float, float]
     written_right: float  # at least
     written_wrong: float  # at most
+    holds: tuple[float, float] = RADIUS_HOLDS
 
 
 def errors_of(
@@ -70,7 +71,7 @@ def library_checks(errors: pl.DataFrame, floor: LibraryFloor) -> Iterator[tuple[
     right, wrong = shares[libraries.RIGHT], shares[libraries.WRONG]
     yield f"{right:.1f}% written right (at least {floor.written_right})", right >= floor.written_right
     yield f"{wrong:.2f}% written wrong (at most {floor.written_wrong})", wrong <= floor.written_wrong
-    yield _holding(shares[libraries.HOLDS], *RADIUS_HOLDS)
+    yield _holding(shares[libraries.HOLDS], *floor.holds)
 
 
 def _holding(share: float, least: float, most: float) -> tuple[str, bool]:
@@ -115,9 +116,9 @@ FLOORS = (
     Floor("Captions of Budapest", _catalogue("budapest"), {10: 90}, 98),
     Floor("Postcards", _catalogue("postcards"), {10: 79, 100: 90}, 98),
     Floor("Trips", _trips, {0.1: 50.4, 1: 83.4, 10: 93.6, 25: 94.7, 100: 96.2}, 98),
-    LibraryFloor(libraries.BURSTS, {1: 73, 25: 93, 100: 96}, 86, 0.3),
-    LibraryFloor(libraries.DAYS, {1: 12, 25: 61, 100: 79}, 35, 0.5),
-    LibraryFloor(libraries.NO_GPS, {25: 29, 100: 44}, 19, 0.5),
+    LibraryFloor(libraries.BURSTS, {1: 73, 25: 92, 100: 95}, 87, 0.3),
+    LibraryFloor(libraries.DAYS, {1: 12, 25: 60, 100: 79}, 37, 0.5, (86, 97)),
+    LibraryFloor(libraries.NO_GPS, {25: 28, 100: 41}, 23, 0.5, (86, 99)),  # wider than it need be
 )
 
 

@@ -285,7 +285,7 @@ def test_an_unrelated_undated_geotag_changes_nothing(tags, spot, other, time):
 
 @cases(
     "album, spot, home, trip, camera",
-    ("2023-06 Wedding Heidelberg", "Heidelberg", "Hamburg", "Rome", CANON),
+    ("2023-06 Wedding in Heidelberg", "Heidelberg", "Hamburg", "Rome", CANON),
     ("Hochzeit in Heidelberg", "Heidelberg", "Berlin", "Oslo", IPHONE),
     ("Edinburgh, Scotland", "Edinburgh", "London", "Lisbon", NIKON),
     ("2023 Kyoto conference", "Kyoto", "Seattle", "Denver", SONY),
@@ -458,6 +458,13 @@ def test_bare_undated_scans_have_no_answer(album, camera, others):
         RADIUS.is_null(),
         "have an answer",
     )
+
+
+def test_an_undated_row_of_a_table_follows_its_owners_others_but_is_not_written():
+    titles = [f"{sight}, Lisbon, Portugal" for sight in ("Alfama", "Belém", "Chiado", "Baixa", "Rossio")]
+    last = wherefrom.locate(pl.DataFrame({"owner": "ana", "title": [*titles, None]})).row(-1, named=True)
+    assert "Lisbon" in last["estimated_place"]
+    assert last["radius_km"] > WRITTEN_KM
 
 
 # Time is not always evidence.

@@ -163,7 +163,7 @@ def _redated(files: pl.DataFrame) -> pl.DataFrame:
         pl.col("is_scan") & (_START < _FIRST_SCANS) & ~_START.is_in(_EPOCHS),
     )
     named = file_dates(doubted["stem"])
-    is_named = ~is_scan | (named["start"] < _FIRST_SCANS)
+    is_named = ~(is_scan | _IS_NAMED_SCAN) | (named["start"] < _FIRST_SCANS)
     doubted = doubted.with_columns(
         start=pl.when(is_typed).then(_START // DAY * DAY).when(is_named).then(named["start"]),
         end=pl.when(is_typed).then(_START // DAY * DAY + DAY).when(is_named).then(named["end"]),

@@ -38,10 +38,12 @@ _MOST_ON_A_TRACK = 50  # owners
 _TRACK_STEP = 5  # seconds
 _TRACK_DEVICES = 1 << 24  # beyond any camera's hash
 _FAINTEST_CLUE = 0.15
+_SAME_PLACE_KM = 30
 _SAME_CLUE_LEVEL = 3  # about 3 km
 # Odds in a list such as `Rome, Florence, Venice`: of the place whose turn it is, and of one named again.
 _IN_ITS_TURN, _NAMED_AGAIN = 6.0, 1000.0
 _LISTED_SHARES = (0.7, 0.17, 0.1)  # within a listed place, and in the next two discs
+_NAMED_AGAIN_SHARES = (0.9, 0.08, 0.015)
 # Phones set their own clocks and zones. These do not.
 _CAMERA_MAKERS = (
     r"(?i)canon|nikon|sony (?:ilce|dsc|nex|slt|zv)|fuji|olympus|om digital|panasonic|leica|pentax|ricoh"
@@ -268,14 +270,12 @@ def _take_in_turn(clues: Clues, places: Array, photos: Photos, listed: Array, co
     everyone = np.sort(hashed(photos.owner, photos.folder)[: len(listed)])
     in_folder = np.searchsorted(everyone, folder, "right") - np.searchsorted(everyone, folder)
     kept = (days["days"].to_numpy() > 1) & (2 * days["sharing"].to_numpy() > in_folder)
-    kept &= ((listed[row, :, None] == shared[:, None]) & (shared[:, None] >= 0)).sum(axis=(1, 2)) > 1
+    kept &= sum(_is_listed(each, shared, known.point).any(axis=1) for each in listed[row].T) > 1
     turn = (((days["nth"] - 0.5) / days["days"]).to_numpy() * (shared >= 0).sum(axis=1)).astype(np.int64)
     row, folder, shared, turn = row[kept], folder[kept], shared[kept], turn[kept]
     # A photo whose own words name one of them again is of that one.
-    is_again = (np.linalg.norm(known.point[shared] - known.point[again[row], None], axis=-1) < 30) & (
-        shared >= 0
-    )
-    is_usual = (again[row] < 0) | ~is_again.any(axis=1)
+    is_again = _is_listed(again[row], shared, known.point)
+    is_usual = ~is_again.any(axis=1)
     turn = np.where(is_usual, turn, is_again.argmax(axis=1))
     # The place whose turn it is, and the nearest others in the list.
     distance = np.where(shared >= 0, np.abs(np.arange(shared.shape[1]) - turn[:, None]), np.inf)
@@ -285,15 +285,22 @@ def _take_in_turn(clues: Clues, places: Array, photos: Photos, listed: Array, co
     )
     disc = np.searchsorted(DISCS_KM, known.extent_km[place]).clip(max=DISCS - 4)
     weights = np.zeros((len(row), SHORTLIST, DISCS))
-    for wider, share in enumerate(_LISTED_SHARES):
+    shares = np.where(is_usual[:, None], _LISTED_SHARES, _NAMED_AGAIN_SHARES)
+    for wider, share in enumerate(shares.T[..., None]):
         np.put_along_axis(
             weights, disc[..., None] + wider, (share * odds / odds.sum(axis=1, keepdims=True))[..., None], -1
         )
-    weights[:, 0, -1] = 1 - sum(_LISTED_SHARES)
+    weights[:, 0, -1] = 1 - shares.sum(axis=1)
     clues.point[row], clues.weights[row], places[row] = known.point[place], weights, place
     clues.key[row] = (
         np.where(is_usual, (folder >> 20).astype(np.int64) << 3, place[:, 0] + 1 << 3 | 1) | IN_TURN
     )
+
+
+def _is_listed(place: Array, lists: Array, point: Array) -> Array:
+    """By distance, because one row may read a name as the town and another as its district."""
+    km = np.linalg.norm(point[lists] - point[place, None], axis=-1)
+    return np.asarray((km < _SAME_PLACE_KM) & (lists >= 0) & (place >= 0)[:, None])
 
 
 def hashed(*parts: Array) -> Array:

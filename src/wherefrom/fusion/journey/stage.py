@@ -37,6 +37,7 @@ _CERTAIN_KM = np.where(DISCS_KM == 30, 25, np.maximum(DISCS_KM, 1))  # the 90th 
 _BESIDE = 1200  # seconds
 _CERTAIN = 0.9  # of a device and its clock
 _LIKELY = 0.4  # the chance of being within 500 km, for an answer with no text of its own
+_USUAL = 0.7  # the same, if it has no date either
 _HABIT_KM = 50.0  # the least radius on habit alone, which is wider than `write` takes
 _DRIVE_KM_A_SECOND = 120 / HOUR
 _SOURCES = np.array(["owner", "track", "terms", "home"], object)
@@ -116,8 +117,10 @@ class JourneyStage(Stage[JourneyCandidates]):
         # Home may make another place far likelier than a trip that is long over, or than a namesake.
         chance = found.by_all[_disc(30)]
         has_home = (self.journeys.habits.home[found.rows, 3] > 0) & (bracket.apart > _TRIP)
+        # The ranker sees the text's favourite in a list of places, but not whose turn it is.
+        is_listed = self.journeys.clues.key[found.rows] & IN_TURN > 0
         is_out |= (
-            has_home[row]
+            (has_home | is_listed)[row]
             & ~by_words
             & (chance < 0.6 * np.maximum.reduceat(chance * ~is_out, found.offsets[:-1])[row])
         )
@@ -201,8 +204,10 @@ class JourneyStage(Stage[JourneyCandidates]):
         ground, (reasons, source) = grounds[speaker], self._reasons(found, speaker)
 
         is_dated = self.journeys.layout.timeline[found.rows] >= 0
-        is_likely = probability(ranking.logits[RANKED_RADII_KM.index(500.0), best]) >= _LIKELY
-        is_led = (ground == _Ground.WORDS) | (is_dated & (ground > _Ground.NONE))
+        chance = probability(ranking.logits[RANKED_RADII_KM.index(500.0), best])
+        # An undated file may be a scan from any time, but a table's row is one of its owner's usual photos.
+        is_usual = self.context.items["path"].gather(found.rows).is_null().to_numpy() & (chance >= _USUAL)
+        is_led = (ground == _Ground.WORDS) | ((is_dated | is_usual) & (ground > _Ground.NONE))
         is_read = (proposer == Proposer.TEXT) & (key != 0)
         has_words = own.is_answered | (is_read & (ground > _Ground.NONE))
         in_turn = is_read & (key & IN_TURN > 0) & ~by_text
@@ -216,7 +221,7 @@ class JourneyStage(Stage[JourneyCandidates]):
             ranking,
             is_answered=by_text
             | in_turn
-            | (is_led & is_likely)
+            | (is_led & (chance >= _LIKELY))
             | (is_dated & (ground == _Ground.HOME))
             | (has_words & is_plausible(ranking.logits[:, best])),
             source=np.where(keeps_reasons, own.source, source),

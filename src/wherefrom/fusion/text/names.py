@@ -145,9 +145,13 @@ def listed_places(named: SourceResult) -> Array:
     likeliest = named.place[np.searchsorted(named.row, named.row)]
     away = np.linalg.norm(places.point[named.place] - places.point[likeliest], axis=1)
     belief = np.maximum(named.belief, named.belief_alone) * (places.extent_km[named.place] < 100)
+    # The first mention of a repeated name keeps only its namesakes.
+    belief *= ~named.is_repeated | (away < 1000) | (belief > _LIKELY)
     clue = np.flatnonzero((belief > _LISTED) | ((away < 1000) & (belief > _LISTED / 3)))
-    # Of each name, the likeliest reading for one journey.
-    clue = clue[np.argsort(-(belief / (1 + (away / 1000) ** 2))[clue], kind="stable")]
+    # Of each name, the likeliest reading for one journey: the town rather than its province.
+    is_province = np.isin(places.kind[named.place], (Kind.DISTRICT, Kind.REGION))
+    fit = belief / (1 + (away / 1000) ** 2) / np.where(is_province, 4, 1)
+    clue = clue[np.argsort(-fit[clue], kind="stable")]
     clue = clue[first_of_each(named.first_word[clue])]
     clue = clue[np.argsort(named.first_word[clue])]
     row, point = named.row[clue], places.point[named.place[clue]]
