@@ -275,7 +275,7 @@ def _take_in_turn(clues: Clues, places: Array, photos: Photos, listed: Array, co
     row, folder, shared, turn = row[kept], folder[kept], shared[kept], turn[kept]
     # A photo whose own words name one of them again is of that one.
     is_again = _is_listed(again[row], shared, known.point)
-    is_usual = ~is_again.any(axis=1)
+    is_usual = is_again.sum(axis=1) == 0
     turn = np.where(is_usual, turn, is_again.argmax(axis=1))
     # The place whose turn it is, and the nearest others in the list.
     distance = np.where(shared >= 0, np.abs(np.arange(shared.shape[1]) - turn[:, None]), np.inf)
