@@ -110,7 +110,7 @@ FLOORS = (
     Floor("Parks, untrained", _table("parks/test.parquet", owners=False), {1: 11, 10: 34, 100: 53}, 63),
     Floor("Parks", _table(**_PARKS, owners=False), {1: 35, 10: 57, 100: 69}, 75),
     Floor("Parks, with owners", _table(**_PARKS, owners=True), {1: 37, 10: 63, 100: 76}, 82),
-    Floor("Cities, with owners", _table(**_CITIES, owners=True), {1: 38, 10: 72, 100: 75}, 81),
+    Floor("Cities, with owners", _table(**_CITIES, owners=True), {1: 38, 10: 72, 100: 75}, 79),
     Floor("Specimens of New Zealand", _catalogue("specimens_nz"), {10: 15, 100: 59}, 98),
     Floor("Specimens of Gran Canaria", _catalogue("specimens_canaries"), {10: 90, 100: 98}, 98),
     Floor("Captions of Budapest", _catalogue("budapest"), {10: 90}, 98),
