@@ -71,13 +71,13 @@ _BETWEEN = rf"(?<!\w)(?i:{_BETWEEN_WORDS})\.? "
 _AND = r" (?i:and|und|et|y|ed?|en|och|og|a|i|и|&) "
 
 # Every phrase has this in it. Both Polars and `re` can run it.
-_DISTANCE_HINT = (
+DISTANCE_HINT = (
     r"[0-9¼½¾][ -]?(?:[kKкК][mMмМ]|[Mm][IiLl]|[mм]\.? |nm|yd|yard|ft|feet|road|rd\.? mi|air"
     r"|[Ss]tra|[Ss]eem|naut)"
     r"|(?i:l[oó]m[eèé]t|miles?[ .]|meile|mijl|metr[eoi]s? |meters? |mètre|mill[ae]s|milha|migli|километр)"
 )
 OFFSET_HINT = (
-    rf"{_DISTANCE_HINT}|(?i:lich |(?:th|st|rd|ste|rte|sur|su[dl]|wards?|[nsewo]\.|(?:^|[ ,(])[nsewo]{{1,3}})"
+    rf"{DISTANCE_HINT}|(?i:lich |(?:th|st|rd|ste|rte|sur|su[dl]|wards?|[nsewo]\.|(?:^|[ ,(])[nsewo]{{1,3}})"
     r" (?:of|d[eiao'’u])|(?:en|jk) van |(?:er|rr) om |(?:rd|st|yd|ør) for | od | от "
     rf"|(?:^|[ ,(\x1f])(?:{_NEAR_WORDS}|{_BETWEEN_WORDS})\.? )"
 )
@@ -117,7 +117,7 @@ def offsets_in(text: str, *, vague: bool = True, near: bool = True) -> Iterator[
     (('Bad Tölz',), 12.0, 90.0)
     """
     end = 0
-    is_measured = re.search(_DISTANCE_HINT, text)  # spares compiling the long patterns
+    is_measured = re.search(DISTANCE_HINT, text)  # spares compiling the long patterns
     for leg in re.finditer(_LEG, text) if is_measured else ():
         if leg.start() >= end and (offset := _measured(text, leg)):
             end = offset.end

@@ -6,10 +6,10 @@ in ten rather than always.
 """
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from wherefrom.fusion.reasons import Why
 from wherefrom.fusion.stage import Answers, Context, extent_km, run_stage
 from wherefrom.fusion.text.stage import TextStage
 from wherefrom.items.coordinates import POSITION_HINT, WrittenPosition, written_positions
-from wherefrom.items.offsets import OFFSET_HINT, Offset, offsets_in
+from wherefrom.items.offsets import DISTANCE_HINT, OFFSET_HINT, Offset, offsets_in
 from wherefrom.items.tags import TAG_GAP, WORDED_COLUMNS, texts_with
 from wherefrom.text.letters import MAX_CHARACTERS
 
@@ -75,10 +75,12 @@ class _Reference(NamedTuple):
 def offset_localities(context: Context, answers: Answers) -> None:
     """Moves the answers of the rows whose text gives coordinates, or an offset from a named place."""
     texts = [(row, name, text[:MAX_CHARACTERS]) for row, name, text in texts_with(context.items, _HINT)]
-    placed = _place_by_coordinates(context, answers, texts)
+    placed = _place_by_coordinates(context, answers, list(compress(texts, _contain(texts, POSITION_HINT))))
     phrases: dict[int, _Phrase] = {}
-    for row, column, text in texts:
+    for (row, column, text), is_measured in zip(texts, _contain(texts, DISTANCE_HINT), strict=True):
         # In a caption, the networks have learned what `near` is worth, and long texts digress.
+        if column == "description" and not is_measured:
+            continue
         reading = offsets_in(text, vague=column != "description", near=column in _LOCALITIES)
         offset = None if row in placed else next(reading, None)
         if offset is None or (offset.joined and len(context.gazetteer.bearers(offset.joined))):
@@ -93,6 +95,11 @@ def offset_localities(context: Context, answers: Answers) -> None:
                 _move(context, answers, phrase, references, circle)
 
 
+def _contain(texts: Sequence[tuple[int, str, str]], pattern: str) -> Iterable[bool]:
+    """Polars searches long texts far faster than `re`."""
+    return pl.Series([text for *_, text in texts]).str.contains(pattern) if texts else ()
+
+
 def _place_by_coordinates(
     context: Context, answers: Answers, texts: Sequence[tuple[int, str, str]]
 ) -> set[int]:
@@ -102,7 +109,7 @@ def _place_by_coordinates(
         texts = [*((row, "coordinates", cell) for row, cell in zip(rows, cells[rows], strict=True)), *texts]
     placed = set()
     for row, column, text in texts:
-        if row in placed or not (column == "coordinates" or re.search(POSITION_HINT, text)):
+        if row in placed:
             continue
         written = written_positions(text[:MAX_CHARACTERS], is_cell=column == "coordinates")
         named = _as_named(context, answers, row)
