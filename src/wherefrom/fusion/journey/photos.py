@@ -26,6 +26,7 @@ from wherefrom.fusion.store.history import (
     device_hashes,
     owners_of,
 )
+from wherefrom.gazetteer.area import km_from
 from wherefrom.items import CIRCLE
 from wherefrom.items.capture_times import IS_VIDEO, capture_times, device_names
 
@@ -299,7 +300,7 @@ def _take_in_turn(clues: Clues, places: Array, photos: Photos, listed: Array, co
 
 def _is_listed(place: Array, lists: Array, point: Array) -> Array:
     """By distance, because one row may read a name as the town and another as its district."""
-    km = np.linalg.norm(point[lists] - point[place, None], axis=-1)
+    km = km_from(point[lists], point[place, None])
     return np.asarray((km < _SAME_PLACE_KM) & (lists >= 0) & (place >= 0)[:, None])
 
 

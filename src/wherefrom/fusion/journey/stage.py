@@ -28,6 +28,7 @@ from wherefrom.fusion.stage import (
     least_radius_km,
 )
 from wherefrom.fusion.store.history import NO_TIME
+from wherefrom.gazetteer.area import km_from
 
 _RULED_OUT = -100.0  # as a score
 _TIME_BONUS = 0.3
@@ -94,9 +95,9 @@ class JourneyStage(Stage[JourneyCandidates]):
         """Rules out what must not win, whatever the ranker has learned."""
         row, point, bracket = found.candidates.row, found.candidates.point, found.bracket
         by_time, by_words = found.proposer == Proposer.TIME, found.proposer == Proposer.WORDS
-        is_out = _km(point, bracket.point[row]) > self._reach_km(found)[row]
+        is_out = km_from(point, bracket.point[row]) > self._reach_km(found)[row]
         is_clear = self._is_upheld(found, previous) & (previous.radius_km <= CLEAR_KM)
-        is_out |= is_clear[row] & (_km(point, previous.point[row, 0]) > previous.radius_km[row])
+        is_out |= is_clear[row] & (km_from(point, previous.point[row, 0]) > previous.radius_km[row])
         # Habit may choose among the places that a text names, but not put another in their stead.
         is_named = self._is_named(found, previous)
         is_out |= previous.is_answered[row] & ~is_named & ~by_words & (self._gaps(found) > _TRIP)
@@ -105,14 +106,14 @@ class JourneyStage(Stage[JourneyCandidates]):
         worded = found.features["worded_25"]
         is_worded = worded > 0.2 + np.maximum.reduceat(worded * by_time, found.offsets[:-1])[row]
         is_worded |= self._is_named(found, previous, widest_km=CLEAR_KM)
-        is_worded &= (bracket.apart[row] > HOUR / 2) & (_km(point, bracket.point[row]) > 10)
+        is_worded &= (bracket.apart[row] > HOUR / 2) & (km_from(point, bracket.point[row]) > 10)
         is_out |= is_other & ~is_worded & (bracket.apart < _TRIP)[row]
         # A region's name adds nothing to a position inside it, although the region has a point of its own.
         extent = extent_km(self.context.gazetteer, found.candidates.place)
         is_out |= (
             (extent > CLEAR_KM)
             & (bracket.apart < _TRIP)[row]
-            & (_km(point, bracket.point[row]) < 1.5 * extent)
+            & (km_from(point, bracket.point[row]) < 1.5 * extent)
         )
         # Home may make another place far likelier than a trip that is long over, or than a namesake.
         chance = found.by_all[_disc(30)]
@@ -166,7 +167,7 @@ class JourneyStage(Stage[JourneyCandidates]):
         is_suggested &= (extent <= widest_km) & (self.journeys.clues.key[found.rows, None] != 0)
         reach = is_suggested * (1.5 * extent + 15)
         return np.asarray(
-            (_km(self.journeys.clues.point[found.rows[row]], point[:, None]) < reach[row]).any(axis=1)
+            (km_from(self.journeys.clues.point[found.rows[row]], point[:, None]) < reach[row]).any(axis=1)
         )
 
     def _gaps(self, found: JourneyCandidates) -> Array:
@@ -187,7 +188,7 @@ class JourneyStage(Stage[JourneyCandidates]):
             ranking.place[:, 0],
             self.journeys.clues.key[found.rows],
         )
-        stays, proposer = _km(ranking.point[:, 0], own.point[:, 0]) < 0.3, found.proposer[best]
+        stays, proposer = km_from(ranking.point[:, 0], own.point[:, 0]) < 0.3, found.proposer[best]
         by_text = own.is_answered & stays & (proposer != Proposer.TIME)
         place[by_text] = own.place[by_text, 0]
 
@@ -237,7 +238,7 @@ class JourneyStage(Stage[JourneyCandidates]):
         self, found: JourneyCandidates, ranking: Ranking, own: Answers, away: Array, by_habit: Array
     ) -> tuple[Array, Array]:
         point, best, bracket, features = ranking.point[:, 0], ranking.best, found.bracket, found.features
-        journeys, leader, from_text = self.journeys, found.leader[best], _km(point, own.point[:, 0])
+        journeys, leader, from_text = self.journeys, found.leader[best], km_from(point, own.point[:, 0])
         # Another place that stays likely: the other end of a flight, a namesake, another person's phone.
         is_usual = np.maximum.reduce([features[f"{kind}_25"][best] for kind in KINDS]) > 0.3
         is_rival = (away > 100) & (found.by_all[_disc(30)] > _RIVAL)
@@ -263,7 +264,7 @@ class JourneyStage(Stage[JourneyCandidates]):
         )
         is_beside &= (
             (journeys.radius_km[leader] > 0)
-            & (_km(point, journeys.photos.point[leader]) == 0)
+            & (km_from(point, journeys.photos.point[leader]) == 0)
             & (rival_km == 0)
         )
         is_beside &= journeys.photos.slack[found.rows] == 0
@@ -278,7 +279,7 @@ class JourneyStage(Stage[JourneyCandidates]):
         )
         most_km = np.minimum.reduce(
             [
-                np.maximum(self._reach_km(found) + _km(point, bracket.point), rival_km),
+                np.maximum(self._reach_km(found) + km_from(point, bracket.point), rival_km),
                 np.where(
                     self._is_upheld(found, own) & (from_text <= own.radius_km),
                     own.radius_km + from_text,
@@ -341,7 +342,7 @@ class JourneyStage(Stage[JourneyCandidates]):
         middle = np.repeat(row[starts + np.maximum(answered - 1, 0) // 2], sizes)
         row, middle = row[answers.is_answered[middle]], middle[answers.is_answered[middle]]
         later = layout.seconds[middle] - layout.seconds[row]
-        km = np.linalg.norm(answers.point[row, 0] - answers.point[middle, 0], axis=1)
+        km = km_from(answers.point[row, 0], answers.point[middle, 0])
         has_strayed = ~answers.is_answered[row] | (
             km > np.minimum(radius_km[middle], 25) + 2 * _DRIVE_KM_A_SECOND * np.abs(later)
         )
@@ -364,10 +365,6 @@ class JourneyStage(Stage[JourneyCandidates]):
                 reasons=reasons, source=_SOURCES[:1], searched=answers.searched[row[moved]]
             ),
         )
-
-
-def _km(points: Array, others: Array) -> Array:
-    return np.asarray(np.linalg.norm(points - others, axis=-1))
 
 
 def _disc(km: float) -> int:
